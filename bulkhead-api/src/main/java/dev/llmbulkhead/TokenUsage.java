@@ -1,0 +1,43 @@
+package dev.llmbulkhead;
+
+import dev.llmbulkhead.spi.Checks;
+
+/**
+ * The tokens that a call has used so far, as the provider counts them.
+ *
+ * @param input the whole prompt, cached or not; 0 if not yet known
+ * @param output all that was generated, reasoning included
+ * @param cacheRead the part of the input that was read from the provider's cache
+ * @param cacheWrite the part of the input that was written to the provider's cache
+ * @param reasoning the part of the output that was reasoning
+ */
+public record TokenUsage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
+  /** Checks that every figure is from 0 to 10^12. */
+  public TokenUsage {
+    Checks.tokens("input", input);
+    Checks.tokens("output", output);
+    Checks.tokens("cacheRead", cacheRead);
+    Checks.tokens("cacheWrite", cacheWrite);
+    Checks.tokens("reasoning", reasoning);
+  }
+
+  /** Returns usage with no cached or reasoning tokens. */
+  public static TokenUsage of(long input, long output) {
+    return new TokenUsage(input, output, 0, 0, 0);
+  }
+
+  /** Returns a copy that says how much of the input was read from and written to the cache. */
+  public TokenUsage withCache(long read, long write) {
+    return new TokenUsage(input, output, read, write, reasoning);
+  }
+
+  /** Returns a copy that says how much of the output was reasoning. */
+  public TokenUsage withReasoning(long tokens) {
+    return new TokenUsage(input, output, cacheRead, cacheWrite, tokens);
+  }
+
+  /** Returns input plus output. */
+  public long total() {
+    return input + output;
+  }
+}

@@ -1,0 +1,19 @@
+import org.jspecify.annotations.NullMarked;
+
+/**
+ * Admission control for LLM calls. Start at {@link dev.llmbulkhead.LlmBulkhead}.
+ *
+ * <p>This module holds the API alone. Depend on the {@code bulkhead-core} artifact, which brings it
+ * together with its implementation.
+ */
+@NullMarked
+module dev.llmbulkhead {
+  requires static org.jspecify;
+
+  exports dev.llmbulkhead;
+  exports dev.llmbulkhead.spi to
+      dev.llmbulkhead.core,
+      dev.llmbulkhead.estimators,
+      dev.llmbulkhead.adaptive,
+      dev.llmbulkhead.dedup;
+}
