@@ -11,6 +11,7 @@ module dev.llmbulkhead {
   requires static org.jspecify;
 
   exports dev.llmbulkhead;
+  exports dev.llmbulkhead.quota;
   exports dev.llmbulkhead.spi to
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,
