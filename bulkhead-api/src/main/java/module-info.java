@@ -11,10 +11,15 @@ module dev.llmbulkhead {
   requires static org.jspecify;
 
   exports dev.llmbulkhead;
+  exports dev.llmbulkhead.estimate;
+  exports dev.llmbulkhead.request;
   exports dev.llmbulkhead.quota;
   exports dev.llmbulkhead.spi to
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,
       dev.llmbulkhead.adaptive,
       dev.llmbulkhead.dedup;
+
+  uses dev.llmbulkhead.spi.AdaptiveProvider;
+  uses dev.llmbulkhead.spi.EstimatorProvider;
 }

@@ -1,0 +1,5 @@
+/**
+ * Estimates a request's input tokens before it is sent. Start at {@link
+ * dev.llmbulkhead.estimate.TokenEstimator}.
+ */
+package dev.llmbulkhead.estimate;
