@@ -17,9 +17,5 @@
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-api</artifactId>
     </dependency>
-    <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
   </dependencies>
 </project>

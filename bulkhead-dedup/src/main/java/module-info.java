@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Request keys, single flight and share safety, for the core's use alone. */
+@NullMarked
+module dev.llmbulkhead.dedup {
+  requires static org.jspecify;
+  requires dev.llmbulkhead;
+
+  exports dev.llmbulkhead.dedup to
+      dev.llmbulkhead.core;
+}
