@@ -12,6 +12,10 @@
   <artifactId>bulkhead-simulator</artifactId>
   <description>A simulated provider and clock, for the demo, benchmarks and tests.</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -5,6 +5,11 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.simulator {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead;
+  requires tools.jackson.databind;
 
   exports dev.llmbulkhead.simulator;
+  exports dev.llmbulkhead.simulator.quota;
+
+  provides java.util.spi.ToolProvider with
+      dev.llmbulkhead.simulator.ProviderTool;
 }
