@@ -11,7 +11,10 @@ module dev.llmbulkhead {
   requires static org.jspecify;
 
   exports dev.llmbulkhead;
+  exports dev.llmbulkhead.batch;
   exports dev.llmbulkhead.estimate;
+  exports dev.llmbulkhead.limits;
+  exports dev.llmbulkhead.monitor;
   exports dev.llmbulkhead.request;
   exports dev.llmbulkhead.quota;
   exports dev.llmbulkhead.spi to
@@ -21,5 +24,6 @@ module dev.llmbulkhead {
       dev.llmbulkhead.dedup;
 
   uses dev.llmbulkhead.spi.AdaptiveProvider;
+  uses dev.llmbulkhead.spi.BulkheadFactory;
   uses dev.llmbulkhead.spi.EstimatorProvider;
 }

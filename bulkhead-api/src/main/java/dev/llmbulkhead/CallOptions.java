@@ -1,0 +1,280 @@
+package dev.llmbulkhead;
+
+import dev.llmbulkhead.spi.Checks;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of one call. It is immutable, so it can be kept in a constant.
+ *
+ * {@snippet :
+ * CallOptions options = CallOptions.defaults().withClass("chat").withTenant("acme");
+ * }
+ */
+public final class CallOptions {
+  private static final Set<RejectReason> SHADOWABLE =
+      Collections.unmodifiableSet(
+          EnumSet.range(RejectReason.CONCURRENCY_LIMIT, RejectReason.TIMEOUT));
+  private static final CallOptions DEFAULTS = new CallOptions(new Draft());
+
+  private final Priority priority;
+  private final @Nullable String admissionClass;
+  private final @Nullable String tenant;
+  private final @Nullable Duration timeout;
+  private final @Nullable Reservation reservation;
+  private final @Nullable Mode mode;
+  private final Set<RejectReason> shadowReasons;
+  private final @Nullable String dedupScope;
+  private final boolean deduplicated;
+  private final @Nullable Duration borrowDeadline;
+  private final @Nullable String upstream;
+  private final @Nullable Call enclosingCall;
+
+  private CallOptions(Draft draft) {
+    priority = draft.priority;
+    admissionClass = draft.admissionClass;
+    tenant = draft.tenant;
+    timeout = draft.timeout;
+    reservation = draft.reservation;
+    mode = draft.mode;
+    shadowReasons = draft.shadowReasons;
+    dedupScope = draft.dedupScope;
+    deduplicated = draft.deduplicated;
+    borrowDeadline = draft.borrowDeadline;
+    upstream = draft.upstream;
+    enclosingCall = draft.enclosingCall;
+  }
+
+  /** Returns options for a call of normal priority, in the default class, with no tenant. */
+  public static CallOptions defaults() {
+    return DEFAULTS;
+  }
+
+  /** Returns a copy with this priority. */
+  public CallOptions withPriority(Priority priority) {
+    Draft draft = draft();
+    draft.priority = Objects.requireNonNull(priority, "priority");
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy in this admission class. A call with a class that its bulkhead lacks throws. */
+  public CallOptions withClass(String name) {
+    Draft draft = draft();
+    draft.admissionClass = Objects.requireNonNull(name, "class");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy for this tenant, which may be any string. A fair queue shares equally between
+   * tenants, and deduplication never shares across them.
+   */
+  public CallOptions withTenant(String tenant) {
+    Draft draft = draft();
+    draft.tenant = Objects.requireNonNull(tenant, "tenant");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy that waits this long at most, instead of the bulkhead's queue timeout. It also
+   * bounds a wait for an identical call. It never bounds the call itself.
+   */
+  public CallOptions withTimeout(Duration timeout) {
+    Draft draft = draft();
+    draft.timeout = Checks.notNegative("timeout", timeout);
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy that reserves this, instead of the estimate. */
+  public CallOptions withReservation(Reservation reservation) {
+    Draft draft = draft();
+    draft.reservation = Objects.requireNonNull(reservation, "reservation");
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy in this mode, instead of the bulkhead's. */
+  public CallOptions withMode(Mode mode) {
+    Draft draft = draft();
+    draft.mode = Objects.requireNonNull(mode, "mode");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy for which observe mode overrides only these refusals. The default is all that it
+   * can: every limit, and {@link RejectReason#TIMEOUT}.
+   */
+  public CallOptions withShadowReasons(Set<RejectReason> reasons) {
+    Draft draft = draft();
+    draft.shadowReasons = shadowable(reasons);
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy that shares results only with calls of the same scope. */
+  public CallOptions withDedupScope(String scope) {
+    Draft draft = draft();
+    draft.dedupScope = Objects.requireNonNull(scope, "scope");
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy that neither leads nor follows identical calls. */
+  public CallOptions withoutDedup() {
+    Draft draft = draft();
+    draft.deduplicated = false;
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy with a deadline for {@code run}, which applies only if the call borrowed its
+   * slot. When it passes, the slot is given back, the callback is interrupted, and the caller gets
+   * {@link BorrowDeadlineException} once the callback has ended.
+   *
+   * <p>The callback then always runs on a virtual thread of its own, borrowed or not, so it sees
+   * scoped values but not thread-locals. This needs Java 25 with {@code --enable-preview}.
+   */
+  public CallOptions withBorrowDeadline(Duration deadline) {
+    Draft draft = draft();
+    draft.borrowDeadline = Checks.positive("borrowDeadline", deadline);
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy that names the provider quota which the call counts against, such as a digest of
+   * its host, credential and model. While calls to several upstreams pass through one bulkhead, the
+   * feedback of one does not throttle the others.
+   */
+  public CallOptions withUpstream(String key) {
+    Draft draft = draft();
+    draft.upstream = Objects.requireNonNull(key, "upstream");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy for one attempt of a call that is already admitted, such as a retry or a round
+   * of a tool loop. The attempt uses that call's slot and tokens, and keeps them held until it
+   * ends. The first attempt also uses its quota charge; each later one is charged to the quota
+   * anew, and may wait or be refused for it. The attempts' usage adds up to the call's.
+   *
+   * <p>If {@code call} has ended or belongs to another bulkhead, the attempt is admitted on its
+   * own.
+   */
+  public CallOptions within(Call call) {
+    Draft draft = draft();
+    draft.enclosingCall = Objects.requireNonNull(call, "call");
+    return new CallOptions(draft);
+  }
+
+  /** Returns the priority. */
+  public Priority priority() {
+    return priority;
+  }
+
+  /** Returns the class, if one was named. */
+  public Optional<String> admissionClass() {
+    return Optional.ofNullable(admissionClass);
+  }
+
+  /** Returns the tenant, if one was named. */
+  public Optional<String> tenant() {
+    return Optional.ofNullable(tenant);
+  }
+
+  /** Returns the call's own timeout, if any. */
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(timeout);
+  }
+
+  /** Returns the reservation that replaces the estimate, if any. */
+  public Optional<Reservation> reservation() {
+    return Optional.ofNullable(reservation);
+  }
+
+  /** Returns the call's own mode, if any. */
+  public Optional<Mode> mode() {
+    return Optional.ofNullable(mode);
+  }
+
+  /** Returns the refusals that observe mode overrides. */
+  public Set<RejectReason> shadowReasons() {
+    return shadowReasons;
+  }
+
+  /** Returns the deduplication scope, if any. */
+  public Optional<String> dedupScope() {
+    return Optional.ofNullable(dedupScope);
+  }
+
+  /** Returns whether the call may lead or follow identical calls. */
+  public boolean deduplicated() {
+    return deduplicated;
+  }
+
+  /** Returns the borrowed-slot deadline, if any. */
+  public Optional<Duration> borrowDeadline() {
+    return Optional.ofNullable(borrowDeadline);
+  }
+
+  /** Returns the upstream, if one was named. */
+  public Optional<String> upstream() {
+    return Optional.ofNullable(upstream);
+  }
+
+  /** Returns the call that this is an attempt of, if any. */
+  public Optional<Call> enclosingCall() {
+    return Optional.ofNullable(enclosingCall);
+  }
+
+  @Override
+  public String toString() {
+    return "CallOptions[priority="
+        + priority
+        + ", class="
+        + admissionClass
+        + ", timeout="
+        + timeout
+        + "]";
+  }
+
+  private static Set<RejectReason> shadowable(Set<RejectReason> reasons) {
+    if (!SHADOWABLE.containsAll(reasons)) {
+      throw Checks.invalid("shadowReasons", reasons, "among " + SHADOWABLE);
+    }
+    return Set.copyOf(reasons);
+  }
+
+  private Draft draft() {
+    var draft = new Draft();
+    draft.priority = priority;
+    draft.admissionClass = admissionClass;
+    draft.tenant = tenant;
+    draft.timeout = timeout;
+    draft.reservation = reservation;
+    draft.mode = mode;
+    draft.shadowReasons = shadowReasons;
+    draft.dedupScope = dedupScope;
+    draft.deduplicated = deduplicated;
+    draft.borrowDeadline = borrowDeadline;
+    draft.upstream = upstream;
+    draft.enclosingCall = enclosingCall;
+    return draft;
+  }
+
+  /** A copy being edited, so that the options' own fields can be final. */
+  private static final class Draft {
+    Priority priority = Priority.NORMAL;
+    @Nullable String admissionClass;
+    @Nullable String tenant;
+    @Nullable Duration timeout;
+    @Nullable Reservation reservation;
+    @Nullable Mode mode;
+    Set<RejectReason> shadowReasons = SHADOWABLE;
+    @Nullable String dedupScope;
+    boolean deduplicated = true;
+    @Nullable Duration borrowDeadline;
+    @Nullable String upstream;
+    @Nullable Call enclosingCall;
+  }
+}

@@ -1,0 +1,15 @@
+package dev.llmbulkhead;
+
+/** Whose limit refused a call. */
+public enum Constraint {
+  /** A limit of the whole bulkhead. */
+  GLOBAL,
+  /** The ceiling of the call's own class. */
+  ADMISSION_CLASS,
+  /** The floors of the classes: what is free is kept for them. */
+  ADMISSION_CLASS_PROTECTION,
+  /** The cap that the call's class puts on each tenant. */
+  TENANT,
+  /** A limit that is shared with other replicas. */
+  SHARED
+}

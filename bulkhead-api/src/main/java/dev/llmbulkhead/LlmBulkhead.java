@@ -1,0 +1,233 @@
+package dev.llmbulkhead;
+
+import dev.llmbulkhead.batch.Batch;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.request.LlmRequest;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides, before an LLM call is sent, whether it runs now, waits or is refused.
+ *
+ * {@snippet :
+ * LlmBulkhead bulkhead = LlmBulkhead.builder("gpt-4o", 10).tokenBudget(200_000).build();
+ *
+ * String answer = bulkhead.run(request, call -> {
+ *   var reply = client.chat(request);
+ *   call.reportUsage(TokenUsage.of(reply.inputTokens(), reply.outputTokens()));
+ *   return reply.text();
+ * });
+ * }
+ *
+ * <p>A bulkhead is thread-safe, and owns no thread while idle. Make one for each provider quota and
+ * share it.
+ *
+ * <p>An interrupt ends a wait with {@link RejectReason#ABORTED} and leaves the thread's interrupt
+ * flag set. A bulkhead never clears a caller's flag and never interrupts a caller's thread.
+ */
+public interface LlmBulkhead extends AutoCloseable {
+  /**
+   * Starts building a bulkhead.
+   *
+   * @param model the model to estimate for when a request names none
+   * @param maxConcurrent how many calls may run at once; 0 admits none until the limits change
+   */
+  static BulkheadBuilder builder(String model, int maxConcurrent) {
+    return new BulkheadBuilder(model, maxConcurrent);
+  }
+
+  /** Returns the name used in messages and metrics. */
+  String name();
+
+  /** Returns the model that is assumed when a request names none. */
+  String model();
+
+  /** Runs a call with default options. See {@link #run(LlmRequest, CallOptions, Callback)}. */
+  default <T extends @Nullable Object, E extends Exception> T run(
+      LlmRequest request, Callback<T, E> callback) throws E {
+    return run(request, CallOptions.defaults(), callback);
+  }
+
+  /**
+   * Admits a call, runs {@code callback} on this thread, and gives the capacity back however the
+   * callback ends.
+   *
+   * <p>If the callback returns a {@link CompletionStage}, the capacity is held until that stage
+   * completes, and the caller gets a dependent stage. Cancelling the dependent frees nothing, since
+   * the work goes on.
+   *
+   * @return the callback's result
+   * @throws E the callback's own exception, unwrapped
+   * @throws BulkheadRejectedException if the call was refused; the callback has not run
+   * @throws BorrowDeadlineException if the call outstayed its deadline on a borrowed slot
+   */
+  <T extends @Nullable Object, E extends Exception> T run(
+      LlmRequest request, CallOptions options, Callback<T, E> callback) throws E;
+
+  /**
+   * Runs a call like {@link #run(LlmRequest, CallOptions, Callback)}, and reads its final usage
+   * from the result.
+   *
+   * @param usageOf returns the usage, or null if there is none. If the result is a stage, it is
+   *     called once that has completed normally. If it throws, the call still succeeds.
+   */
+  <T extends @Nullable Object, E extends Exception> T run(
+      LlmRequest request,
+      CallOptions options,
+      Callback<T, E> callback,
+      Function<? super T, @Nullable TokenUsage> usageOf)
+      throws E;
+
+  /**
+   * Admits a call whose reply is a stream. The returned stream holds the capacity until a terminal
+   * operation ends, or the stream fails or is closed; the callback's stream is then closed too. One
+   * that is read through {@code iterator()} and left unfinished must be closed. One that is dropped
+   * unclosed is released when it is collected, and counted in {@link BulkheadStats#leakedStreams}.
+   *
+   * <p>Streams are never deduplicated, and take no borrowed-slot deadline.
+   *
+   * @param usageOf returns the running totals that an element carries, or null if it has none
+   * @throws E the callback's own exception, unwrapped
+   * @throws BulkheadRejectedException if the call was refused; the callback has not run
+   */
+  <T extends @Nullable Object, E extends Exception> Stream<T> stream(
+      LlmRequest request,
+      CallOptions options,
+      Callback<? extends Stream<? extends T>, E> callback,
+      Function<? super T, @Nullable TokenUsage> usageOf)
+      throws E;
+
+  /** Asks for a permit with default options. See {@link #acquire(LlmRequest, CallOptions)}. */
+  default Admission acquire(LlmRequest request) {
+    return acquire(request, CallOptions.defaults());
+  }
+
+  /**
+   * Asks for a permit, waiting if the queue allows. The caller must release the permit.
+   *
+   * @return a {@link Permit} or a {@link Rejection}
+   */
+  Admission acquire(LlmRequest request, CallOptions options);
+
+  /**
+   * Asks for a permit without blocking, for event loops. After a wait, the future completes on a
+   * virtual thread of its own.
+   *
+   * <p>Completing the returned future from outside, as {@code cancel} and {@code orTimeout} do,
+   * removes the waiter, or releases the permit if one was just granted. Completing a future derived
+   * from it does not.
+   */
+  CompletableFuture<Admission> acquireAsync(LlmRequest request, CallOptions options);
+
+  /**
+   * Prepares to run many items through this bulkhead as fast as its limits allow.
+   *
+   * @param items the items, pulled one at a time as room comes free
+   * @param toRequest describes an item's call
+   * @throws UnsupportedOperationException unless this is Java 25 with {@code --enable-preview}
+   */
+  <I> Batch<I> batch(Iterable<? extends I> items, Function<? super I, LlmRequest> toRequest);
+
+  /** Previews a call with default options. See {@link #wouldAdmit(LlmRequest, CallOptions)}. */
+  default Preview wouldAdmit(LlmRequest request) {
+    return wouldAdmit(request, CallOptions.defaults());
+  }
+
+  /**
+   * Returns what {@code acquire} would decide now. It takes nothing and counts nothing, so the
+   * answer may be out of date by the time it is read.
+   */
+  Preview wouldAdmit(LlmRequest request, CallOptions options);
+
+  /**
+   * Returns the reservation that admission would use, with or without a budget. Pass it to {@link
+   * CallOptions#withReservation} to estimate only once.
+   */
+  Reservation estimate(LlmRequest request);
+
+  /**
+   * Returns the call of this bulkhead whose callback is running on this thread, if any. A client
+   * adapter passes it to {@link CallOptions#within} so that the call is admitted only once.
+   */
+  Optional<Call> currentCall();
+
+  /** Returns the limits in force. */
+  Limits limits();
+
+  /**
+   * Replaces all the limits at once. This never blocks and never revokes: running calls go on, and
+   * new room goes to waiters at once.
+   *
+   * @param limits usually an edited copy of {@code limits().nextRevision()}
+   * @return false, having changed nothing, if the revision is not above the current one
+   * @throws IllegalArgumentException if the limits contradict each other, or have other features or
+   *     class names than the bulkhead was built with; nothing is changed
+   */
+  boolean applyLimits(Limits limits);
+
+  /**
+   * Changes the token budget alone, at the next revision.
+   *
+   * @return the limits that this made
+   * @throws IllegalStateException if the bulkhead was built without a budget
+   * @throws IllegalArgumentException if the budget is above 0 but below the classes' floors
+   */
+  Limits setBudget(long tokens);
+
+  /** Returns one consistent snapshot of use and counters. */
+  BulkheadStats stats();
+
+  /**
+   * Adds a listener for all events. Listeners run synchronously, outside any lock, so keep them
+   * quick. One that throws is logged and counted, and never fails a call.
+   *
+   * @return a handle whose {@code close} unsubscribes
+   */
+  Registration subscribe(Consumer<? super BulkheadEvent> listener);
+
+  /** Adds a listener for one type of event. See {@link #subscribe(Consumer)}. */
+  default <T extends BulkheadEvent> Registration subscribe(
+      Class<T> type, Consumer<? super T> listener) {
+    Objects.requireNonNull(type, "type");
+    Objects.requireNonNull(listener, "listener");
+    return subscribe(
+        event -> {
+          if (type.isInstance(event)) {
+            listener.accept(type.cast(event));
+          }
+        });
+  }
+
+  /**
+   * Refuses all waiters and all later calls with {@link RejectReason#SHUTDOWN}. It neither waits
+   * for running calls nor interrupts them: follow it with {@link #drain()}. Closing again does
+   * nothing.
+   */
+  @Override
+  void close();
+
+  /**
+   * Waits until no call is running or waiting and the last listener has returned.
+   *
+   * @throws IllegalStateException if called from this bulkhead's own callback or listener
+   * @throws InterruptedException if this thread is interrupted; its flag stays set
+   */
+  void drain() throws InterruptedException;
+
+  /**
+   * Waits like {@link #drain()}, for {@code timeout} at most. It cancels nothing.
+   *
+   * @throws IllegalStateException if called from this bulkhead's own callback or listener
+   * @throws InterruptedException if this thread is interrupted; its flag stays set
+   */
+  DrainResult drain(Duration timeout) throws InterruptedException;
+}

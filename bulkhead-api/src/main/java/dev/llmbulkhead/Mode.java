@@ -1,0 +1,12 @@
+package dev.llmbulkhead;
+
+/** Whether a refusal takes effect. */
+public enum Mode {
+  /** A refused call does not run. */
+  ENFORCE,
+  /**
+   * A call that would be refused for one of its {@linkplain CallOptions#withShadowReasons shadow
+   * reasons} runs anyway, holding nothing. It still queues as an enforced call would.
+   */
+  OBSERVE
+}

@@ -1,0 +1,21 @@
+package dev.llmbulkhead;
+
+/** Why a call was refused. */
+public enum RejectReason {
+  /** No slot was free. */
+  CONCURRENCY_LIMIT,
+  /** The queue was full, or the call gave way to a class or tenant with fewer waiters. */
+  QUEUE_LIMIT,
+  /** Too few tokens were free. */
+  BUDGET_LIMIT,
+  /** The quota had no room, or the provider asked for a pause. */
+  RATE_LIMIT,
+  /** The wait outlasted its timeout. */
+  TIMEOUT,
+  /** The caller was interrupted, or cancelled its future. */
+  ABORTED,
+  /** The bulkhead is closed. */
+  SHUTDOWN,
+  /** The call followed an identical one whose result can be consumed only once. */
+  UNSHAREABLE_RESULT
+}

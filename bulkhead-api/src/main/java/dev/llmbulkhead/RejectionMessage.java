@@ -1,0 +1,132 @@
+package dev.llmbulkhead;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Words a rejection. This runs only when somebody reads the message. */
+final class RejectionMessage {
+  private RejectionMessage() {}
+
+  static String of(Rejection rejection) {
+    String advice =
+        switch (rejection.fit()) {
+          case POSSIBLE ->
+              rejection
+                  .retryAfter()
+                  .map(wait -> " Retry after " + millis(wait) + " ms.")
+                  .orElse("");
+          case NEVER -> " It can never fit these limits, so do not retry it.";
+          case NEVER_WITH_DEFAULT_OUTPUT_CAP ->
+              " It can never fit these limits, because the request has no maxTokens and so"
+                  + " reserves the default outputCap: set maxTokens or lower outputCap.";
+        };
+    return "Bulkhead '%s' refused the call (%s): %s.%s"
+        .formatted(
+            rejection.bulkhead(),
+            rejection.reason().name().toLowerCase(Locale.ROOT),
+            cause(rejection),
+            advice);
+  }
+
+  private static long millis(Duration wait) {
+    return wait.plusNanos(999_999).toMillis();
+  }
+
+  private static String cause(Rejection rejection) {
+    Capacity capacity = rejection.capacity();
+    Constraint constraint = rejection.constraint().orElse(Constraint.GLOBAL);
+    return switch (rejection.reason()) {
+      case CONCURRENCY_LIMIT -> slots(capacity, constraint);
+      case BUDGET_LIMIT -> tokens(capacity, constraint);
+      case QUEUE_LIMIT ->
+          "the queue is full, with "
+              + capacity.pending()
+              + " of "
+              + capacity.maxQueue()
+              + " waiting";
+      case RATE_LIMIT -> "the provider's quota has no room for it";
+      case TIMEOUT ->
+          "its wait timed out, with "
+              + slots(capacity, Constraint.GLOBAL)
+              + " and "
+              + capacity.pending()
+              + " waiting";
+      case ABORTED -> "its caller was interrupted or cancelled it";
+      case SHUTDOWN -> "the bulkhead is closed";
+      case UNSHAREABLE_RESULT ->
+          "it followed an identical call whose result can be consumed only once; set shareResult,"
+              + " or opt this call out of deduplication";
+    };
+  }
+
+  private static String slots(Capacity capacity, Constraint constraint) {
+    Optional<Capacity.ClassUse> own = capacity.admissionClass();
+    Optional<String> specific =
+        switch (constraint) {
+          case GLOBAL -> Optional.empty();
+          case ADMISSION_CLASS ->
+              own.map(
+                  use ->
+                      used(use.slotsInUse(), use.limits().slotCeiling().orElse(0), "slots")
+                          + in(use));
+          case ADMISSION_CLASS_PROTECTION ->
+              capacity
+                  .remainder()
+                  .map(rest -> used(rest.slotsInUse(), rest.slots(), "slots") + ABOVE_FLOORS);
+          case TENANT ->
+              own.map(
+                  use ->
+                      "its tenant has all its "
+                          + use.limits().tenantSlots().orElse(0)
+                          + " slots in use"
+                          + in(use));
+          case SHARED ->
+              Optional.of(
+                  "none of the " + capacity.maxConcurrent() + " slots" + SHARED + " is free");
+        };
+    return specific.orElseGet(() -> used(capacity.slotsInUse(), capacity.maxConcurrent(), "slots"));
+  }
+
+  private static String tokens(Capacity capacity, Constraint constraint) {
+    Capacity.Tokens tokens = capacity.tokens().orElse(new Capacity.Tokens(0, 0, 0, 0));
+    Optional<Capacity.ClassUse> own = capacity.admissionClass();
+    Optional<String> specific =
+        switch (constraint) {
+          case GLOBAL -> Optional.empty();
+          case ADMISSION_CLASS ->
+              own.map(
+                  use ->
+                      used(use.tokensHeld(), use.limits().tokenCeiling().orElse(0), "tokens")
+                          + in(use));
+          case ADMISSION_CLASS_PROTECTION ->
+              capacity
+                  .remainder()
+                  .map(rest -> used(rest.tokensHeld(), rest.tokens(), "tokens") + ABOVE_FLOORS);
+          case TENANT ->
+              own.map(
+                  use ->
+                      "its tenant limited to " + use.limits().tenantTokens().orElse(0) + in(use));
+          case SHARED -> Optional.of("too few free of the " + tokens.ceiling() + SHARED);
+        };
+    String reserve =
+        tokens.ceiling() == tokens.budget()
+            ? ""
+            : " (the rest of the budget of " + tokens.budget() + " is for high priority)";
+    return "it needs "
+        + tokens.requested()
+        + " tokens, with "
+        + specific.orElseGet(() -> used(tokens.held(), tokens.ceiling(), "tokens") + reserve);
+  }
+
+  private static final String ABOVE_FLOORS = " above the classes' floors";
+  private static final String SHARED = " shared between replicas";
+
+  private static String used(long use, long limit, String unit) {
+    return use + " of " + limit + " " + unit + " in use";
+  }
+
+  private static String in(Capacity.ClassUse use) {
+    return " in class '" + use.name() + "'";
+  }
+}

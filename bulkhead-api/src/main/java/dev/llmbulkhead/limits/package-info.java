@@ -1,0 +1,2 @@
+/** The limits of a bulkhead, which can be replaced while it runs. */
+package dev.llmbulkhead.limits;

@@ -1,0 +1,23 @@
+package dev.llmbulkhead.spi;
+
+import dev.llmbulkhead.Deduplication;
+import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.limits.Limits;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What the builder has checked and hands to the implementation. */
+public record BulkheadConfig(
+    String name,
+    String model,
+    Limits limits,
+    @Nullable String defaultClass,
+    boolean fair,
+    @Nullable Duration queueTimeout,
+    TokenEstimator estimator,
+    long outputCap,
+    Mode mode,
+    @Nullable Deduplication deduplication,
+    @Nullable TimeSource timeSource) {}
