@@ -25,6 +25,10 @@
     <module>bulkhead-dedup</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
+
+    <!-- These use all of the above, so they come last. -->
+    <module>examples</module>
+    <module>bulkhead-benchmarks</module>
   </modules>
 
   <properties>
@@ -36,6 +40,10 @@
     <format.skip>false</format.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated(-test)?-sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.llmbulkhead -XepOpt:NullAway:JSpecifyMode=true</nullaway>
+    <nullaway.extra/>
+    <unpublished>false</unpublished>
+    <maven.install.skip>${unpublished}</maven.install.skip>
+    <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <test.jvm.options>--enable-preview -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
   </properties>
 
@@ -137,6 +145,14 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.9.0</version>
+        </plugin>
+        <plugin>
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
           <version>3.6.3</version>
@@ -204,7 +220,7 @@
             <id>default-compile</id>
             <configuration>
               <compilerArgs combine.children="append">
-                <arg>${errorprone} ${nullaway}</arg>
+                <arg>${errorprone} ${nullaway} ${nullaway.extra}</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -230,7 +246,7 @@
           <properties>
             <configurationParameters>
               junit.jupiter.execution.timeout.default = 90 s
-              jqwik.database =
+              jqwik.database = target/jqwik-database
               jqwik.reporting.onlyfailures = true
             </configurationParameters>
           </properties>
@@ -273,4 +289,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>bench</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

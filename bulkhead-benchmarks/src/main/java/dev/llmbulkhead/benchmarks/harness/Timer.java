@@ -1,0 +1,13 @@
+package dev.llmbulkhead.benchmarks.harness;
+
+import java.util.Map;
+
+/** Times one benchmark. */
+interface Timer {
+  record Trial(String method, int threads, Map<String, String> params) {}
+
+  /** The mean time of an operation with its error margin, and the bytes that it allocates. */
+  record Timing(double nanos, double error, double bytes) {}
+
+  Timing time(Trial trial);
+}
