@@ -27,6 +27,7 @@
     <module>bulkhead-core</module>
 
     <!-- These use all of the above, so they come last. -->
+    <module>bulkhead-bom</module>
     <module>examples</module>
     <module>bulkhead-benchmarks</module>
   </modules>
@@ -41,6 +42,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated(-test)?-sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.llmbulkhead -XepOpt:NullAway:JSpecifyMode=true</nullaway>
     <nullaway.extra/>
+    <!-- No such phase exists, so only the release profile writes Javadoc. -->
+    <javadoc.phase>none</javadoc.phase>
     <unpublished>false</unpublished>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
@@ -145,6 +148,10 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-deploy-plugin</artifactId>
           <version>3.1.4</version>
         </plugin>
@@ -165,15 +172,25 @@
       <plugin>
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
+        <configuration>
+          <version>[25,26)</version>
+          <!-- Select a toolchain even if Maven runs on 25, or tools would come from the PATH. -->
+          <useJdk>Never</useJdk>
+        </configuration>
         <executions>
+          <!-- The plugin has no message of ours to show when it fails, but Maven shows this id. -->
           <execution>
-            <id>this-build-needs-jdk-25-installed</id>
+            <id>this build needs a JDK 25: install one, or set JAVA_HOME to one</id>
+            <inherited>false</inherited>
             <goals>
               <goal>select-jdk-toolchain</goal>
             </goals>
-            <configuration>
-              <version>[25,26)</version>
-            </configuration>
+          </execution>
+          <execution>
+            <id>needs-jdk-25</id>
+            <goals>
+              <goal>select-jdk-toolchain</goal>
+            </goals>
           </execution>
         </executions>
       </plugin>
@@ -291,12 +308,145 @@
   </build>
 
   <profiles>
+    <!--
+      The jar and Javadoc plugins read a module descriptor in Maven's own JVM, and Java 17 cannot
+      read ours. So JDK 25's own tools add the descriptor to the jar, and write the Javadoc.
+    -->
+    <profile>
+      <id>modular-jar</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <configuration>
+              <forceCreation>true</forceCreation>
+              <excludes>
+                <exclude>module-info.class</exclude>
+              </excludes>
+            </configuration>
+            <executions>
+              <execution>
+                <id>javadoc-jar</id>
+                <phase>${javadoc.phase}</phase>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <classesDirectory>${project.build.directory}/apidocs</classesDirectory>
+                  <classifier>javadoc</classifier>
+                  <skipIfEmpty>true</skipIfEmpty>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>javadoc</id>
+                <phase>prepare-${javadoc.phase}</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <skip>${unpublished}</skip>
+                  <executable>javadoc</executable>
+                  <classpathScope>compile</classpathScope>
+                  <longModulepath>false</longModulepath>
+                  <arguments>
+                    <argument>--module-path</argument>
+                    <modulepath/>
+                    <argument>--source-path=${project.build.sourceDirectory}</argument>
+                    <argument>--release=${maven.compiler.release}</argument>
+                    <argument>--enable-preview</argument>
+                    <argument>--no-fonts</argument>
+                    <argument>-Xdoclint:all,-missing</argument>
+                    <argument>-notimestamp</argument>
+                    <argument>-quiet</argument>
+                    <argument>-J-Duser.language=en</argument>
+                    <argument>-d</argument>
+                    <argument>${project.build.directory}/apidocs</argument>
+                    <argument>${project.build.sourceDirectory}/module-info.java</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+              <execution>
+                <id>add-module-descriptor</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>jar</executable>
+                  <arguments>
+                    <argument>--update</argument>
+                    <argument>--file=${project.build.directory}/${project.build.finalName}.jar</argument>
+                    <argument>--date=${project.build.outputTimestamp}</argument>
+                    <argument>-C</argument>
+                    <argument>${project.build.outputDirectory}</argument>
+                    <argument>module-info.class</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <profile>
       <id>bench</id>
       <properties>
         <maven.test.skip>true</maven.test.skip>
         <format.skip>true</format.skip>
       </properties>
+    </profile>
+
+    <profile>
+      <id>demo</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>jlink</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>release</id>
+      <properties>
+        <javadoc.phase>package</javadoc.phase>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+                <configuration>
+                  <skipSource>${unpublished}</skipSource>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>
