@@ -214,7 +214,7 @@
           </annotationProcessorPaths>
           <compilerArgs>
             <arg>-Werror</arg>
-            <arg>-Xlint:all,-processing,-preview,-module,-serial,-try,-classfile,-requires-automatic,-requires-transitive-automatic,-exports</arg>
+            <arg>-Xlint:all,-processing,-path,-preview,-module,-serial,-try,-classfile,-requires-automatic,-requires-transitive-automatic,-exports</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
             <arg>--should-stop=ifError=FLOW</arg>

@@ -1,8 +1,12 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The bulkhead itself. It exports nothing: users name only the API. */
+/** The bulkhead's implementation. It exports nothing: the API finds it as a service. */
 @NullMarked
 module dev.llmbulkhead.core {
-  requires dev.llmbulkhead;
   requires static org.jspecify;
+  requires dev.llmbulkhead;
+  requires dev.llmbulkhead.dedup;
+
+  provides dev.llmbulkhead.spi.BulkheadFactory with
+      dev.llmbulkhead.core.CoreFactory;
 }

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.dedup {
   requires static org.jspecify;
   requires dev.llmbulkhead;
+  requires java.net.http;
 
   exports dev.llmbulkhead.dedup to
       dev.llmbulkhead.core;

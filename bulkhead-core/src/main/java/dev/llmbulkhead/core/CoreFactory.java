@@ -1,0 +1,15 @@
+package dev.llmbulkhead.core;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.spi.BulkheadConfig;
+import dev.llmbulkhead.spi.BulkheadFactory;
+
+/** The service through which the API's builder reaches this module. */
+public final class CoreFactory implements BulkheadFactory {
+  public CoreFactory() {}
+
+  @Override
+  public LlmBulkhead create(BulkheadConfig config) {
+    return new Bulkhead(config);
+  }
+}

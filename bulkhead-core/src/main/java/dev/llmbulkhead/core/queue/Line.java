@@ -1,0 +1,47 @@
+package dev.llmbulkhead.core.queue;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Waiters in order of arrival. */
+class Line {
+  @Nullable Waiter first;
+  @Nullable Waiter last;
+
+  final boolean isEmpty() {
+    return first == null;
+  }
+
+  final void append(Waiter waiter) {
+    waiter.previous = last;
+    if (last == null) {
+      first = waiter;
+    } else {
+      last.next = waiter;
+    }
+    last = waiter;
+  }
+
+  final void unlink(Waiter waiter) {
+    Waiter before = waiter.previous;
+    Waiter after = waiter.next;
+    if (before == null) {
+      first = after;
+    } else {
+      before.next = after;
+    }
+    if (after == null) {
+      last = before;
+    } else {
+      after.previous = before;
+    }
+    waiter.previous = null;
+    waiter.next = null;
+  }
+
+  final void copyTo(List<Waiter> all) {
+    for (Waiter waiter = first; waiter != null; waiter = waiter.next) {
+      all.add(waiter);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package dev.llmbulkhead.core.time;
+
+import dev.llmbulkhead.Registration;
+import dev.llmbulkhead.TimeSource;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The system's monotonic clock. All bulkheads share one timer thread, which ends when nothing is
+ * scheduled. It is a platform thread, so a deadline fires even while callbacks keep every carrier
+ * busy.
+ */
+public enum SystemTime implements TimeSource {
+  INSTANCE;
+
+  @Override
+  public long nanoTime() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public Registration schedule(long delayNanos, Runnable task) {
+    var scheduled = Timer.EXECUTOR.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+    return () -> scheduled.cancel(false);
+  }
+
+  private static final class Timer {
+    static final ScheduledThreadPoolExecutor EXECUTOR =
+        new ScheduledThreadPoolExecutor(
+            1,
+            Thread.ofPlatform()
+                .name("llm-bulkhead-timer")
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .factory());
+
+    static {
+      EXECUTOR.setRemoveOnCancelPolicy(true);
+      EXECUTOR.setKeepAliveTime(1, TimeUnit.SECONDS);
+      EXECUTOR.allowCoreThreadTimeOut(true);
+    }
+  }
+}
