@@ -25,6 +25,7 @@
     <module>bulkhead-dedup</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
+    <module>integrations/bulkhead-wire</module>
 
     <!-- These use all of the above, so they come last. -->
     <module>bulkhead-bom</module>
@@ -80,6 +81,11 @@
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-wire</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,174 @@
+package dev.llmbulkhead.wire;
+
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.wire.body.BodyDecoder;
+import dev.llmbulkhead.wire.body.BodyListener;
+import dev.llmbulkhead.wire.dialect.Dialect;
+import dev.llmbulkhead.wire.dialect.Progress;
+import dev.llmbulkhead.wire.feedback.FeedbackQueue;
+import dev.llmbulkhead.wire.json.JsonObject;
+import dev.llmbulkhead.wire.json.Selection;
+import dev.llmbulkhead.wire.json.Skim;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches one reply go by, for its usage, its end and its feedback.
+ *
+ * <p>Give it the body's bytes, cut anywhere, or its server-sent events; then call {@link #end} at
+ * the end of the body, or {@link #close} if reading stops sooner. It takes plain JSON and every
+ * kind of stream, gzipped or not, in memory that does not grow with them. It never changes what it
+ * is given, and no content makes it throw: what it cannot read it passes over.
+ *
+ * <p>It is safe for use by several threads, so one may close it while another feeds it.
+ */
+public final class ReplyReader implements AutoCloseable {
+  private static final Selection ERROR_BODY =
+      Selection.of(List.of("error", "message", "Message", "code", "type"), List.of());
+  private static final int COPY_BYTES = 4096;
+
+  private final Progress progress = new Progress();
+  private final Dialect dialect;
+  private final boolean succeeded;
+  private final FeedbackQueue feedback;
+  private final BodyDecoder body;
+  private @Nullable String error;
+  private boolean closed;
+
+  ReplyReader(Dialect dialect, int status, FeedbackQueue feedback) {
+    this.dialect = dialect;
+    this.succeeded = status < 300;
+    this.feedback = feedback;
+    this.body = new BodyDecoder(succeeded ? dialect.replyParts() : ERROR_BODY, new Listener());
+  }
+
+  /** Reads more of the body. */
+  public void accept(byte[] bytes) {
+    accept(bytes, 0, bytes.length);
+  }
+
+  /** Reads more of the body. */
+  public synchronized void accept(byte[] bytes, int offset, int length) {
+    Objects.checkFromIndexSize(offset, length, bytes.length);
+    if (!closed) {
+      body.accept(bytes, offset, offset + length);
+    }
+  }
+
+  /** Reads the buffer's remaining bytes, and leaves its position where it is. */
+  public synchronized void accept(ByteBuffer buffer) {
+    byte[] copy = new byte[Math.min(buffer.remaining(), COPY_BYTES)];
+    for (int at = buffer.position(); at < buffer.limit(); ) {
+      int length = Math.min(copy.length, buffer.limit() - at);
+      buffer.get(at, copy, 0, length);
+      accept(copy, 0, length);
+      at += length;
+    }
+  }
+
+  /** Reads a server-sent event that the client has already split off. */
+  public synchronized void acceptEvent(@Nullable String name, @Nullable String data) {
+    if (!closed) {
+      body.event(Objects.requireNonNullElse(name, ""), Objects.requireNonNullElse(data, ""));
+    }
+  }
+
+  /** Says that the body has been read to its end, and closes the reader. */
+  public synchronized void end() {
+    if (!closed) {
+      close();
+      progress.endOfBody();
+    }
+  }
+
+  /** Stops reading, as after a cancel or a dropped connection. The results stay available. */
+  @Override
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      body.close();
+      if (!succeeded && error == null) {
+        error = feedback.failed(new JsonObject());
+      }
+    }
+  }
+
+  /**
+   * Returns the feedback that has come since the last call. The limits in the headers are there
+   * from the start. The verdict on an error is there once its body has been read, or else on close.
+   */
+  public synchronized List<Feedback> takeFeedback() {
+    return feedback.take();
+  }
+
+  /**
+   * Returns the usage so far, to report while the call runs: the provider's latest figures, plus an
+   * estimate of the output that they do not cover. The input is 0 until the provider states it.
+   */
+  public synchronized TokenUsage usage() {
+    return progress.running();
+  }
+
+  /**
+   * Returns the usage to settle the call with. It is present only if the reply ended normally and
+   * the provider's own figures cover all of it, so it never holds an estimate.
+   */
+  public synchronized Optional<TokenUsage> finalUsage() {
+    return progress.complete();
+  }
+
+  /** Says whether the reply is a success that reached its format's normal end, with no error. */
+  public synchronized boolean endedNormally() {
+    return progress.endedNormally();
+  }
+
+  /**
+   * Returns the provider's code for the reply's error, such as {@code overloaded_error}, also where
+   * that came after HTTP 200. The provider's message is not given, as it may quote the prompt.
+   */
+  public synchronized Optional<String> error() {
+    return Optional.ofNullable(error);
+  }
+
+  private final class Listener implements BodyListener {
+    @Override
+    public void object(Skim skim, boolean whole) {
+      JsonObject fields = skim.fields();
+      if (succeeded) {
+        dialect.read(skim, progress);
+        if (whole && dialect.isWholeReply(fields)) {
+          progress.end();
+        }
+      } else {
+        progress.error(fields.get("error"));
+        progress.error(fields);
+      }
+      noticeError();
+    }
+
+    @Override
+    public void done() {
+      if (succeeded) {
+        progress.end();
+      }
+    }
+
+    @Override
+    public void errorEvent(String name) {
+      JsonObject named = new JsonObject();
+      named.put("type", name);
+      progress.error(named);
+      noticeError();
+    }
+
+    private void noticeError() {
+      if (error == null) {
+        error = progress.error().map(feedback::failed).orElse(null);
+      }
+    }
+  }
+}

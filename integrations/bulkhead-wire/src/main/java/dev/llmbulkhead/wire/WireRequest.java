@@ -1,0 +1,68 @@
+package dev.llmbulkhead.wire;
+
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.wire.feedback.FeedbackQueue;
+import java.util.List;
+import java.util.Map;
+
+/** A request as an {@link Endpoint} read it. Immutable, so it serves any number of attempts. */
+public final class WireRequest {
+  private final Endpoint endpoint;
+  private final LlmRequest request;
+  private final boolean streams;
+  private final boolean parsed;
+
+  WireRequest(Endpoint endpoint, LlmRequest request, boolean streams, boolean parsed) {
+    this.endpoint = endpoint;
+    this.request = request;
+    this.streams = streams;
+    this.parsed = parsed;
+  }
+
+  /** Returns where the request goes. */
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
+  /** Returns the request as a bulkhead takes it. */
+  public LlmRequest request() {
+    return request;
+  }
+
+  /** Says whether the path, or a body that was parsed, asks for a stream. */
+  public boolean streams() {
+    return streams;
+  }
+
+  /** Says whether the body was understood. If not, only its size is known: do not deduplicate. */
+  public boolean parsed() {
+    return parsed;
+  }
+
+  /**
+   * Starts to read a reply whose headers have arrived.
+   *
+   * @param headers with names in any case; empty if the client does not show them
+   */
+  public ReplyReader readReply(int status, Map<String, ? extends List<String>> headers) {
+    FeedbackQueue feedback =
+        new FeedbackQueue(endpoint.provider(), request.model().orElse(""), status, headers);
+    return new ReplyReader(endpoint.format().dialect(), status, feedback);
+  }
+
+  /** Returns all the feedback of a reply that is already at hand, such as an error. */
+  public List<Feedback> feedback(
+      int status, Map<String, ? extends List<String>> headers, byte[] body) {
+    ReplyReader reply = readReply(status, headers);
+    reply.accept(body);
+    reply.end();
+    return reply.takeFeedback();
+  }
+
+  /** Returns the request's shape, without any of its text. */
+  @Override
+  public String toString() {
+    return "WireRequest[" + endpoint.format() + ", streams=" + streams + ", " + request + "]";
+  }
+}

@@ -1,0 +1,33 @@
+package dev.llmbulkhead.wire.dialect;
+
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.wire.json.JsonObject;
+import dev.llmbulkhead.wire.json.Selection;
+import dev.llmbulkhead.wire.json.Skim;
+
+/** One API's way of writing requests and replies. Implementations hold no state. */
+public interface Dialect {
+  /**
+   * Moves the prompt from a request's body to the builder.
+   *
+   * <p>What stays in the body becomes the request's parameters, and so counts towards the dedup
+   * key. Whatever is {@linkplain JsonObject#take taken} must therefore reach the builder unchanged.
+   */
+  void movePrompt(JsonObject body, LlmRequest.Builder request);
+
+  /** Says whether a request's body asks for a stream. */
+  default boolean streams(JsonObject body) {
+    return body.isTrue("stream");
+  }
+
+  /** Returns the parts of a reply, or of one event of a stream, that {@link #read} needs. */
+  Selection replyParts();
+
+  /** Notes what a reply, or one event of a stream, says. */
+  void read(Skim reply, Progress progress);
+
+  /** Says whether a bare object that opens a body is the whole reply. */
+  default boolean isWholeReply(JsonObject fields) {
+    return true;
+  }
+}

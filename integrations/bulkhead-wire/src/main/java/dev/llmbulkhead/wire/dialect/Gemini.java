@@ -1,0 +1,134 @@
+package dev.llmbulkhead.wire.dialect;
+
+import dev.llmbulkhead.request.Block;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.ToolDefinition;
+import dev.llmbulkhead.wire.json.JsonObject;
+import dev.llmbulkhead.wire.json.Selection;
+import dev.llmbulkhead.wire.json.Skim;
+import java.util.List;
+import java.util.Locale;
+
+/** Gemini's generateContent. Any key of a request may be in camelCase or in snake_case. */
+public final class Gemini implements Dialect {
+  private static final List<String> SCHEMA_KEYS =
+      List.of("responseSchema", "response_schema", "responseJsonSchema", "response_json_schema");
+
+  private static final Selection REPLY =
+      Selection.of(
+          List.of(
+              "usageMetadata", "error", "candidates.finishReason", "promptFeedback.blockReason"),
+          List.of(
+              "candidates.content.parts.text",
+              "candidates.content.parts.functionCall",
+              "candidates.content.parts.executableCode.code"));
+
+  @Override
+  public void movePrompt(JsonObject body, LlmRequest.Builder request) {
+    JsonObject config = body.object(body.keyOr("generationConfig", "generation_config"));
+    Parts parts = new Parts(config.text(config.keyOr("mediaResolution", "media_resolution")));
+    String system = body.keyOr("systemInstruction", "system_instruction");
+    Content.take(body, system, (content, blocks) -> blocks.addAll(parts.take(content)))
+        .forEach(request::system);
+    for (JsonObject content : body.objects("contents")) {
+      request.message(new Message(Content.role(content), parts.take(content)));
+    }
+    for (JsonObject tool : body.objects("tools")) {
+      moveTool(tool, request);
+    }
+    SCHEMA_KEYS.stream()
+        .filter(config::has)
+        .findFirst()
+        .ifPresent(key -> request.responseSchema(config.take(key)));
+  }
+
+  private static void moveTool(JsonObject tool, LlmRequest.Builder request) {
+    for (String kind : tool.keySet()) {
+      if (kind.equals("functionDeclarations") || kind.equals("function_declarations")) {
+        for (JsonObject function : tool.objects(kind)) {
+          String jsonSchema = function.keyOr("parametersJsonSchema", "parameters_json_schema");
+          request.tool(Content.takeFunction(function, function.keyOr("parameters", jsonSchema)));
+        }
+      } else if (tool.has(kind)) {
+        request.tool(ToolDefinition.ofBuiltIn(kind));
+      }
+    }
+  }
+
+  /** Takes parts, whose media is read at {@code resolution} unless it names its own. */
+  private record Parts(String resolution) {
+    List<Block> take(JsonObject content) {
+      return Content.take(content, "parts", this::part);
+    }
+
+    private void part(JsonObject part, List<Block> blocks) {
+      for (String key : part.keySet()) {
+        if (part.has(key)) {
+          member(part, key, blocks);
+        }
+      }
+    }
+
+    private void member(JsonObject part, String key, List<Block> blocks) {
+      switch (key) {
+        case "text" -> Content.takeText(part, key, blocks);
+        case "inlineData", "inline_data", "fileData", "file_data" ->
+            blocks.add(media(part, part.object(key)));
+        case "functionCall", "function_call" -> {
+          JsonObject call = part.object(key);
+          blocks.add(Block.toolCall(call.text("id"), call.text("name"), call.take("args")));
+        }
+        case "functionResponse", "function_response" -> {
+          JsonObject result = part.object(key);
+          List<Block> content = take(result);
+          Content.takeText(result, "response", content);
+          blocks.add(new Block.ToolResult(result.text("id"), result.text("name"), content));
+        }
+        case "thoughtSignature", "thought_signature" ->
+            Content.takeEncoded(part, key, Block.Opaque.SIGNATURE, blocks);
+        case "mediaResolution", "media_resolution", "videoMetadata", "video_metadata" -> {}
+        default -> Content.copyReadable(part.get(key), blocks);
+      }
+    }
+
+    private Block media(JsonObject part, JsonObject data) {
+      String mimeType = data.text(data.keyOr("mimeType", "mime_type")).toLowerCase(Locale.ROOT);
+      String type = Block.Opaque.DOCUMENT;
+      for (String kind : List.of(Block.Opaque.IMAGE, Block.Opaque.AUDIO, Block.Opaque.VIDEO)) {
+        type = mimeType.startsWith(kind) ? kind : type;
+      }
+      String own = part.object(part.keyOr("mediaResolution", "media_resolution")).text("level");
+      return Content.takeMedia(type, data, "data", data.keyOr("fileUri", "file_uri"))
+          .withDetail(own.isEmpty() ? resolution : own);
+    }
+  }
+
+  /** Only the path asks for a stream. */
+  @Override
+  public boolean streams(JsonObject body) {
+    return false;
+  }
+
+  @Override
+  public Selection replyParts() {
+    return REPLY;
+  }
+
+  @Override
+  public void read(Skim reply, Progress progress) {
+    JsonObject fields = reply.fields();
+    progress.text(reply.textTokens());
+    JsonObject usage = fields.object("usageMetadata");
+    long input = usage.count("promptTokenCount") + usage.count("toolUsePromptTokenCount");
+    long thoughts = usage.count("thoughtsTokenCount");
+    long output =
+        Math.max(
+            usage.count("candidatesTokenCount") + thoughts, usage.count("totalTokenCount") - input);
+    progress.usage(input, output, usage.count("cachedContentTokenCount"), 0, thoughts);
+    progress.error(fields.get("error"));
+    if (fields.has("candidates.finishReason") || fields.has("promptFeedback.blockReason")) {
+      progress.mayEnd();
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.llmbulkhead.wire.dialect;
+
+import dev.llmbulkhead.request.Block;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.Message.Role;
+import dev.llmbulkhead.wire.json.JsonObject;
+import dev.llmbulkhead.wire.json.Selection;
+import dev.llmbulkhead.wire.json.Skim;
+import java.util.ArrayList;
+import java.util.List;
+
+/** OpenAI's Responses. */
+public final class OpenAiResponses implements Dialect {
+  private static final Selection REPLY =
+      Selection.of(
+          List.of("type", "usage", "error", "code", "message", "response.usage", "response.error"),
+          List.of("delta", "output.content.text", "output.summary.text", "output.arguments"));
+
+  @Override
+  public void movePrompt(JsonObject body, LlmRequest.Builder request) {
+    List<Block> system = Content.take(body, "instructions", OpenAi::part);
+    Content.copyReadable(body.object("prompt").get("variables"), system);
+    system.forEach(request::system);
+    OpenAi.tools(body.objects("tools"), false, request);
+    if (body.get("input") instanceof String) {
+      request.user(body.take("input"));
+    }
+    for (JsonObject item : body.objects("input")) {
+      moveItem(item, request);
+    }
+    JsonObject format = body.object("text").object("format");
+    if (format.has("schema")) {
+      request.responseSchema(format.take("schema"));
+    }
+  }
+
+  private static void moveItem(JsonObject item, LlmRequest.Builder request) {
+    String callId = item.text("call_id");
+    switch (item.text("type")) {
+      case "message", "" ->
+          request.message(
+              new Message(Content.role(item), Content.take(item, "content", OpenAi::part)));
+      case "function_call", "custom_tool_call" ->
+          request.assistant(
+              Block.toolCall(
+                  callId, item.text("name"), item.take(item.keyOr("arguments", "input"))));
+      case "function_call_output", "custom_tool_call_output", "computer_call_output" -> {
+        List<Block> output = Content.take(item, "output", OpenAi::part);
+        request.message(Message.of(Role.TOOL, new Block.ToolResult(callId, "", output)));
+      }
+      case "reasoning" -> {
+        // The model reads its encrypted reasoning, not the summary that was made for people.
+        List<Block> blocks = Content.take(item, "content", OpenAi::part);
+        Content.takeEncoded(item, "encrypted_content", Block.Opaque.ENCRYPTED, blocks);
+        if (!blocks.isEmpty()) {
+          request.message(new Message(Role.ASSISTANT, blocks));
+        }
+      }
+      case "mcp_list_tools", "tool_search_output", "additional_tools" ->
+          OpenAi.tools(item.objects("tools"), true, request);
+      case "image_generation_call" ->
+          request.assistant(Content.takeMedia(Block.Opaque.IMAGE, item, "result", "id"));
+      case "item_reference" -> {}
+      default -> {
+        List<Block> blocks = new ArrayList<>();
+        Content.copyReadable(item, blocks);
+        request.message(new Message(Role.ASSISTANT, blocks));
+      }
+    }
+  }
+
+  @Override
+  public Selection replyParts() {
+    return REPLY;
+  }
+
+  @Override
+  public void read(Skim reply, Progress progress) {
+    JsonObject fields = reply.fields();
+    String type = fields.text("type");
+    if (!type.endsWith("audio.delta")) {
+      progress.text(reply.textTokens());
+    }
+    OpenAi.usage(fields.object(fields.keyOr("response.usage", "usage")), progress);
+    progress.error(fields.get(fields.keyOr("response.error", "error")));
+    switch (type) {
+      case "response.completed", "response.incomplete" -> progress.end();
+      case "response.failed", "error" -> progress.error(fields);
+      default -> {}
+    }
+  }
+}

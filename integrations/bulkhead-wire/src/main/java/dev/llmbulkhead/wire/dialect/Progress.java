@@ -1,0 +1,113 @@
+package dev.llmbulkhead.wire.dialect;
+
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.wire.json.JsonObject;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What one reply has said so far about its tokens and its end. */
+public final class Progress {
+  private static final TokenUsage NOTHING = TokenUsage.of(0, 0);
+
+  private final JsonObject carried = new JsonObject();
+  private TokenUsage stated = NOTHING;
+  private boolean textSinceUsage;
+  private double uncountedTokens;
+  private long uncountedPieces;
+  private boolean mayEnd;
+  private boolean ended;
+  private @Nullable JsonObject error;
+
+  /** Notes generated text. An event's text must be noted before its usage, which covers it. */
+  void text(double tokens) {
+    if (tokens > 0) {
+      textSinceUsage = true;
+      uncountedTokens += tokens;
+      uncountedPieces++;
+    }
+  }
+
+  /** Notes the provider's running totals. All zeros, which some servers pad with, say nothing. */
+  void usage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
+    if (input == 0 && output == 0) {
+      return;
+    }
+    if (output > stated.output()) {
+      uncountedTokens = 0;
+      uncountedPieces = 0;
+    }
+    textSinceUsage &= output == 0;
+    long in = Math.min(input, JsonObject.MAX_COUNT);
+    long out = Math.min(output, JsonObject.MAX_COUNT);
+    long read = Math.min(cacheRead, in);
+    stated =
+        new TokenUsage(in, out, read, Math.min(cacheWrite, in - read), Math.min(reasoning, out));
+  }
+
+  /** Returns the latest value of each of these members, for a provider that sends only changes. */
+  JsonObject carry(JsonObject update, List<String> keys) {
+    for (String key : keys) {
+      if (update.has(key)) {
+        carried.put(key, update.get(key));
+      }
+    }
+    return carried;
+  }
+
+  /** Notes that generation has stopped, so that the end of the body is now a normal end. */
+  void mayEnd() {
+    mayEnd = true;
+  }
+
+  /** Notes the reply's own mark of a normal end. */
+  public void end() {
+    ended = true;
+  }
+
+  /** Notes that the body has no more bytes. */
+  public void endOfBody() {
+    ended |= mayEnd;
+  }
+
+  /** Notes an error, given as an object or as its message; null is none. The first one stands. */
+  public void error(@Nullable Object value) {
+    if (error != null) {
+      return;
+    }
+    if (value instanceof JsonObject object && !object.isEmpty()) {
+      error = object;
+    } else if (value instanceof String message && !message.isEmpty()) {
+      error = new JsonObject();
+      error.put("message", message);
+    }
+  }
+
+  /** Returns the reply's error object. */
+  public Optional<JsonObject> error() {
+    return Optional.ofNullable(error);
+  }
+
+  /** Says whether the reply reached its end with no error. */
+  public boolean endedNormally() {
+    return ended && error == null;
+  }
+
+  /** Returns the provider's figures, plus an estimate of the output that they do not cover. */
+  public TokenUsage running() {
+    // Each piece of a stream is at least a token, however short.
+    long estimate = Math.max(uncountedPieces, Math.round(uncountedTokens));
+    if (estimate == 0 || complete().isPresent()) {
+      return stated;
+    }
+    long output = Math.min(stated.output() + estimate, JsonObject.MAX_COUNT);
+    return new TokenUsage(
+        stated.input(), output, stated.cacheRead(), stated.cacheWrite(), stated.reasoning());
+  }
+
+  /** Returns the provider's figures, if they cover the whole of a reply that ended normally. */
+  public Optional<TokenUsage> complete() {
+    boolean complete = endedNormally() && stated.input() > 0 && !textSinceUsage;
+    return complete ? Optional.of(stated) : Optional.empty();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.llmbulkhead.wire.feedback;
+
+import dev.llmbulkhead.quota.ChargingRule;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Who serves an API, which decides how calls are charged whatever their format. */
+public enum Provider {
+  OPENAI,
+  AZURE,
+  GROQ,
+  ANTHROPIC,
+  GEMINI,
+  BEDROCK;
+
+  // Bedrock charges one output token of these models as several.
+  private static final Pattern WEIGHT_15 = Pattern.compile("claude-\\w+-4-8");
+  private static final Pattern WEIGHT_10 = Pattern.compile("claude-[a-z]+-5|gpt-5[.-]6");
+
+  /** Returns the provider that a host is known to be, else {@code otherwise}. */
+  public static Provider ofHost(String host, Provider otherwise) {
+    String name = host.toLowerCase(Locale.ROOT);
+    if (name.endsWith(".azure.com") || name.endsWith(".azure-api.net")) {
+      return otherwise == OPENAI ? AZURE : otherwise;
+    }
+    if (name.endsWith(".googleapis.com")) {
+      return otherwise == OPENAI ? GEMINI : otherwise;
+    }
+    if (name.startsWith("bedrock")) {
+      return BEDROCK;
+    }
+    return name.endsWith(".groq.com") ? GROQ : otherwise;
+  }
+
+  /** Behind a proxy, only the headers tell these from OpenAI. */
+  Provider orAsShownBy(ReplyHeaders headers) {
+    if (this != OPENAI) {
+      return this;
+    }
+    if (headers.has("x-ratelimit-renewalperiod-tokens") || headers.has("x-ms-region")) {
+      return AZURE;
+    }
+    return headers.has("x-groq-region") ? GROQ : this;
+  }
+
+  Optional<ChargingRule> rule(String model) {
+    return switch (this) {
+      case OPENAI -> Optional.of(ChargingRule.OPENAI);
+      case AZURE -> Optional.of(ChargingRule.AZURE);
+      case GROQ -> Optional.empty();
+      case ANTHROPIC -> Optional.of(ChargingRule.ANTHROPIC);
+      case GEMINI -> Optional.of(ChargingRule.GEMINI);
+      case BEDROCK -> Optional.of(ChargingRule.BEDROCK.withOutputWeight(bedrockWeight(model)));
+    };
+  }
+
+  private static int bedrockWeight(String model) {
+    String id = model.toLowerCase(Locale.ROOT);
+    if (WEIGHT_15.matcher(id).find()) {
+      return 15;
+    }
+    if (WEIGHT_10.matcher(id).find()) {
+      return 10;
+    }
+    return id.contains("claude") ? 5 : 1;
+  }
+}

@@ -1,0 +1,55 @@
+package dev.llmbulkhead.wire.json;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The parts of a reply's JSON that matter, by exact dotted path from its root. Lists are passed
+ * through, so {@code choices.delta} means the delta of every choice.
+ */
+public final class Selection {
+  enum Use {
+    DESCEND,
+    KEEP,
+    WEIGH,
+    IGNORE
+  }
+
+  private static final Selection IGNORED = new Selection("", Use.IGNORE);
+
+  final String path;
+  final Use use;
+  private final Map<String, Selection> children = new HashMap<>();
+
+  private Selection(String path, Use use) {
+    this.path = path;
+    this.use = use;
+  }
+
+  /**
+   * Returns a selection.
+   *
+   * @param keep values to keep; of several at one path, the last that is not null
+   * @param weigh generated text, and containers of it, to be counted and dropped
+   */
+  public static Selection of(List<String> keep, List<String> weigh) {
+    Selection root = new Selection("", Use.DESCEND);
+    keep.forEach(path -> root.add(path, Use.KEEP));
+    weigh.forEach(path -> root.add(path, Use.WEIGH));
+    return root;
+  }
+
+  private void add(String path, Use use) {
+    String[] names = path.split("\\.", -1);
+    Selection node = this;
+    for (int i = 0; i < names.length - 1; i++) {
+      node = node.children.computeIfAbsent(names[i], _ -> new Selection("", Use.DESCEND));
+    }
+    node.children.put(names[names.length - 1], new Selection(path, use));
+  }
+
+  Selection child(String name) {
+    return use == Use.DESCEND ? children.getOrDefault(name, IGNORED) : this;
+  }
+}

@@ -1,0 +1,2 @@
+/** JSON on Jackson: whole trees for requests, and chosen parts of replies as they arrive. */
+package dev.llmbulkhead.wire.json;

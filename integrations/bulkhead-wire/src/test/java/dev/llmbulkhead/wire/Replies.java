@@ -1,0 +1,70 @@
+package dev.llmbulkhead.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.quota.Feedback;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+
+/** Makes replies and plays them to a reader. In the JSON given here, ' stands for ". */
+final class Replies {
+  private Replies() {}
+
+  /** All that a reader says of a reply. */
+  record Outcome(
+      TokenUsage usage,
+      Optional<TokenUsage> finalUsage,
+      boolean endedNormally,
+      Optional<String> error,
+      List<Feedback> feedback) {
+    static Outcome of(ReplyReader reader) {
+      return new Outcome(
+          reader.usage(),
+          reader.finalUsage(),
+          reader.endedNormally(),
+          reader.error(),
+          reader.takeFeedback());
+    }
+  }
+
+  static byte[] json(String text) {
+    return text.replace('\'', '"').getBytes(UTF_8);
+  }
+
+  static String sse(String... data) {
+    return Stream.of(data).map(line -> "data: " + line + "\n\n").collect(Collectors.joining());
+  }
+
+  static ReplyReader reader(WireFormat format) {
+    return Endpoint.of(format).estimate(0).readReply(200, Map.of());
+  }
+
+  static Outcome play(ReplyReader reader, byte[] body, IntSupplier chunkSizes) {
+    for (int at = 0; at < body.length; ) {
+      int length = Math.min(body.length - at, chunkSizes.getAsInt());
+      reader.accept(body, at, length);
+      at += length;
+    }
+    reader.end();
+    return Outcome.of(reader);
+  }
+
+  static byte[] gzip(byte[] bytes) {
+    var packed = new ByteArrayOutputStream();
+    try (var out = new GZIPOutputStream(packed)) {
+      out.write(bytes);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return packed.toByteArray();
+  }
+}
