@@ -1,14 +1,5 @@
 package dev.llmbulkhead.benchmarks.admission;
 
-import dev.llmbulkhead.BulkheadBuilder;
-import dev.llmbulkhead.Call;
-import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.TokenUsage;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.LongAdder;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
 import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
@@ -16,11 +7,20 @@ import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
 import com.netflix.concurrency.limits.Limiter;
 import com.netflix.concurrency.limits.limit.FixedLimit;
 import com.netflix.concurrency.limits.limiter.SimpleLimiter;
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.Call;
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.bulkhead.Bulkhead;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.LongAdder;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
@@ -41,7 +41,8 @@ public class Budget implements Comparison {
   private final Bulkhead heardSlots = Peers.resilience4j(Peers.SLOTS, Duration.ZERO, true);
   private final Bucket tokens = Peers.budgetBucket();
   private final Semaphore semaphore = new Semaphore(Peers.SLOTS);
-  private final Limiter<String> limiter = SimpleLimiter.newBuilder().limit(FixedLimit.of(Peers.SLOTS)).build();
+  private final Limiter<String> limiter =
+      SimpleLimiter.newBuilder().limit(FixedLimit.of(Peers.SLOTS)).build();
   private final LongAdder events = new LongAdder();
 
   // Not constants, so that the compiler cannot fold them.
@@ -65,10 +66,10 @@ public class Budget implements Comparison {
   @Override
   public String description() {
     return """
-        One admitted call with an empty callback and a ready reservation: it takes a slot and 1,000 tokens, reports its
-        usage and gives everything back. The pair of peers is a Resilience4j `Bulkhead` around a Bucket4j `tryConsume`
-        and `addTokens`. `Semaphore` and concurrency-limits count slots alone, and are here for scale.
-        """;
+    One admitted call with an empty callback and a ready reservation: it takes a slot and 1,000 tokens, reports its
+    usage and gives everything back. The pair of peers is a Resilience4j `Bulkhead` around a Bucket4j `tryConsume`
+    and `addTokens`. `Semaphore` and concurrency-limits count slots alone, and are here for scale.
+    """;
   }
 
   @Override
@@ -80,12 +81,19 @@ public class Budget implements Comparison {
   public List<Row> rows() {
     Target target = Target.timesFaster(3);
     return List.of(
-        Row.of("`run`", "run").threads(1, 2).allocatesAtMost(128).against(PAIR, "pair", target).against("concurrency-limits", "concurrencyLimits").against("`Semaphore`", "semaphore"),
-        Row.of("`run`, 10,000 virtual threads", "runOnVirtualThreads").against(PAIR, "pairOnVirtualThreads"),
+        Row.of("`run`", "run")
+            .threads(1, 2)
+            .allocatesAtMost(128)
+            .against(PAIR, "pair", target)
+            .against("concurrency-limits", "concurrencyLimits")
+            .against("`Semaphore`", "semaphore"),
+        Row.of("`run`, 10,000 virtual threads", "runOnVirtualThreads")
+            .against(PAIR, "pairOnVirtualThreads"),
         Row.of("`acquire`", "acquire").threads(1, 2).against(PAIR, "pair", target),
         Row.of("`acquireAsync`", "acquireAsync").against(PAIR, "pair"),
         Row.of("`run` with a fair queue and a tenant", "runFair").against(PAIR, "pair"),
-        Row.of("`run` with a listener", "runHeard").against(PAIR + ", with a listener", "pairHeard"));
+        Row.of("`run` with a listener", "runHeard")
+            .against(PAIR + ", with a listener", "pairHeard"));
   }
 
   private String call(Call call) {
@@ -115,7 +123,11 @@ public class Budget implements Comparison {
 
   @Benchmark
   public long acquireAsync() {
-    return bulkhead.acquireAsync(REQUEST, RESERVED).join().orElseThrow().release(TokenUsage.of(input, output));
+    return bulkhead
+        .acquireAsync(REQUEST, RESERVED)
+        .join()
+        .orElseThrow()
+        .release(TokenUsage.of(input, output));
   }
 
   @Benchmark

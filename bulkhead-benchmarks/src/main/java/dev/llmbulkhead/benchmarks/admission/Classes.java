@@ -1,21 +1,21 @@
 package dev.llmbulkhead.benchmarks.admission;
 
-import dev.llmbulkhead.BulkheadBuilder;
-import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.limits.ClassLimits;
-import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
 
 import com.netflix.concurrency.limits.Limiter;
 import com.netflix.concurrency.limits.limit.FixedLimit;
 import com.netflix.concurrency.limits.limiter.AbstractPartitionedLimiter;
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
+import dev.llmbulkhead.limits.ClassLimits;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -44,7 +44,8 @@ public class Classes implements Comparison {
     }
   }
 
-  private static final class Partitioned extends AbstractPartitionedLimiter.Builder<Partitioned, String> {
+  private static final class Partitioned
+      extends AbstractPartitionedLimiter.Builder<Partitioned, String> {
     @Override
     protected Partitioned self() {
       return this;
@@ -59,9 +60,9 @@ public class Classes implements Comparison {
   @Override
   public String description() {
     return """
-        One admitted call, in each class by turns. Half of the slots are the classes' floors. The peer is
-        concurrency-limits' partitioned limiter with a fixed limit and the same shares.
-        """;
+    One admitted call, in each class by turns. Half of the slots are the classes' floors. The peer is
+    concurrency-limits' partitioned limiter with a fixed limit and the same shares.
+    """;
   }
 
   @Override
@@ -72,7 +73,12 @@ public class Classes implements Comparison {
   @Override
   public List<Row> rows() {
     return Stream.of(2, 64)
-        .map(count -> Row.of(count + " classes", "run").param("classes", count).threads(1, 2).against("concurrency-limits", "concurrencyLimits", Target.timesFaster(2)))
+        .map(
+            count ->
+                Row.of(count + " classes", "run")
+                    .param("classes", count)
+                    .threads(1, 2)
+                    .against("concurrency-limits", "concurrencyLimits", Target.timesFaster(2)))
         .toList();
   }
 
@@ -81,7 +87,8 @@ public class Classes implements Comparison {
     names = IntStream.range(0, classes).mapToObj(i -> "class-" + i).toArray(String[]::new);
     options = Stream.of(names).map(CallOptions.defaults()::withClass).toArray(CallOptions[]::new);
     BulkheadBuilder ours = LlmBulkhead.builder(Peers.MODEL, Peers.SLOTS);
-    Partitioned theirs = new Partitioned().limit(FixedLimit.of(Peers.SLOTS)).partitionResolver(name -> name);
+    Partitioned theirs =
+        new Partitioned().limit(FixedLimit.of(Peers.SLOTS)).partitionResolver(name -> name);
     for (String name : names) {
       ours.admissionClass(name, ClassLimits.none().withSlotFloor(Peers.SLOTS / 2 / classes));
       theirs.partition(name, 0.5 / classes);

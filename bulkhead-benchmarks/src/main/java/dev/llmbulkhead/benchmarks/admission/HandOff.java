@@ -1,20 +1,20 @@
 package dev.llmbulkhead.benchmarks.admission;
 
+import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
+import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
+import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
+
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.benchmarks.harness.Comparison;
+import dev.llmbulkhead.benchmarks.harness.Row;
+import dev.llmbulkhead.benchmarks.harness.Target;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
-import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
-
-import dev.llmbulkhead.benchmarks.harness.Comparison;
-import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
@@ -27,10 +27,15 @@ public class HandOff implements Comparison {
   private static final int CALLS_EACH = 20;
   private static final int SLOTS = 16;
 
-  private final LlmBulkhead bulkhead = LlmBulkhead.builder(Peers.MODEL, SLOTS).maxQueue(THREADS).build();
-  private final LlmBulkhead fair = LlmBulkhead.builder(Peers.MODEL, SLOTS).fairQueue(THREADS).build();
+  private final LlmBulkhead bulkhead =
+      LlmBulkhead.builder(Peers.MODEL, SLOTS).maxQueue(THREADS).build();
+  private final LlmBulkhead fair =
+      LlmBulkhead.builder(Peers.MODEL, SLOTS).fairQueue(THREADS).build();
   private final Semaphore semaphore = new Semaphore(SLOTS, true);
-  private final CallOptions[] tenants = IntStream.range(0, 100).mapToObj(i -> RESERVED.withTenant("tenant-" + i)).toArray(CallOptions[]::new);
+  private final CallOptions[] tenants =
+      IntStream.range(0, 100)
+          .mapToObj(i -> RESERVED.withTenant("tenant-" + i))
+          .toArray(CallOptions[]::new);
 
   @Override
   public String title() {
@@ -40,10 +45,10 @@ public class HandOff implements Comparison {
   @Override
   public String description() {
     return """
-        10,000 virtual threads each make 20 empty calls through 16 slots. The slots are held until all the threads are
-        waiting, so every call is handed its slot by the one before. The time is for each call, and includes a
-        twentieth of starting a thread.
-        """;
+    10,000 virtual threads each make 20 empty calls through 16 slots. The slots are held until all the threads are
+    waiting, so every call is handed its slot by the one before. The time is for each call, and includes a
+    twentieth of starting a thread.
+    """;
   }
 
   @Override
@@ -54,7 +59,8 @@ public class HandOff implements Comparison {
   @Override
   public List<Row> rows() {
     return List.of(
-        Row.of("Default queue", "queue").against("Fair `Semaphore`", "semaphore", Target.timesFaster(1)),
+        Row.of("Default queue", "queue")
+            .against("Fair `Semaphore`", "semaphore", Target.timesFaster(1)),
         Row.of("Fair queue, 100 tenants", "fairQueue").against("Fair `Semaphore`", "semaphore"));
   }
 
@@ -67,7 +73,13 @@ public class HandOff implements Comparison {
   @Benchmark
   @OperationsPerInvocation(THREADS * CALLS_EACH)
   public void fairQueue() throws InterruptedException {
-    through(fair, () -> fair.run(REQUEST, tenants[(int) (Thread.currentThread().threadId() % tenants.length)], _ -> REPLY));
+    through(
+        fair,
+        () ->
+            fair.run(
+                REQUEST,
+                tenants[(int) (Thread.currentThread().threadId() % tenants.length)],
+                _ -> REPLY));
   }
 
   @Benchmark
@@ -83,7 +95,8 @@ public class HandOff implements Comparison {
   }
 
   private static void through(LlmBulkhead gate, Runnable call) throws InterruptedException {
-    List<Permit> held = Stream.generate(() -> gate.acquire(REQUEST, RESERVED).orElseThrow()).limit(SLOTS).toList();
+    List<Permit> held =
+        Stream.generate(() -> gate.acquire(REQUEST, RESERVED).orElseThrow()).limit(SLOTS).toList();
     race(() -> held.forEach(Permit::close), call);
   }
 

@@ -1,7 +1,18 @@
 package dev.llmbulkhead.benchmarks.admission;
 
+import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
+
+import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.benchmarks.harness.Comparison;
+import dev.llmbulkhead.benchmarks.harness.Row;
+import dev.llmbulkhead.benchmarks.harness.Target;
 import dev.llmbulkhead.request.LlmRequest;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -10,17 +21,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
-
-import com.github.benmanes.caffeine.cache.AsyncCache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.llmbulkhead.benchmarks.harness.Comparison;
-import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
-import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.nio.ByteBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
@@ -33,7 +33,8 @@ import tools.jackson.databind.json.JsonMapper;
 public class IdenticalCalls implements Comparison {
   private static final int CALLERS = 1_000;
   private static final String PROMPT = "Summarise the quarterly report for the board. ".repeat(22);
-  private static final JsonMapper SORTED = JsonMapper.builder().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS).build();
+  private static final JsonMapper SORTED =
+      JsonMapper.builder().enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS).build();
 
   private final LlmBulkhead bulkhead = LlmBulkhead.builder(Peers.MODEL, 10).deduplicate().build();
   private final AsyncCache<ByteBuffer, String> cache = Caffeine.newBuilder().buildAsync();
@@ -46,11 +47,11 @@ public class IdenticalCalls implements Comparison {
   @Override
   public String description() {
     return """
-        1,000 virtual threads each build the same 1 KB request, and the provider answers once all have asked. A run
-        fails unless the provider was called exactly once. The peer is a Caffeine `AsyncCache` whose key is likewise a
-        SHA-256 of the whole request, written by Jackson with sorted keys. In its second row it hashes the prompt alone,
-        which is less work than ours. The time is for each caller.
-        """;
+    1,000 virtual threads each build the same 1 KB request, and the provider answers once all have asked. A run
+    fails unless the provider was called exactly once. The peer is a Caffeine `AsyncCache` whose key is likewise a
+    SHA-256 of the whole request, written by Jackson with sorted keys. In its second row it hashes the prompt alone,
+    which is less work than ours. The time is for each caller.
+    """;
   }
 
   @Override
@@ -71,13 +72,26 @@ public class IdenticalCalls implements Comparison {
   public void deduplicated() throws InterruptedException {
     long hits = bulkhead.stats().dedup().hits();
     var provider = new Provider(() -> bulkhead.stats().dedup().hits() == hits + CALLERS - 1);
-    provider.serve(() -> bulkhead.run(LlmRequest.builder().user(PROMPT).maxTokens(100).param("temperature", 0.2).build(), _ -> provider.call()));
+    provider.serve(
+        () ->
+            bulkhead.run(
+                LlmRequest.builder().user(PROMPT).maxTokens(100).param("temperature", 0.2).build(),
+                _ -> provider.call()));
   }
 
   @Benchmark
   @OperationsPerInvocation(CALLERS)
   public void caffeine() throws InterruptedException {
-    cached(() -> SORTED.writeValueAsBytes(Map.of("messages", List.of(Map.of("role", "user", "content", PROMPT)), "max_tokens", 100, "temperature", 0.2)));
+    cached(
+        () ->
+            SORTED.writeValueAsBytes(
+                Map.of(
+                    "messages",
+                    List.of(Map.of("role", "user", "content", PROMPT)),
+                    "max_tokens",
+                    100,
+                    "temperature",
+                    0.2)));
   }
 
   @Benchmark
@@ -91,7 +105,11 @@ public class IdenticalCalls implements Comparison {
     var provider = new Provider(() -> asked.sum() == CALLERS);
     provider.serve(
         () -> {
-          CompletableFuture<String> reply = cache.get(sha256(request.get()), (_, _) -> CompletableFuture.supplyAsync(provider::call, Thread::startVirtualThread));
+          CompletableFuture<String> reply =
+              cache.get(
+                  sha256(request.get()),
+                  (_, _) ->
+                      CompletableFuture.supplyAsync(provider::call, Thread::startVirtualThread));
           asked.increment();
           reply.join();
         });

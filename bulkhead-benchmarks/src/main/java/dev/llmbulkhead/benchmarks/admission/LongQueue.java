@@ -1,5 +1,7 @@
 package dev.llmbulkhead.benchmarks.admission;
 
+import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
+
 import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
@@ -7,17 +9,15 @@ import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.benchmarks.harness.Comparison;
+import dev.llmbulkhead.benchmarks.harness.Row;
+import dev.llmbulkhead.benchmarks.harness.Target;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
-
-import dev.llmbulkhead.benchmarks.harness.Comparison;
-import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -35,12 +35,22 @@ public class LongQueue implements Comparison {
     private int granted;
 
     Backlog(int waiters, int tenants) {
-      bulkhead = LlmBulkhead.builder(Peers.MODEL, 1).tokenBudget(Peers.BUDGET).fairQueue(waiters + 1).timeSource(this).build();
+      bulkhead =
+          LlmBulkhead.builder(Peers.MODEL, 1)
+              .tokenBudget(Peers.BUDGET)
+              .fairQueue(waiters + 1)
+              .timeSource(this)
+              .build();
       running = bulkhead.acquire(REQUEST).orElseThrow();
-      CallOptions[] byTenant = IntStream.range(0, tenants).mapToObj(i -> CallOptions.defaults().withTenant("tenant-" + i)).toArray(CallOptions[]::new);
+      CallOptions[] byTenant =
+          IntStream.range(0, tenants)
+              .mapToObj(i -> CallOptions.defaults().withTenant("tenant-" + i))
+              .toArray(CallOptions[]::new);
       options = new CallOptions[waiters];
       for (int place = 0; place < waiters; place++) {
-        options[place] = byTenant[place % tenants].withReservation(Reservation.of(random.nextInt(100, 5_000), 100));
+        options[place] =
+            byTenant[place % tenants].withReservation(
+                Reservation.of(random.nextInt(100, 5_000), 100));
         waiting.add(enqueue(place));
       }
     }
@@ -110,9 +120,9 @@ public class LongQueue implements Comparison {
   @Override
   public String description() {
     return """
-        One waiter is granted, or a random one is withdrawn, and a new one takes its place, all through `acquireAsync`
-        on one thread. The queue of 100,000 waiters over 10,000 tenants is set beside one of 100 over 10.
-        """;
+    One waiter is granted, or a random one is withdrawn, and a new one takes its place, all through `acquireAsync`
+    on one thread. The queue of 100,000 waiters over 10,000 tenants is set beside one of 100 over 10.
+    """;
   }
 
   @Override
@@ -123,8 +133,10 @@ public class LongQueue implements Comparison {
   @Override
   public List<Row> rows() {
     return List.of(
-        Row.of("Grant, 100,000 waiters", "grantAmongMany").against("The same, 100 waiters", "grantAmongFew", Target.timeWithin(3)),
-        Row.of("Cancel, 100,000 waiters", "cancelAmongMany").against("The same, 100 waiters", "cancelAmongFew", Target.timeWithin(3)));
+        Row.of("Grant, 100,000 waiters", "grantAmongMany")
+            .against("The same, 100 waiters", "grantAmongFew", Target.timeWithin(3)),
+        Row.of("Cancel, 100,000 waiters", "cancelAmongMany")
+            .against("The same, 100 waiters", "cancelAmongFew", Target.timeWithin(3)));
   }
 
   @Benchmark

@@ -1,9 +1,16 @@
 package dev.llmbulkhead.benchmarks.admission;
 
+import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
+import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
+import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
+
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.benchmarks.harness.Comparison;
+import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.limits.ClassLimits;
+import io.github.resilience4j.bulkhead.Bulkhead;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,13 +20,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
-import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
-import static dev.llmbulkhead.benchmarks.admission.Peers.RESERVED;
-
-import dev.llmbulkhead.benchmarks.harness.Comparison;
-import dev.llmbulkhead.benchmarks.harness.Row;
-import io.github.resilience4j.bulkhead.Bulkhead;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -33,7 +33,11 @@ public class LongWork implements Comparison {
   @Param("10")
   public int size;
 
-  private final LlmBulkhead bulkhead = LlmBulkhead.builder(Peers.MODEL, SLOTS).tokenBudget(Peers.BUDGET).admissionClass("any", ClassLimits.none()).build();
+  private final LlmBulkhead bulkhead =
+      LlmBulkhead.builder(Peers.MODEL, SLOTS)
+          .tokenBudget(Peers.BUDGET)
+          .admissionClass("any", ClassLimits.none())
+          .build();
   private final CallOptions deadline = RESERVED.withBorrowDeadline(Duration.ofMinutes(1));
   private final Bulkhead resilience4j = Peers.resilience4j(SLOTS, Duration.ofMinutes(1), true);
 
@@ -45,9 +49,9 @@ public class LongWork implements Comparison {
   @Override
   public String description() {
     return """
-        Each row is one whole operation with empty work, under a budget. No peer does the same, so each is set beside
-        the nearest thing written by hand, which counts slots alone. A stream reports its usage on its last element.
-        """;
+    Each row is one whole operation with empty work, under a budget. No peer does the same, so each is set beside
+    the nearest thing written by hand, which counts slots alone. A stream reports its usage on its last element.
+    """;
   }
 
   @Override
@@ -58,13 +62,23 @@ public class LongWork implements Comparison {
   @Override
   public List<Row> rows() {
     var rows = new ArrayList<Row>();
-    rows.add(Row.of("`run` returning a stage", "stage").against("Resilience4j `decorateCompletionStage`", "peerStage"));
-    rows.add(Row.of("`run` with a borrowed-slot deadline", "deadline").against("Resilience4j, and a virtual thread with a timed join", "peerDeadline"));
+    rows.add(
+        Row.of("`run` returning a stage", "stage")
+            .against("Resilience4j `decorateCompletionStage`", "peerStage"));
+    rows.add(
+        Row.of("`run` with a borrowed-slot deadline", "deadline")
+            .against("Resilience4j, and a virtual thread with a timed join", "peerDeadline"));
     for (int count : new int[] {10, 10_000}) {
-      rows.add(Row.of("Stream of %,d elements".formatted(count), "stream").param("size", count).against("Resilience4j, released in `onClose`", "peerStream"));
+      rows.add(
+          Row.of("Stream of %,d elements".formatted(count), "stream")
+              .param("size", count)
+              .against("Resilience4j, released in `onClose`", "peerStream"));
     }
     for (int count : new int[] {10, 10_000}) {
-      rows.add(Row.of("Batch of %,d items".formatted(count), "batch").param("size", count).against("Resilience4j, and a virtual thread executor", "peerBatch"));
+      rows.add(
+          Row.of("Batch of %,d items".formatted(count), "batch")
+              .param("size", count)
+              .against("Resilience4j, and a virtual thread executor", "peerBatch"));
     }
     return rows;
   }
@@ -80,7 +94,8 @@ public class LongWork implements Comparison {
   @Benchmark
   public String peerStage() {
     var reply = new CompletableFuture<String>();
-    CompletionStage<String> held = Bulkhead.decorateCompletionStage(resilience4j, () -> reply).get();
+    CompletionStage<String> held =
+        Bulkhead.decorateCompletionStage(resilience4j, () -> reply).get();
     reply.complete(REPLY);
     return held.toCompletableFuture().join();
   }
@@ -92,12 +107,16 @@ public class LongWork implements Comparison {
 
   @Benchmark
   public boolean peerDeadline() throws Exception {
-    return resilience4j.executeCallable(() -> Thread.startVirtualThread(() -> {}).join(Duration.ofMinutes(1)));
+    return resilience4j.executeCallable(
+        () -> Thread.startVirtualThread(() -> {}).join(Duration.ofMinutes(1)));
   }
 
   @Benchmark
   public long stream() {
-    return bulkhead.<Integer, RuntimeException>stream(REQUEST, RESERVED, _ -> elements(), i -> i == size - 1 ? TokenUsage.of(900, 60) : null).mapToLong(i -> i).sum();
+    return bulkhead.<Integer, RuntimeException>stream(
+            REQUEST, RESERVED, _ -> elements(), i -> i == size - 1 ? TokenUsage.of(900, 60) : null)
+        .mapToLong(i -> i)
+        .sum();
   }
 
   @Benchmark
@@ -114,7 +133,10 @@ public class LongWork implements Comparison {
 
   @Benchmark
   public List<String> batch() throws InterruptedException {
-    return bulkhead.batch(Collections.nCopies(size, REQUEST), request -> request).options(RESERVED).run((_, _) -> REPLY);
+    return bulkhead
+        .batch(Collections.nCopies(size, REQUEST), request -> request)
+        .options(RESERVED)
+        .run((_, _) -> REPLY);
   }
 
   @Benchmark

@@ -3,11 +3,11 @@ package dev.llmbulkhead.benchmarks.admission;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.request.LlmRequest;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicReference;
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** The call that every admission benchmark makes, and the peers as their own docs set them up. */
 final class Peers {
@@ -15,19 +15,28 @@ final class Peers {
   static final String REPLY = "reply";
   static final int SLOTS = 20_000;
   static final long BUDGET = 100_000_000;
-  static final LlmRequest REQUEST = LlmRequest.builder().user("Summarise this").maxTokens(100).build();
+  static final LlmRequest REQUEST =
+      LlmRequest.builder().user("Summarise this").maxTokens(100).build();
   static final Reservation RESERVATION = Reservation.of(900, 100);
   static final CallOptions RESERVED = CallOptions.defaults().withReservation(RESERVATION);
 
   private Peers() {}
 
   static Bulkhead resilience4j(int slots, Duration wait, boolean stackTraces) {
-    return Bulkhead.of("peer", BulkheadConfig.custom().maxConcurrentCalls(slots).maxWaitDuration(wait).writableStackTraceEnabled(stackTraces).build());
+    return Bulkhead.of(
+        "peer",
+        BulkheadConfig.custom()
+            .maxConcurrentCalls(slots)
+            .maxWaitDuration(wait)
+            .writableStackTraceEnabled(stackTraces)
+            .build());
   }
 
   /** A bucket that stands for tokens in flight: calls put back what they took, not the clock. */
   static Bucket budgetBucket() {
-    return Bucket.builder().addLimit(limit -> limit.capacity(BUDGET).refillGreedy(1, Duration.ofDays(1))).build();
+    return Bucket.builder()
+        .addLimit(limit -> limit.capacity(BUDGET).refillGreedy(1, Duration.ofDays(1)))
+        .build();
   }
 
   /** Takes a slot and tokens around a call, and gives both back. */
@@ -49,7 +58,8 @@ final class Peers {
   static void onVirtualThreads(int threads, Runnable task) throws InterruptedException {
     var failure = new AtomicReference<Throwable>();
     var all = new Thread[threads];
-    Thread.Builder builder = Thread.ofVirtual().uncaughtExceptionHandler((_, thrown) -> failure.set(thrown));
+    Thread.Builder builder =
+        Thread.ofVirtual().uncaughtExceptionHandler((_, thrown) -> failure.set(thrown));
     for (int i = 0; i < threads; i++) {
       all[i] = builder.start(task);
     }

@@ -1,17 +1,17 @@
 package dev.llmbulkhead.benchmarks.admission;
 
-import dev.llmbulkhead.BulkheadRejectedException;
-import dev.llmbulkhead.LlmBulkhead;
-import java.time.Duration;
-import java.util.List;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
 
+import dev.llmbulkhead.BulkheadRejectedException;
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadFullException;
+import java.time.Duration;
+import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -37,9 +37,9 @@ public class Refusal implements Comparison {
   @Override
   public String description() {
     return """
-        One call to a bulkhead whose only slot is taken. Our refusal carries the capacity figures; Resilience4j's
-        exception carries a message, and its `tryAcquirePermission` returns a bare boolean.
-        """;
+    One call to a bulkhead whose only slot is taken. Our refusal carries the capacity figures; Resilience4j's
+    exception carries a message, and its `tryAcquirePermission` returns a bare boolean.
+    """;
   }
 
   @Override

@@ -1,9 +1,5 @@
 package dev.llmbulkhead.benchmarks.admission;
 
-import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.Permit;
-import java.time.Duration;
-import java.util.List;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REPLY;
 import static dev.llmbulkhead.benchmarks.admission.Peers.REQUEST;
 
@@ -12,10 +8,14 @@ import com.netflix.concurrency.limits.limit.FixedLimit;
 import com.netflix.concurrency.limits.limiter.SimpleLimiter;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
 import io.github.resilience4j.bulkhead.Bulkhead;
+import java.time.Duration;
+import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -25,8 +25,10 @@ import org.openjdk.jmh.annotations.State;
 public class Slots implements Comparison {
   private final LlmBulkhead bulkhead = LlmBulkhead.builder(Peers.MODEL, Peers.SLOTS).build();
   private final Bulkhead resilience4j = Peers.resilience4j(Peers.SLOTS, Duration.ZERO, true);
-  private final FailsafeExecutor<String> failsafe = Failsafe.with(List.of(dev.failsafe.Bulkhead.<String>of(Peers.SLOTS)));
-  private final Limiter<String> limiter = SimpleLimiter.newBuilder().limit(FixedLimit.of(Peers.SLOTS)).build();
+  private final FailsafeExecutor<String> failsafe =
+      Failsafe.with(List.of(dev.failsafe.Bulkhead.<String>of(Peers.SLOTS)));
+  private final Limiter<String> limiter =
+      SimpleLimiter.newBuilder().limit(FixedLimit.of(Peers.SLOTS)).build();
 
   @Override
   public String title() {
@@ -36,9 +38,9 @@ public class Slots implements Comparison {
   @Override
   public String description() {
     return """
-        One admitted call with an empty callback, with no budget. The peers are Resilience4j's `executeSupplier`, a
-        Failsafe executor with a `Bulkhead`, and concurrency-limits' `SimpleLimiter` with a fixed limit.
-        """;
+    One admitted call with an empty callback, with no budget. The peers are Resilience4j's `executeSupplier`, a
+    Failsafe executor with a `Bulkhead`, and concurrency-limits' `SimpleLimiter` with a fixed limit.
+    """;
   }
 
   @Override
@@ -54,7 +56,8 @@ public class Slots implements Comparison {
             .against("Resilience4j", "resilience4j", Target.timeWithin(2))
             .against("Failsafe", "failsafe", Target.timesFaster(4))
             .against("concurrency-limits", "concurrencyLimits", Target.timesFaster(4)),
-        Row.of("`acquire`", "acquire").against("Resilience4j", "resilience4j", Target.timeWithin(2)));
+        Row.of("`acquire`", "acquire")
+            .against("Resilience4j", "resilience4j", Target.timeWithin(2)));
   }
 
   @Benchmark
