@@ -17,8 +17,9 @@ import java.util.Objects;
  * @param refill how spent capacity comes back
  * @param requestSpan the default burst of a request rate is this much time's worth, if its period
  *     is a minute or less
- * @param headroom the share of a token rate that its default burst leaves out, from 0 to 0.5: a
- *     cushion for estimates that prove low, which costs no throughput
+ * @param headroom the share, from 0 to 0.5, that is left as a cushion for estimates that prove low
+ *     and calls that arrive out of step. With continuous refill it comes off the default burst and
+ *     costs no throughput; with windows it comes off the tokens of each window.
  */
 public record ChargingRule(
     Basis basis,
@@ -42,7 +43,7 @@ public record ChargingRule(
 
   /** The rule of {@link Quota#azure()}. */
   public static final ChargingRule AZURE =
-      new ChargingRule(Basis.INPUT_PLUS_CAP, false, false, 1, Refill.WINDOWED, SECOND, 0);
+      new ChargingRule(Basis.INPUT_PLUS_CAP, false, false, 1, Refill.WINDOWED, SECOND, 0.01);
 
   /** The rule of {@link Quota#anthropic()}. */
   public static final ChargingRule ANTHROPIC =
@@ -50,7 +51,7 @@ public record ChargingRule(
 
   /** The rule of {@link Quota#gemini()}. */
   public static final ChargingRule GEMINI =
-      new ChargingRule(Basis.INPUT_ONLY, true, false, 1, Refill.WINDOWED, MINUTE, 0);
+      new ChargingRule(Basis.INPUT_ONLY, true, false, 1, Refill.WINDOWED, MINUTE, 0.01);
 
   /** The rule of {@link Quota#bedrock()}. */
   public static final ChargingRule BEDROCK =
@@ -100,17 +101,28 @@ public record ChargingRule(
     return new ChargingRule(basis, refunds, cacheReadsFree, weight, refill, requestSpan, headroom);
   }
 
+  /**
+   * Returns this rule as it applies to a model. Only {@link #BEDROCK} depends on it, for its output
+   * weight; a rule with a weight of your own stays as it is. A bulkhead does this with its model.
+   */
+  public ChargingRule forModel(String model) {
+    return equals(BEDROCK) ? withOutputWeight(BedrockWeights.of(model)) : this;
+  }
+
   /** Returns a rate with this rule's default burst. */
   public Rate rate(Meter meter, long amount, Duration period) {
     Checks.tokens("amount", amount);
     Checks.positive("period", period);
-    long burst = amount;
-    if (meter != Meter.REQUESTS) {
-      burst -= (long) (amount * headroom);
-    } else if (period.compareTo(MINUTE) <= 0 && period.compareTo(requestSpan) > 0) {
-      burst = Math.max(1, requestSpan.multipliedBy(amount).dividedBy(period));
+    boolean spread =
+        meter == Meter.REQUESTS
+            && period.compareTo(MINUTE) <= 0
+            && period.compareTo(requestSpan) > 0;
+    long burst = spread ? requestSpan.multipliedBy(amount).dividedBy(period) : amount;
+    if (refill == Refill.CONTINUOUS) {
+      // A second's worth is so little that its cushion is rounded up.
+      burst -= (long) (spread ? Math.ceil(burst * headroom) : burst * headroom);
     }
-    return new Rate(meter, amount, period, Math.min(amount, burst));
+    return new Rate(meter, amount, period, Math.min(amount, Math.max(1, burst)));
   }
 
   /** Returns what a call is charged on a meter before it is sent. */
@@ -120,17 +132,14 @@ public record ChargingRule(
 
   /** Returns what a call is charged on a meter before it is sent, if it holds {@code output}. */
   public long upFront(Meter meter, long input, long output) {
-    return switch (meter) {
-      case REQUESTS -> 1;
-      case INPUT_TOKENS -> input;
-      case OUTPUT_TOKENS -> output;
-      case TOKENS ->
-          switch (basis) {
-            case INPUT_PLUS_CAP, AS_PRODUCED -> input + output;
-            case LARGER_OF_BOTH -> Math.max(input, output);
-            case INPUT_ONLY -> input;
-          };
-    };
+    // Comparisons fold away where the meter is a constant, as on the hot path; a switch does not.
+    if (meter != Meter.TOKENS) {
+      return meter == Meter.REQUESTS ? 1 : meter == Meter.INPUT_TOKENS ? input : output;
+    }
+    if (basis == Basis.LARGER_OF_BOTH) {
+      return Math.max(input, output);
+    }
+    return basis == Basis.INPUT_ONLY ? input : input + output;
   }
 
   /**

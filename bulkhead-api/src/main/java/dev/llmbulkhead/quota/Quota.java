@@ -82,7 +82,8 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
 
   /**
    * Charges as Amazon Bedrock does: input plus output cap up front, settled at uncached input plus
-   * output times the model's {@linkplain #outputWeight weight}.
+   * output times a weight. That follows from the bulkhead's model, unless {@link #outputWeight}
+   * sets it.
    */
   public static Quota bedrock() {
     return of(ChargingRule.BEDROCK);

@@ -28,7 +28,7 @@ final class Books {
   private @Nullable List<Runnable> onIdle;
 
   Books(BulkheadConfig config, TimeSource time) {
-    ledger = new Ledger(config.limits(), time);
+    ledger = new Ledger(config.limits(), config.model(), time);
     room = new WaitingRoom(ledger, config.fair());
   }
 

@@ -133,8 +133,11 @@ final class Reports {
   void feedback(Ticket ticket, Feedback feedback) {
     books.lock();
     try {
-      ledger.feedback(ticket, feedback);
-      dispatcher.dispatchLocked();
+      if (ledger.feedback(ticket, feedback)) {
+        dispatcher.limitsChangedLocked();
+      } else {
+        dispatcher.dispatchLocked();
+      }
     } finally {
       books.unlock();
     }

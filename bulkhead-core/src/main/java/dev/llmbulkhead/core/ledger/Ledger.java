@@ -18,6 +18,7 @@ public final class Ledger {
   private final boolean budgeted;
   private final boolean classed;
   private final List<ClassAccount> accounts;
+  private final String model;
   private final TimeSource time;
   private Limits limits;
 
@@ -36,7 +37,8 @@ public final class Ledger {
   private int slotsAboveFloors;
   private long tokensAboveFloors;
 
-  public Ledger(Limits limits, TimeSource time) {
+  public Ledger(Limits limits, String model, TimeSource time) {
+    this.model = model;
     this.limits = limits;
     this.time = time;
     budgeted = limits.tokenBudget().isPresent();
@@ -47,15 +49,15 @@ public final class Ledger {
         .keySet()
         .forEach(name -> opened.add(new ClassAccount(name, opened.size(), budgeted)));
     accounts = classed ? List.copyOf(opened) : List.of(new ClassAccount(null, 0, budgeted));
-    quota = limits.quota().map(rates -> new QuotaLedger(rates, time)).orElse(null);
+    quota = limits.quota().isPresent() ? newQuotaLedger() : null;
     copyLimits();
   }
 
   /** Swaps in limits that have the same features and classes. What is held stays held. */
   public void apply(Limits next) {
     QuotaLedger rates = quota;
-    if (rates != null && !next.quota().equals(limits.quota())) {
-      rates.reconfigure(next.quota().orElse(null));
+    if (rates != null) {
+      rates.reconfigure(next.quota().orElse(null), next.maxConcurrent());
     }
     limits = next;
     copyLimits();
@@ -250,18 +252,23 @@ public final class Ledger {
     }
   }
 
-  public void feedback(Claim claim, Feedback feedback) {
-    quota().feedback(claim.charge, feedback, slots);
+  /** Takes in feedback, and returns whether it lowered the size of call that can ever fit. */
+  public boolean feedback(Claim claim, Feedback feedback) {
+    return quota().feedback(claim.charge, feedback, slots);
   }
 
   /** Returns the quota's ledger, starting one that learns if there is none. */
   public QuotaLedger quota() {
     QuotaLedger rates = quota;
     if (rates == null) {
-      rates = new QuotaLedger(null, time);
+      rates = newQuotaLedger();
       quota = rates;
     }
     return rates;
+  }
+
+  private QuotaLedger newQuotaLedger() {
+    return new QuotaLedger(limits.quota().orElse(null), limits.maxConcurrent(), model, time);
   }
 
   public boolean hasQuota() {
@@ -271,16 +278,7 @@ public final class Ledger {
   /** Returns the nanoseconds until the quota allows {@code claim} and still {@code ahead} of it. */
   public long quotaDelay(Claim ahead, Claim claim) {
     QuotaLedger rates = quota;
-    if (rates == null) {
-      return 0;
-    }
-    long delay = rates.delay(ahead.reserved());
-    if (delay == 0) {
-      Charge trial = rates.take(ahead.reserved());
-      delay = rates.delay(claim.reserved());
-      rates.undo(trial);
-    }
-    return delay;
+    return rates == null ? 0 : rates.delayBeside(ahead.reserved(), claim.reserved());
   }
 
   /** Returns whether a limit here counts tokens. This alone may be called without the lock. */

@@ -2,147 +2,396 @@ package dev.llmbulkhead.core.quota;
 
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The quota's part of the admission decision. Always called under the bulkhead's lock. */
+/**
+ * Decides when a call fits the provider's quota, charges it, and settles it. Always called under
+ * the bulkhead's lock; it runs no user code but the time source, and never throws.
+ */
 public final class QuotaLedger {
+  /** A tab is opened after this many calls that came at most {@link #BUSY_GAP} apart. */
+  private static final int BUSY_CALLS = 64;
+
+  private static final long BUSY_GAP = 20_000;
+
+  /** Feedback counts again once only one upstream has been seen for this long. */
+  private static final long MIXED_FOR = Nanos.MINUTE;
+
   private final TimeSource time;
-  private Quota quota = Quota.settled();
-  private double[] spent = {};
-  private long stamp;
-  private long pause;
+  private final String model;
+  private final long origin;
+  private final Books books = new Books();
+
+  private long now;
+  private int maxConcurrent;
+  private @Nullable Quota quota;
+  private ChargingRule rule = ChargingRule.SETTLED;
+  private Forecast forecast = new Forecast(rule);
+
+  private @Nullable Tab tab;
+  private long busyCalls;
+  private long lastBusy;
+
+  /** Calls not yet ended, and how many of them were taken on a tab. */
+  private long running;
+
+  private long runningOnTabs;
+
+  private @Nullable String upstream;
+  private long mixedUntil;
+  private long lastCallToOtherUpstream = -1;
+
   private long throttled;
+  private long refused;
+  private long overloaded;
+  private long ignored;
 
-  public QuotaLedger(@Nullable Quota quota, TimeSource time) {
+  /**
+   * Makes a ledger with nothing spent. Without a quota, it has only what feedback teaches.
+   *
+   * @param model the bulkhead's model, on which some providers' prices depend
+   */
+  public QuotaLedger(@Nullable Quota quota, int maxConcurrent, String model, TimeSource time) {
     this.time = time;
-    stamp = time.nanoTime();
-    reconfigure(quota);
+    this.model = model;
+    this.origin = time.nanoTime();
+    reconfigure(quota, maxConcurrent);
   }
 
-  /** Swaps in new limits, keeping what has been spent. */
-  public void reconfigure(@Nullable Quota next) {
-    refill();
-    quota = next == null ? Quota.settled() : next;
-    spent = java.util.Arrays.copyOf(spent, quota.rates().size());
+  /** Swaps in new limits, keeping what has been spent and what has been learned. */
+  public void reconfigure(@Nullable Quota next, int maxConcurrent) {
+    this.maxConcurrent = maxConcurrent;
+    if (!Objects.equals(next, quota)) {
+      tick();
+      quota = next;
+      books.configure(next == null ? Quota.settled() : next, now);
+      chooseRule();
+    }
   }
 
-  /** Returns 0 if the call may start now, else the nanoseconds until it could. */
+  /**
+   * Returns 0 if the call may start now, else the nanoseconds until it could if nothing else
+   * happens: {@link Long#MAX_VALUE} while a rate is 0, or if the call can never fit.
+   */
   public long delay(Reservation need) {
-    refill();
-    long delay = pause;
-    for (int i = 0; i < spent.length; i++) {
-      Rate rate = quota.rates().get(i);
-      if (rate.amount() == 0) {
-        return Long.MAX_VALUE;
-      }
-      double lack = spent[i] + Math.min(cost(i, need), rate.burst()) - rate.burst();
-      delay = Math.max(delay, (long) Math.ceil(lack / perNano(rate)));
+    Tab open = tab;
+    if (open != null && open.fits(forecast.input(need), forecast.output(need))) {
+      return 0;
+    }
+    return delayOnBooks(need);
+  }
+
+  private long delayOnBooks(Reservation need) {
+    tick();
+    if (isTooLarge(need)) {
+      return Nanos.FOREVER;
+    }
+    long delay = 0;
+    for (Allowance allowance : books.all()) {
+      delay = Math.max(delay, allowance.waitFor(levelFor(allowance, need), now));
     }
     return delay;
   }
 
-  /** Returns whether both calls could start now. */
-  public boolean covers(Reservation first, Reservation second) {
-    if (delay(first) > 0) {
+  /** Returns the delay until {@code need} could start and leave enough for {@code ahead} to. */
+  public long delayBeside(Reservation ahead, Reservation need) {
+    long delay = delayOnBooks(need);
+    for (Allowance allowance : books.all()) {
+      double both = cost(allowance.meter, need) + levelFor(allowance, ahead);
+      boolean canHoldBoth = both <= allowance.capacity();
+      delay = Math.max(delay, canHoldBoth ? allowance.waitFor(both, now) : allowance.timeLeft(now));
+    }
+    return delay;
+  }
+
+  /**
+   * Returns a delay that the call is sure to have, whatever running calls give back or report. A
+   * rate of 0 does not count: it lasts only until the limits are changed.
+   */
+  public long leastDelay(Reservation need) {
+    if (running == 0) {
+      long delay = delay(need);
+      return delay == Nanos.FOREVER ? books.lessons.pause.left(now) : delay;
+    }
+    tick();
+    long least = books.lessons.pause.left(now);
+    for (RateLimit limit : books.configured()) {
+      Meter meter = limit.rate.meter();
+      boolean refundable = rule.refunds() && meter != Meter.REQUESTS;
+      if (limit.rate.amount() == 0 || (refundable && runningOnTabs > 0)) {
+        continue;
+      }
+      long refunds = refundable ? books.history.held(meter) : 0;
+      for (Allowance allowance : limit.allowances) {
+        double level = allowance.levelFor(rule.onArrival(meter, need), 0);
+        least = Math.max(least, allowance.waitFor(level - refunds, now));
+      }
+    }
+    return least;
+  }
+
+  /** Returns whether the call is larger than a whole quota, configured or lately reported. */
+  public boolean neverFits(Reservation need) {
+    if (!isTooLarge(need)) {
       return false;
     }
-    Charge charge = take(first);
-    boolean both = delay(second) == 0;
-    undo(charge);
-    return both;
+    tick(); // A reported limit may have lapsed.
+    return isTooLarge(need);
   }
 
-  /** Returns a lower bound of the delay that holds even if running calls are refunded. */
-  public long leastDelay(Reservation need) {
-    return quota.rule().refunds() ? Math.min(delay(need), pause) : delay(need);
+  private boolean isTooLarge(Reservation need) {
+    for (Rate rate : books.ceilings()) {
+      if (rule.onArrival(rate.meter(), need) > rate.largestCall()) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** Returns whether the call is larger than a whole quota. */
-  public boolean neverFits(Reservation need) {
-    return quota.rates().stream()
-        .anyMatch(r -> r.amount() > 0 && quota.rule().onArrival(r.meter(), need) > r.largestCall());
-  }
-
-  /** Returns the concurrency allowed after overload. */
+  /** Returns the concurrency allowed after overload, or {@link Integer#MAX_VALUE}. */
   public int slotCap() {
-    return Integer.MAX_VALUE;
+    return books.lessons.overload.cap();
   }
 
-  /** Charges a call for which {@link #delay} has just returned 0. */
+  /** Charges a call for which {@link #delay} has returned 0 in the same hold of the lock. */
   public Charge take(Reservation need) {
-    for (int i = 0; i < spent.length; i++) {
-      spent[i] += (double) cost(i, need);
+    long input = forecast.input(need);
+    long output = forecast.output(need);
+    running++;
+    Tab open = tab;
+    if (open != null) {
+      open.take(input, output);
+      runningOnTabs++;
+      return new Charge(need, open.stamp, input, output);
     }
-    return new Charge(need);
+    Charge charge = new Charge(need, new Stamp(rule, false), input, output);
+    books.take(charge, now);
+    countBusy(1);
+    if (busyCalls >= BUSY_CALLS && books.lessons.isAtRest()) {
+      tab = new Tab(rule, books.roomForTab(forecast, now));
+    }
+    return charge;
   }
 
-  /** Gives back the whole charge of a call that was never sent. */
+  /** Gives back the whole charge of a call that was never sent. It takes the place of settling. */
   public void undo(Charge charge) {
-    for (int i = 0; i < spent.length; i++) {
-      spent[i] = Math.max(0, spent[i] - cost(i, charge.need));
+    if (!charge.ended) {
+      tick();
+      end(charge);
+      charge.repriced = true;
+      for (Meter meter : Amounts.METERS) {
+        books.book(meter, -charge.cost(meter), charge.stamp, now);
+      }
     }
   }
 
-  /** Settles a call that has ended. */
+  /**
+   * Settles a call that has ended. The figures are 0 if it reported no usage.
+   *
+   * @param cacheWrite not needed by any rule so far: writes cost what other input does
+   * @param complete whether the usage is whole; if not, it can only raise the charge
+   */
   public void settle(
       Charge charge, long input, long output, long cacheRead, long cacheWrite, boolean complete) {
-    refill();
-    for (int i = 0; i < spent.length; i++) {
-      long charged = cost(i, charge.need);
-      var meter = quota.rates().get(i).meter();
-      long due = quota.rule().settled(meter, charged, input, output, cacheRead, complete);
-      spent[i] = Math.max(0, spent[i] + due - charged);
+    if (charge.ended) {
+      return;
+    }
+    end(charge);
+    if (complete) {
+      forecast.observe(charge, input, output);
+    }
+    Tab open = tab;
+    if (open != null && open.stamp == charge.stamp) {
+      charge.repriced = open.settle(charge, input, output, cacheRead, complete);
+      if (open.isOverdrawn()) {
+        tick();
+      }
+    } else {
+      settleOnBooks(charge, input, output, cacheRead, complete);
     }
   }
 
-  /** Takes in what the provider said. */
-  public void feedback(@Nullable Charge charge, Feedback feedback, int slotsInUse) {
-    if (feedback instanceof Feedback.Throttled(Duration wait, _)) {
-      refill();
-      throttled++;
-      long nanos = wait == null ? 1_000_000_000L : TimeUnit.NANOSECONDS.convert(wait);
-      pause = Math.max(pause, Math.min(nanos, 120_000_000_000L));
+  private void settleOnBooks(
+      Charge charge, long input, long output, long cacheRead, boolean complete) {
+    tick();
+    if (!charge.failed) {
+      books.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
+    }
+    if (charge.repriced) {
+      return;
+    }
+    for (Meter meter : Amounts.METERS) {
+      // The rule may have been learned or changed since the call was priced.
+      long upFront = rule.upFront(meter, charge.input, charge.output);
+      long change =
+          rule.settled(meter, upFront, input, output, cacheRead, complete) - charge.cost(meter);
+      if (change > 0 || (change < 0 && complete)) {
+        charge.repriced = true;
+        books.book(meter, change, charge.stamp, now);
+      }
     }
   }
 
-  /** Notes the host, credential and model of an arriving call. */
-  public void upstream(String key) {}
+  private void end(Charge charge) {
+    charge.ended = true;
+    running--;
+    if (charge.stamp.shared) {
+      runningOnTabs--;
+    } else {
+      books.release(charge);
+    }
+  }
+
+  /**
+   * Takes in what the provider said, before or after the call is settled.
+   *
+   * @param charge null if the call was sent without one
+   * @return whether a call that could fit before may now never fit
+   */
+  public boolean feedback(@Nullable Charge charge, Feedback feedback, int slotsInUse) {
+    tick();
+    List<Rate> ceilings = books.ceilings();
+    ChargingRule pricedBy = rule;
+    switch (feedback) {
+      case Feedback.Throttled _ -> throttled++;
+      case Feedback.Overloaded _ -> overloaded++;
+      case Feedback.Refused _ -> {
+        refused++;
+        cancelTokens(charge);
+      }
+      case Feedback.ChargedBy _, Feedback.Limit _ -> {}
+    }
+    boolean misplaced =
+        now < mixedUntil || (charge != null && charge.stamp.call <= lastCallToOtherUpstream);
+    // Once a call has been turned away, any more feedback is from a retry that its callback made by
+    // itself, and its stamp does not say when that was sent.
+    if (misplaced
+        || !learn(charge == null || charge.failed ? null : charge, feedback, slotsInUse)) {
+      ignored++;
+    }
+    if (charge != null) {
+      charge.failed |=
+          !(feedback instanceof Feedback.Limit || feedback instanceof Feedback.ChargedBy);
+    }
+    return !rule.equals(pricedBy) || !ceilings.containsAll(books.ceilings());
+  }
+
+  /** The provider did not count these tokens, and their debt would hold up other calls. */
+  private void cancelTokens(@Nullable Charge charge) {
+    if (charge != null && !charge.repriced) {
+      charge.repriced = true;
+      books.cancelTokens(charge, now);
+    }
+  }
+
+  /** Returns whether the feedback was of use. */
+  private boolean learn(@Nullable Charge charge, Feedback feedback, int slotsInUse) {
+    Lessons lessons = books.lessons;
+    switch (feedback) {
+      case Feedback.ChargedBy(ChargingRule named) -> {
+        if (!named.equals(lessons.rule)) {
+          lessons.rule = named;
+          chooseRule();
+        }
+        return true;
+      }
+      case Feedback.Limit limit -> {
+        Reading reading = Reading.of(limit);
+        List<Rate> rates = quota == null ? List.of() : quota.rates();
+        if (reading == null
+            || !lessons.reported.read(reading, charge, providerRule(), rates, now)) {
+          return false;
+        }
+        books.refundOvercharge(limit.meter(), rule, now);
+      }
+      case Feedback.Throttled verdict -> lessons.throttled(verdict, charge, providerRule(), now);
+      case Feedback.Overloaded verdict -> lessons.overloaded(verdict, charge, slotsInUse, now);
+      case Feedback.Refused _ -> {}
+    }
+    books.relearn(now);
+    return true;
+  }
+
+  /**
+   * Notes the host, credential and model of an arriving call. One upstream's feedback must not hold
+   * back calls to another, so on a change all that was learned is forgotten.
+   */
+  public void upstream(String key) {
+    if (upstream != null && !upstream.equals(key)) {
+      tick();
+      mixedUntil = now + MIXED_FOR;
+      lastCallToOtherUpstream = books.history.lastCall();
+      books.forget(now);
+      chooseRule();
+    }
+    upstream = key;
+  }
 
   /** Returns the state now. */
   public QuotaStats stats() {
-    refill();
-    List<QuotaStats.Level> levels = new ArrayList<>();
-    for (int i = 0; i < spent.length; i++) {
-      Rate rate = quota.rates().get(i);
-      levels.add(new QuotaStats.Level(rate, (long) Math.floor(rate.burst() - spent[i]), false));
-    }
+    tick();
+    int cap = slotCap();
     return new QuotaStats(
-        levels, Duration.ofNanos(pause), OptionalInt.empty(), false, throttled, 0, 0, 0);
+        books.levels(now),
+        Duration.ofNanos(books.lessons.pause.left(now)),
+        cap >= maxConcurrent ? OptionalInt.empty() : OptionalInt.of(cap),
+        now < mixedUntil,
+        throttled,
+        refused,
+        overloaded,
+        ignored);
   }
 
-  private long cost(int index, Reservation need) {
-    return quota.rule().upFront(quota.rates().get(index).meter(), need);
-  }
-
-  private static double perNano(Rate rate) {
-    return (double) rate.amount() / TimeUnit.NANOSECONDS.convert(rate.period());
-  }
-
-  private void refill() {
-    long elapsed = time.nanoTime() - stamp;
-    stamp += elapsed;
-    pause = Math.max(0, pause - elapsed);
-    for (int i = 0; i < spent.length; i++) {
-      spent[i] = Math.max(0, spent[i] - elapsed * perNano(quota.rates().get(i)));
+  /** Calls are priced by the configured rule, else by the one that the provider named. */
+  private void chooseRule() {
+    ChargingRule chosen = (quota != null ? quota.rule() : providerRule()).forModel(model);
+    if (!chosen.equals(rule)) {
+      rule = chosen;
+      forecast = new Forecast(chosen);
     }
+  }
+
+  /** Returns the best word on how the provider's own counters behave. */
+  private ChargingRule providerRule() {
+    if (quota != null && !quota.rule().equals(ChargingRule.SETTLED)) {
+      return quota.rule();
+    }
+    ChargingRule named = books.lessons.rule;
+    return named != null ? named : ChargingRule.SETTLED;
+  }
+
+  private long cost(Meter meter, Reservation need) {
+    return rule.upFront(meter, forecast.input(need), forecast.output(need));
+  }
+
+  private double levelFor(Allowance allowance, Reservation need) {
+    return allowance.levelFor(cost(allowance.meter, need), forecast.spare(allowance.meter));
+  }
+
+  /** Reads the clock, and books any tab as spent just now. */
+  private void tick() {
+    now = Math.max(now, time.nanoTime() - origin);
+    books.advance(now);
+    Tab open = tab;
+    if (open != null) {
+      tab = null;
+      books.close(open, now);
+      countBusy(open.spent(Meter.REQUESTS));
+    }
+  }
+
+  private void countBusy(long calls) {
+    busyCalls = now - lastBusy <= BUSY_GAP * calls && calls > 0 ? busyCalls + calls : 0;
+    lastBusy = now;
   }
 }
