@@ -4,9 +4,15 @@ import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.EstimatorProvider;
+import java.util.Map;
+import java.util.OptionalLong;
 
 /** The module's entry point, which the API finds as a service. */
 public final class Estimators implements EstimatorProvider {
+  private static final TokenEstimator MODEL_AWARE =
+      new ModelAwareEstimator(
+          new Settings(Map.of(), Map.of(), OptionalLong.empty(), Map.of(), null));
+
   /** For the service loader. */
   public Estimators() {}
 
@@ -17,12 +23,12 @@ public final class Estimators implements EstimatorProvider {
 
   @Override
   public TokenEstimator modelAware() {
-    return naive();
+    return MODEL_AWARE;
   }
 
   @Override
   public TokenEstimator modelAware(Settings settings) {
-    return naive();
+    return new ModelAwareEstimator(settings);
   }
 
   private static long naiveTokens(LlmRequest request, String model) {

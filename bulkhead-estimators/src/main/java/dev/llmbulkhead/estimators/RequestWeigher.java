@@ -1,0 +1,136 @@
+package dev.llmbulkhead.estimators;
+
+import dev.llmbulkhead.estimators.model.ModelProfile;
+import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
+import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
+import dev.llmbulkhead.estimators.model.SchemaStyle;
+import dev.llmbulkhead.estimators.text.TextCounter;
+import dev.llmbulkhead.request.Block;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.ToolDefinition;
+import dev.llmbulkhead.spi.EstimatorProvider.Settings;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Adds up the parts of a request for one model. The share of text to read is set for the request as
+ * a whole, so that a long conversation costs as little to weigh as one long message.
+ */
+final class RequestWeigher {
+  /** A schema's start stands for the rest; this much of it is always read. */
+  private static final int LEAST_SCHEMA_READ = 256;
+
+  private final ModelProfile profile;
+  private final Settings settings;
+
+  RequestWeigher(ModelProfile profile, Settings settings) {
+    this.profile = profile;
+    this.settings = settings;
+  }
+
+  /** Returns a whole number: 0 for an empty request, at least 1 if it holds any text. */
+  double tokens(LlmRequest request) {
+    double share = TextCounter.shareToRead(request.textLength());
+    double tokens = conversation(request, share) + tools(request, share) + response(request, share);
+    if (tokens == 0) {
+      return 0;
+    }
+    Framing framing = profile.framing();
+    if (framing.thinking() > 0 && PromptParams.budgetsThinking(request.params())) {
+      tokens += framing.thinking();
+    }
+    return Math.max(1, Math.rint(tokens)) + framing.request();
+  }
+
+  private double conversation(LlmRequest request, double share) {
+    Framing framing = profile.framing();
+    double tokens =
+        request.system().isEmpty() ? 0 : framing.system() + blocks(request.system(), share);
+    List<Message> messages = request.messages();
+    for (int i = 0; i < messages.size(); i++) {
+      Message message = messages.get(i);
+      tokens += framing.message() + blocks(message.blocks(), share);
+      if (!message.name().isEmpty()) {
+        tokens += 1 + text(message.name(), 1);
+      }
+    }
+    return tokens;
+  }
+
+  private double blocks(List<Block> blocks, double share) {
+    double tokens = 0;
+    for (int i = 0; i < blocks.size(); i++) {
+      Block block = blocks.get(i);
+      // Plain text skips the switch, which is slow until the JIT's last tier has compiled it.
+      tokens += block instanceof Block.Text(String text) ? text(text, share) : other(block, share);
+    }
+    return tokens;
+  }
+
+  private double other(Block block, double share) {
+    Framing framing = profile.framing();
+    return switch (block) {
+      case Block.Text(String text) -> text(text, share);
+      case Block.ToolCall call ->
+          framing.toolCall() + text(call.name(), 1) + text(call.arguments(), share);
+      case Block.ToolResult result ->
+          framing.toolResult() + text(result.name(), 1) + blocks(result.content(), share);
+      case Block.Opaque opaque -> opaque(opaque);
+    };
+  }
+
+  private double opaque(Block.Opaque block) {
+    Long byType = settings.opaqueTokensByType().get(block.type());
+    if (byType != null) {
+      return byType.doubleValue();
+    }
+    return settings.opaqueTokens().isPresent() && !block.type().equals(Block.Opaque.SIGNATURE)
+        ? (double) settings.opaqueTokens().getAsLong()
+        : profile.media().tokens(block);
+  }
+
+  private double tools(LlmRequest request, double share) {
+    if (request.tools().isEmpty()) {
+      return 0;
+    }
+    ToolPrices prices = profile.tools();
+    double tokens =
+        PromptParams.forcesTool(request.params()) ? prices.forcedPrompt() : prices.prompt();
+    if (!PromptParams.isResponsesApi(request.params())) {
+      tokens += prices.chatPrompt();
+    }
+    for (ToolDefinition tool : request.tools()) {
+      tokens +=
+          tool.builtIn()
+              ? prices.builtIn().tokens(tool.name().toLowerCase(Locale.ROOT))
+              : prices.each()
+                  + text(tool.name(), 1)
+                  + text(tool.description(), share)
+                  + schema(tool.schema(), prices.style(), share);
+    }
+    return tokens;
+  }
+
+  private double response(LlmRequest request, double share) {
+    String schema = request.responseSchema().orElse("");
+    ToolPrices prices = profile.tools();
+    return schema.isEmpty()
+        ? 0
+        : prices.responsePrompt() + schema(schema, prices.responseStyle(), share);
+  }
+
+  private double schema(String json, SchemaStyle style, double share) {
+    if (json.isEmpty()) {
+      return 0;
+    }
+    // Four times the share, since the start is a worse sample than windows all along would be.
+    int read =
+        (int) Math.min(json.length(), Math.max(LEAST_SCHEMA_READ, 4 * share * json.length()));
+    return text(style.rewrite(json, read), 1) * json.length() / read;
+  }
+
+  private double text(String text, double share) {
+    return text.isEmpty() ? 0 : profile.text().tokens(text, share);
+  }
+}
