@@ -25,12 +25,10 @@
     <module>bulkhead-dedup</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
-    <module>integrations/bulkhead-wire</module>
-
-    <!-- These use all of the above, so they come last. -->
     <module>bulkhead-bom</module>
     <module>examples</module>
-    <module>bulkhead-benchmarks</module>
+    <!-- The integrations and the benchmarks are listed in integrations/pom.xml. -->
+    <module>integrations</module>
   </modules>
 
   <properties>

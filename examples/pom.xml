@@ -14,6 +14,7 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.demo.Demo</demo.main>
   </properties>
 
   <dependencies>
@@ -27,4 +28,114 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- What a user of bulkhead-core gets, for the tests that launch a project of their own. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>compile</includeScope>
+              <excludeArtifactIds>jspecify</excludeArtifactIds>
+              <outputFile>${project.build.directory}/library-path.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>demo</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>demo</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>java</executable>
+                  <arguments>
+                    <argument>--module-path</argument>
+                    <modulepath/>
+                    <argument>--module</argument>
+                    <argument>${demo.main}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <id>jlink</id>
+      <build>
+        <plugins>
+          <!-- jlink refuses to write over an image. -->
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.directory}/image</directory>
+                    </fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>jlink</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>jlink</executable>
+                  <longModulepath>false</longModulepath>
+                  <arguments>
+                    <argument>--module-path</argument>
+                    <modulepath/>
+                    <!-- jlink leaves out service providers unless they are named. -->
+                    <argument>--add-modules=dev.llmbulkhead.examples,dev.llmbulkhead.simulator</argument>
+                    <argument>--add-modules=dev.llmbulkhead.core,dev.llmbulkhead.estimators</argument>
+                    <argument>--launcher=demo=${demo.main}</argument>
+                    <argument>--no-header-files</argument>
+                    <argument>--no-man-pages</argument>
+                    <argument>--output=${project.build.directory}/image</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,42 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.llmbulkhead</groupId>
+    <artifactId>llm-bulkhead</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>bulkhead-integrations</artifactId>
+  <packaging>pom</packaging>
+  <description>The list of modules that the demo does without. It is no module's parent.</description>
+
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
+  <profiles>
+    <profile>
+      <id>integrations</id>
+      <activation>
+        <activeByDefault>true</activeByDefault>
+      </activation>
+      <modules>
+        <module>bulkhead-wire</module>
+
+        <!-- It measures the integrations too. -->
+        <module>../bulkhead-benchmarks</module>
+      </modules>
+    </profile>
+
+    <!-- Choosing one of these turns the default off, so a first run downloads no SDK. -->
+    <profile>
+      <id>demo</id>
+    </profile>
+    <profile>
+      <id>jlink</id>
+    </profile>
+  </profiles>
+</project>
