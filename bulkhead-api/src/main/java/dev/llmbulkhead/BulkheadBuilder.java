@@ -5,10 +5,8 @@ import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.spi.BulkheadConfig;
-import dev.llmbulkhead.spi.BulkheadFactory;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
-import dev.llmbulkhead.spi.Services;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -199,7 +197,7 @@ public final class BulkheadBuilder {
             mode,
             deduplication,
             timeSource);
-    return Services.load(BulkheadFactory.class).create(config);
+    return CoreService.get().create(config);
   }
 
   private @Nullable String resolveDefaultClass() {

@@ -7,6 +7,7 @@ import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ public final class CallOptions {
   private final Set<RejectReason> shadowReasons;
   private final @Nullable String dedupScope;
   private final boolean deduplicated;
+  private final @Nullable UnaryOperator<@Nullable Object> shareResult;
   private final @Nullable Duration borrowDeadline;
   private final @Nullable String upstream;
   private final @Nullable Call enclosingCall;
@@ -45,6 +47,7 @@ public final class CallOptions {
     shadowReasons = draft.shadowReasons;
     dedupScope = draft.dedupScope;
     deduplicated = draft.deduplicated;
+    shareResult = draft.shareResult;
     borrowDeadline = draft.borrowDeadline;
     upstream = draft.upstream;
     enclosingCall = draft.enclosingCall;
@@ -117,6 +120,17 @@ public final class CallOptions {
   public CallOptions withDedupScope(String scope) {
     Draft draft = draft();
     draft.dedupScope = Objects.requireNonNull(scope, "scope");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy that, when it leads, makes each follower's result with this function instead of
+   * the bulkhead's {@link Deduplication#withShareResult}. It suits a call site with a {@linkplain
+   * #withDedupScope scope} and a result type of its own.
+   */
+  public CallOptions withShareResult(UnaryOperator<@Nullable Object> shareResult) {
+    Draft draft = draft();
+    draft.shareResult = Objects.requireNonNull(shareResult, "shareResult");
     return new CallOptions(draft);
   }
 
@@ -212,6 +226,11 @@ public final class CallOptions {
     return deduplicated;
   }
 
+  /** Returns the call's own way to share its result, if any. */
+  public Optional<UnaryOperator<@Nullable Object>> shareResult() {
+    return Optional.ofNullable(shareResult);
+  }
+
   /** Returns the borrowed-slot deadline, if any. */
   public Optional<Duration> borrowDeadline() {
     return Optional.ofNullable(borrowDeadline);
@@ -256,6 +275,7 @@ public final class CallOptions {
     draft.shadowReasons = shadowReasons;
     draft.dedupScope = dedupScope;
     draft.deduplicated = deduplicated;
+    draft.shareResult = shareResult;
     draft.borrowDeadline = borrowDeadline;
     draft.upstream = upstream;
     draft.enclosingCall = enclosingCall;
@@ -273,6 +293,7 @@ public final class CallOptions {
     Set<RejectReason> shadowReasons = SHADOWABLE;
     @Nullable String dedupScope;
     boolean deduplicated = true;
+    @Nullable UnaryOperator<@Nullable Object> shareResult;
     @Nullable Duration borrowDeadline;
     @Nullable String upstream;
     @Nullable Call enclosingCall;

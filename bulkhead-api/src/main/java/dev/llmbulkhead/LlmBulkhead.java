@@ -6,6 +6,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -50,6 +51,12 @@ public interface LlmBulkhead extends AutoCloseable {
 
   /** Returns the model that is assumed when a request names none. */
   String model();
+
+  /** Returns the bound on the wait of a call that has no timeout of its own, if there is one. */
+  Optional<Duration> queueTimeout();
+
+  /** Returns whether identical calls to {@code run} share one result. */
+  boolean deduplicates();
 
   /** Runs a call with default options. See {@link #run(LlmRequest, CallOptions, Callback)}. */
   default <T extends @Nullable Object, E extends Exception> T run(
@@ -159,6 +166,14 @@ public interface LlmBulkhead extends AutoCloseable {
    * adapter passes it to {@link CallOptions#within} so that the call is admitted only once.
    */
   Optional<Call> currentCall();
+
+  /**
+   * Returns the {@linkplain #currentCall current call} of every bulkhead that has one on this
+   * thread, for an adapter that learns only later, on another thread, which bulkhead it needs.
+   */
+  static Map<LlmBulkhead, Call> currentCalls() {
+    return CoreService.get().currentCalls();
+  }
 
   /** Returns the limits in force. */
   Limits limits();

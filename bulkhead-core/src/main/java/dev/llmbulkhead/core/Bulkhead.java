@@ -72,7 +72,7 @@ final class Bulkhead implements LlmBulkhead {
     admissions = new Admissions(config, books, verdicts, dispatcher, events, time);
     reports = new Reports(books, dispatcher, events);
     releases = new Releases(config, books, dispatcher, events, hooks);
-    runner = new Runner(context, releases, hooks, time);
+    runner = new Runner(releases, hooks, time);
     controls = new Controls(books, dispatcher, events, time);
     books.ledger.accounts().forEach(account -> accounts.put(account.name(), account));
     defaultAccount = Objects.requireNonNull(accounts.get(config.defaultClass()));
@@ -88,6 +88,16 @@ final class Bulkhead implements LlmBulkhead {
   @Override
   public String model() {
     return config.model();
+  }
+
+  @Override
+  public Optional<Duration> queueTimeout() {
+    return Optional.ofNullable(config.queueTimeout());
+  }
+
+  @Override
+  public boolean deduplicates() {
+    return deduplicator != null;
   }
 
   @Override
@@ -208,7 +218,7 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public Optional<Call> currentCall() {
-    return Optional.ofNullable(context.get().call);
+    return Optional.ofNullable(RunningCalls.of(this));
   }
 
   @Override
@@ -253,8 +263,7 @@ final class Bulkhead implements LlmBulkhead {
   }
 
   private DrainResult drain(long timeout) throws InterruptedException {
-    ThreadContext thread = context.get();
-    if (thread.call != null || thread.listening > 0) {
+    if (RunningCalls.of(this) != null || context.get().listening > 0) {
       throw new IllegalStateException(
           "drain would wait for itself: it was called from a callback or listener of bulkhead '"
               + name()

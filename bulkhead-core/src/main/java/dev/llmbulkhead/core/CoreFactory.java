@@ -1,8 +1,10 @@
 package dev.llmbulkhead.core;
 
+import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.BulkheadFactory;
+import java.util.Map;
 
 /** The service through which the API's builder reaches this module. */
 public final class CoreFactory implements BulkheadFactory {
@@ -11,5 +13,10 @@ public final class CoreFactory implements BulkheadFactory {
   @Override
   public LlmBulkhead create(BulkheadConfig config) {
     return new Bulkhead(config);
+  }
+
+  @Override
+  public Map<LlmBulkhead, Call> currentCalls() {
+    return RunningCalls.byBulkhead();
   }
 }

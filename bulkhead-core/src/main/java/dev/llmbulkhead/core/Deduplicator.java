@@ -138,11 +138,11 @@ final class Deduplicator {
         return result;
       }
       if (!(result instanceof CompletionStage<?> stage)) {
-        flight.land(() -> share(result));
+        flight.land(() -> share(result, ticket));
         return result;
       }
       deferred = Stages.isPlain(stage);
-      return deferred ? landAfter(flight, stage) : result;
+      return deferred ? landAfter(flight, stage, ticket) : result;
     } finally {
       if (!deferred) {
         flight.land(() -> Outcome.Signal.START_AGAIN);
@@ -172,13 +172,14 @@ final class Deduplicator {
 
   /** Returns a future apart from {@code stage}, so that no caller can cancel the others' call. */
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The stage is plain.
-  private <T> T landAfter(Flight flight, CompletionStage<?> stage) {
+  private <T> T landAfter(Flight flight, CompletionStage<?> stage, Ticket ticket) {
     var own = new CompletableFuture<@Nullable Object>();
     flight.defer();
     var _ =
         stage.whenComplete(
             (value, failure) -> {
-              flight.land(() -> failure == null ? share(value) : new Outcome.Failure(failure));
+              flight.land(
+                  () -> failure == null ? share(value, ticket) : new Outcome.Failure(failure));
               if (failure == null) {
                 own.complete(value);
               } else {
@@ -194,10 +195,11 @@ final class Deduplicator {
         outcome -> this.<RuntimeException>valueOf(outcome, ticket));
   }
 
-  private Outcome share(@Nullable Object result) {
+  private Outcome share(@Nullable Object result, Ticket leader) {
+    var copier = leader.options.shareResult().orElse(shareResult);
     try {
-      if (shareResult != null) {
-        return new Outcome.Result(shareResult.apply(result));
+      if (copier != null) {
+        return new Outcome.Result(copier.apply(result));
       }
       return ShareSafety.isSingleUse(result)
           ? Outcome.Signal.UNSHAREABLE

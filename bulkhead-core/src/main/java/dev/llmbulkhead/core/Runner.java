@@ -4,6 +4,7 @@ import dev.llmbulkhead.Callback;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -11,13 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs an admitted call's callback, and releases the call when its work has ended. */
 final class Runner {
-  private final ThreadLocal<ThreadContext> context;
   private final Releases releases;
   private final Hooks hooks;
   private final TimeSource time;
 
-  Runner(ThreadLocal<ThreadContext> context, Releases releases, Hooks hooks, TimeSource time) {
-    this.context = context;
+  Runner(Releases releases, Hooks hooks, TimeSource time) {
     this.releases = releases;
     this.hooks = hooks;
     this.time = time;
@@ -60,13 +59,12 @@ final class Runner {
   /** Calls the callback on this thread, as the bulkhead's current call. */
   <T extends @Nullable Object, E extends Exception> T invoke(Ticket ticket, Callback<T, E> callback)
       throws E {
-    ThreadContext thread = context.get();
-    Ticket outer = thread.call;
-    thread.call = ticket;
+    List<Ticket> running = RunningCalls.stack();
+    running.add(ticket);
     try {
       return callback.run(ticket);
     } finally {
-      thread.call = outer;
+      running.removeLast();
     }
   }
 
