@@ -14,7 +14,6 @@ import dev.llmbulkhead.spi.BulkheadConfig;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -51,25 +50,6 @@ final class Admissions {
   Admission admit(Ticket ticket) {
     Object entry = arrive(ticket, 0, null);
     return entry instanceof Wait wait ? await(wait) : (Admission) entry;
-  }
-
-  /** Admits or refuses a call without blocking. */
-  CompletableFuture<Admission> admitAsync(Ticket ticket) {
-    var future = new CompletableFuture<Admission>();
-    Object entry = arrive(ticket, 0, wait -> time.execute(() -> complete(future, wait)));
-    if (entry instanceof Wait wait) {
-      var _ = future.whenComplete((_, _) -> abort(wait));
-    } else {
-      future.complete((Admission) entry);
-    }
-    return future;
-  }
-
-  private void complete(CompletableFuture<Admission> future, Wait wait) {
-    Admission verdict = collect(wait);
-    if (!future.complete(verdict) && verdict instanceof Ticket unwanted) {
-      unwanted.bulkhead.releases.releaseUnsent(unwanted);
-    }
   }
 
   /**

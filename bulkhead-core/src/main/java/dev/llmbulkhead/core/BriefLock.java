@@ -17,16 +17,20 @@ final class BriefLock {
   private static final int SPIN_ROUNDS = 5;
   private static final long PAUSE_NANOS = 20_000;
 
-  private volatile boolean held;
+  private volatile int held;
 
   void lock() {
-    if (!HELD.compareAndSet(this, false, true)) {
+    if (!tryLock()) {
       contend();
     }
   }
 
   void unlock() {
-    HELD.setRelease(this, false);
+    HELD.setRelease(this, 0);
+  }
+
+  private boolean tryLock() {
+    return (int) HELD.getAndSet(this, 1) == 0;
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // Parking does nothing on an interrupted thread.
@@ -43,12 +47,12 @@ final class BriefLock {
         // The holder has lost its core, or is emptying a long queue.
         LockSupport.parkNanos(this, PAUSE_NANOS);
       }
-    } while (held || !HELD.compareAndSet(this, false, true));
+    } while (held != 0 || !tryLock());
   }
 
   private static VarHandle heldHandle() {
     try {
-      return MethodHandles.lookup().findVarHandle(BriefLock.class, "held", boolean.class);
+      return MethodHandles.lookup().findVarHandle(BriefLock.class, "held", int.class);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("BriefLock.held", e);
     }

@@ -172,7 +172,7 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public CompletableFuture<Admission> acquireAsync(LlmRequest request, CallOptions options) {
-    return admissions.admitAsync(new Ticket(this, request, options));
+    return AdmissionFuture.admit(new Ticket(this, request, options));
   }
 
   @Override

@@ -114,6 +114,19 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
     return false;
   }
 
+  @Override
+  public void forEachRemaining(Consumer<? super T> action) {
+    try {
+      if (hold.end == End.DROPPED) {
+        elements.forEachRemaining(element -> action.accept(report(element)));
+      }
+    } catch (Throwable thrown) {
+      endAfter(thrown);
+      throw thrown;
+    }
+    end(End.EXHAUSTED);
+  }
+
   private T report(T element) {
     TokenUsage usage = hold.ticket.bulkhead.hooks.readUsage(usageOf, element);
     if (usage != null) {

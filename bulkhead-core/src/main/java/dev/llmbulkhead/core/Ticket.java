@@ -56,7 +56,7 @@ class Ticket extends Contender implements Permit {
   }
 
   Ticket(Bulkhead bulkhead, LlmRequest request, CallOptions options) {
-    super(bulkhead.accountOf(options), options.priority(), options.tenant().orElse(null));
+    super(bulkhead.accountOf(options), options.priority());
     this.bulkhead = bulkhead;
     this.request = Objects.requireNonNull(request, "request");
     this.options = options;
@@ -130,6 +130,11 @@ class Ticket extends Contender implements Permit {
         cap,
         Math.max(0, cap - output),
         bulkhead.budgeted && consumed > reserved);
+  }
+
+  @Override
+  public final @Nullable String tenantName() {
+    return options.tenant().orElse(null);
   }
 
   @Override

@@ -7,7 +7,6 @@ import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
-import dev.llmbulkhead.core.ledger.Claim;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.time.Alarm;
@@ -130,7 +129,7 @@ final class Verdicts {
     if (reserved.maxOutput() != ticket.bulkhead.maxOutput(ticket.request)) {
       return Rejection.Fit.NEVER;
     }
-    var inputAlone = new Claim(ticket.account(), ticket.priority(), ticket.tenantName());
+    var inputAlone = new Ticket(ticket.bulkhead, ticket.request, ticket.options);
     inputAlone.reserve(Reservation.of(reserved.input(), 0));
     return ledger.checkWhenIdle(inputAlone) == null
         ? Rejection.Fit.NEVER_WITH_DEFAULT_OUTPUT_CAP

@@ -6,12 +6,12 @@ import dev.llmbulkhead.core.quota.Charge;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger's view of one call: what it asks for and, once admitted, what it holds. */
-public class Claim {
+public abstract class Claim {
   private static final Reservation UNKNOWN = Reservation.of(0, 0);
 
   final ClassAccount account;
   final boolean high;
-  private final @Nullable String tenant;
+
   private @Nullable Reservation reservation;
 
   /** The tokens needed before admission, and the tokens held after it. */
@@ -24,10 +24,9 @@ public class Claim {
   @Nullable TenantAccount tenantAccount;
   @Nullable Charge charge;
 
-  public Claim(ClassAccount account, Priority priority, @Nullable String tenant) {
+  protected Claim(ClassAccount account, Priority priority) {
     this.account = account;
     this.high = priority == Priority.HIGH;
-    this.tenant = tenant;
   }
 
   /** Sets the reservation, which is left unknown for as long as nothing uses it. */
@@ -71,9 +70,8 @@ public class Claim {
     return quotaOnly;
   }
 
-  public final @Nullable String tenantName() {
-    return tenant;
-  }
+  /** Returns the tenant, or null if the call named none. */
+  public abstract @Nullable String tenantName();
 
   public final long tokens() {
     return tokens;

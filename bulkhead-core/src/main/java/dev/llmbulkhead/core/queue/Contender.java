@@ -6,7 +6,7 @@ import dev.llmbulkhead.core.ledger.ClassAccount;
 import org.jspecify.annotations.Nullable;
 
 /** A claim together with its standing among other claims. */
-public class Contender extends Claim {
+public abstract class Contender extends Claim {
   /** Keeps the service counters far from overflow; no real call comes near it. */
   private static final long MAX_COST = 1L << 32;
 
@@ -16,8 +16,8 @@ public class Contender extends Claim {
   /** Whether it was picked past a call that the fair order puts first. */
   boolean outOfTurn;
 
-  public Contender(ClassAccount account, Priority priority, @Nullable String tenant) {
-    super(account, priority, tenant);
+  protected Contender(ClassAccount account, Priority priority) {
+    super(account, priority);
   }
 
   /** Returns whether this waits for every limit and outside the queue's size, as a batch does. */

@@ -68,7 +68,7 @@ final class FlowHeap {
   /** Moves the gap at {@code index} up or down to where the key belongs, and fills it. */
   private void settle(int index, Flow flow, long key, long tie) {
     int gap = index;
-    while (gap > 0 && !precedes((gap - 1) / CHILDREN, key, tie)) {
+    while (gap > 0 && follows((gap - 1) / CHILDREN, key, tie)) {
       gap = fill(gap, (gap - 1) / CHILDREN);
     }
     if (gap == index) {
@@ -95,6 +95,11 @@ final class FlowHeap {
   private boolean precedes(int index, long key, long tie) {
     long own = keys[2 * index];
     return own < key || (own == key && keys[2 * index + 1] < tie);
+  }
+
+  private boolean follows(int index, long key, long tie) {
+    long own = keys[2 * index];
+    return own > key || (own == key && keys[2 * index + 1] > tie);
   }
 
   private int fill(int gap, int from) {
