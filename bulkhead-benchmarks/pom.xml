@@ -36,6 +36,10 @@
       <artifactId>bulkhead-simulator</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-wire</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -101,6 +105,17 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- The dedup key is timed alone, which no public call can do. -->
+              <compilerArgs combine.children="append">
+                <arg>--add-exports=dev.llmbulkhead.dedup/dev.llmbulkhead.dedup=dev.llmbulkhead.benchmarks</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
 
       <!-- With this file the benchmarks run from plain java, beside a profiler or without Maven. -->

@@ -5,7 +5,9 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.benchmarks {
   requires static org.jspecify;
   requires dev.llmbulkhead;
+  requires dev.llmbulkhead.dedup;
   requires dev.llmbulkhead.simulator;
+  requires dev.llmbulkhead.wire;
   requires java.management;
   requires java.net.http;
   requires jmh.core;
