@@ -24,11 +24,14 @@ final class Digester {
   private static final int NARROW_TEXT = 1;
   private static final int MIXED_TEXT = 2;
 
-  /** How many chars of mixed text are handled at once: two bytes each must fit in the buffer. */
-  private static final int WINDOW_CHARS = BUFFER_BYTES / 2 - MAX_NUMBER_BYTES;
+  /** More runs than this in a window save less hashing than they cost to find. */
+  private static final int MAX_RUNS = 6;
 
-  /** A narrow run shorter than this saves less hashing than it costs to find. */
-  private static final int SHORT_RUN = 12;
+  /** How many chars of mixed text are handled at once: in any form they fit in the buffer. */
+  private static final int WINDOW_CHARS = BUFFER_BYTES / 2 - (MAX_RUNS + 1);
+
+  /** No run is this long. */
+  private static final byte REST_IS_WIDE = (byte) 255;
 
   private final MessageDigest sha256 = newSha256();
   private final byte[] buffer = new byte[BUFFER_BYTES];
@@ -89,29 +92,45 @@ final class Digester {
   }
 
   /**
-   * Writes runs of one byte a char and of two in turn, so that English with a few curly quotes
-   * costs about as much as without.
+   * Writes each window as runs (a length, that many chars of one byte, one char of two), and then
+   * any rest at two bytes a char. So a few curly quotes do not double the hashing of English.
    */
   private void mixed(String text) {
-    CharsetEncoder latin1 = ISO_8859_1.newEncoder();
     CharBuffer window = CharBuffer.allocate(Math.min(text.length(), WINDOW_CHARS));
+    char[] chars = window.array();
     ByteBuffer out = ByteBuffer.wrap(buffer).order(ByteOrder.LITTLE_ENDIAN);
+    CharsetEncoder latin1 = null;
     for (int from = 0; from < text.length(); from += window.limit()) {
-      window.clear().limit(Math.min(text.length() - from, WINDOW_CHARS));
-      text.getChars(from, from + window.limit(), window.array(), 0);
-      while (window.hasRemaining()) {
-        makeRoom(2 * window.remaining() + 2);
-        // A window has fewer than 256 chars, so each run's length takes the one byte ahead of it.
-        int start = window.position();
-        latin1.encode(window, out.position(filled + 1), false);
-        int narrow = window.position() - start;
-        int wide = Math.min(window.remaining(), narrow < SHORT_RUN ? WINDOW_CHARS : 1);
-        out.put(filled, (byte) narrow).put((byte) wide);
-        out.asCharBuffer().put(window.array(), window.position(), wide);
-        window.position(window.position() + wide);
-        filled = out.position() + 2 * wide;
+      int length = Math.min(text.length() - from, WINDOW_CHARS);
+      text.getChars(from, from + length, chars, 0);
+      window.clear().limit(length);
+      makeRoom(2 * length + 2 * (MAX_RUNS + 1));
+      out.position(filled);
+      int runsLeft = looksWide(chars, length) ? 0 : MAX_RUNS;
+      for (; runsLeft > 0 && window.hasRemaining(); runsLeft--) {
+        latin1 = latin1 != null ? latin1 : ISO_8859_1.newEncoder();
+        int lengthAt = out.position();
+        latin1.encode(window, out.position(lengthAt + 1), false);
+        buffer[lengthAt] = (byte) (out.position() - lengthAt - 1);
+        if (window.hasRemaining()) {
+          out.putChar(window.get());
+        }
+      }
+      filled = out.position();
+      if (window.hasRemaining()) {
+        int rest = window.remaining();
+        out.put(REST_IS_WIDE).asCharBuffer().put(chars, window.position(), rest);
+        filled += 1 + 2 * rest;
       }
     }
+  }
+
+  private static boolean looksWide(char[] chars, int length) {
+    int wide = 0;
+    for (int i = 0; i < 4; i++) {
+      wide += chars[i * length / 4] > 0xFF ? 1 : 0;
+    }
+    return wide >= 2;
   }
 
   private void makeRoom(int bytes) {
