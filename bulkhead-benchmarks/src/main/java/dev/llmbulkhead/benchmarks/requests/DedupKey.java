@@ -56,10 +56,12 @@ public class DedupKey implements Comparison {
     int count = tools == Tools.NONE ? 0 : Math.ceilDiv(kilobytes, 5);
     for (int i = 0; i < count; i++) {
       Map<String, Object> schema = prose.schema(random);
-      var tool = ToolDefinition.of("tool_" + i, prose.text(60, random), SORTED.writeValueAsString(schema));
+      var tool =
+          ToolDefinition.of("tool_" + i, prose.text(60, random), SORTED.writeValueAsString(schema));
       definitions.add(tool);
       Object parameters = tools == Tools.MAPS ? schema : tool.schema();
-      toolMaps.add(Map.of("name", tool.name(), "description", tool.description(), "parameters", parameters));
+      toolMaps.add(
+          Map.of("name", tool.name(), "description", tool.description(), "parameters", parameters));
     }
     for (int i = 0; i < PROMPTS; i++) {
       prompts.add(prose.text(kilobytes * 1024 - count * TOOL_BYTES, random));
@@ -69,14 +71,19 @@ public class DedupKey implements Comparison {
   /** Our key, of a request built for it. */
   @Benchmark
   public @Nullable RequestKey bulkhead() {
-    LlmRequest.Builder request = LlmRequest.builder().model("gpt-4o").user(nextPrompt()).maxTokens(1024);
+    LlmRequest.Builder request =
+        LlmRequest.builder().model("gpt-4o").user(nextPrompt()).maxTokens(1024);
     if (tools == Tools.MAPS) {
       request.param("tools", toolMaps);
     } else {
       definitions.forEach(request::tool);
     }
     if (tools != Tools.NONE) {
-      request.param("temperature", 0.2).param("top_p", 0.9).param("seed", 7).param("stop", List.of("END"));
+      request
+          .param("temperature", 0.2)
+          .param("top_p", 0.9)
+          .param("seed", 7)
+          .param("stop", List.of("END"));
     }
     return RequestKey.of(request.build(), null, null, "tenant", "enforce");
   }
@@ -111,11 +118,11 @@ public class DedupKey implements Comparison {
   @Override
   public String description() {
     return """
-        Each operation builds a fresh request around one of 32 made-up prompts, and its key. The peer
-        builds a map, writes it with one shared Jackson writer that sorts keys, and takes the SHA-256.
-        Sizes are in UTF-8. Tools number 1 at 1 KB and 20 at 100 KB, and come with four parameters.
-        Tools given as maps are deeply copied when our request is built, which the peer does not do.
-        """;
+    Each operation builds a fresh request around one of 32 made-up prompts, and its key. The peer
+    builds a map, writes it with one shared Jackson writer that sorts keys, and takes the SHA-256.
+    Sizes are in UTF-8. Tools number 1 at 1 KB and 20 at 100 KB, and come with four parameters.
+    Tools given as maps are deeply copied when our request is built, which the peer does not do.
+    """;
   }
 
   @Override

@@ -9,8 +9,12 @@ import java.util.Random;
 
 /** Makes up text and tool schemas, different each time, so that no branch predictor learns them. */
 public enum Prose {
-  ASCII("the of and a to in is that for with report quarter customer delivery because however, result. 2048"),
-  TYPOGRAPHIC("the of and a to in is that for with report quarter customer delivery because however, result. it’s"),
+  ASCII(
+      "the of and a to in is that for with report quarter customer delivery because however,"
+          + " result. 2048"),
+  TYPOGRAPHIC(
+      "the of and a to in is that for with report quarter customer delivery because however,"
+          + " result. it’s"),
   CYRILLIC("и в не на что для отчёт квартал покупатель доставка потому однако, результат."),
   CHINESE("的 是 在 我们 报告 季度 客户 交付 因为 但是， 结果。");
 
@@ -40,8 +44,10 @@ public enum Prose {
     Map<String, Object> properties = new LinkedHashMap<>();
     for (int i = 0; i < 3; i++) {
       properties.put(
-          "field_" + random.nextInt(100) + i, Map.of("type", "string", "description", text(30, random)));
+          "field_" + random.nextInt(100) + i,
+          Map.of("type", "string", "description", text(30, random)));
     }
-    return Map.of("type", "object", "properties", properties, "required", List.copyOf(properties.keySet()));
+    return Map.of(
+        "type", "object", "properties", properties, "required", List.copyOf(properties.keySet()));
   }
 }

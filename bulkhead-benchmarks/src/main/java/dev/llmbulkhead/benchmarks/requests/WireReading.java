@@ -48,7 +48,8 @@ public class WireReading implements Comparison {
   /** Makes the bodies. */
   @Setup
   public void makeBodies() {
-    endpoint = Endpoint.of(shape == Shape.AGENT ? WireFormat.ANTHROPIC_MESSAGES : WireFormat.OPENAI_CHAT);
+    endpoint =
+        Endpoint.of(shape == Shape.AGENT ? WireFormat.ANTHROPIC_MESSAGES : WireFormat.OPENAI_CHAT);
     Random random = new Random(1);
     for (int i = 0; i < BODIES; i++) {
       bodies.add(JSON.writeValueAsBytes(body(random)));
@@ -60,35 +61,57 @@ public class WireReading implements Comparison {
       case DOCUMENT -> chat(List.of(message("user", Prose.ASCII.text(BYTES, random))));
       case RUSSIAN_DOCUMENT -> chat(List.of(message("user", Prose.CYRILLIC.text(BYTES, random))));
       case CONVERSATION ->
-          chat(times(200, i -> message(i % 2 == 0 ? "user" : "assistant", Prose.TYPOGRAPHIC.text(480, random))));
+          chat(
+              times(
+                  200,
+                  i ->
+                      message(
+                          i % 2 == 0 ? "user" : "assistant", Prose.TYPOGRAPHIC.text(480, random))));
       case AGENT ->
           Map.of(
-              "model", "claude-sonnet-4-5",
-              "max_tokens", 1024,
-              "tools", times(40, i -> tool(i, random)),
-              "messages", times(120, i -> i % 2 == 0 ? toolCall(i, random) : toolResult(i - 1, random)));
+              "model",
+              "claude-sonnet-4-5",
+              "max_tokens",
+              1024,
+              "tools",
+              times(40, i -> tool(i, random)),
+              "messages",
+              times(120, i -> i % 2 == 0 ? toolCall(i, random) : toolResult(i - 1, random)));
       case IMAGE -> {
         byte[] image = new byte[BYTES * 3 / 4];
         random.nextBytes(image);
         String url = "data:image/jpeg;base64," + Base64.getEncoder().encodeToString(image);
-        yield chat(List.of(message("user", List.of(Map.of("type", "image_url", "image_url", Map.of("url", url))))));
+        yield chat(
+            List.of(
+                message(
+                    "user",
+                    List.of(Map.of("type", "image_url", "image_url", Map.of("url", url))))));
       }
     };
   }
 
   private static Object tool(int i, Random random) {
     return Map.of(
-        "name", "tool_" + i, "description", Prose.ASCII.text(150, random), "input_schema", Prose.ASCII.schema(random));
+        "name",
+        "tool_" + i,
+        "description",
+        Prose.ASCII.text(150, random),
+        "input_schema",
+        Prose.ASCII.schema(random));
   }
 
   private static Object toolCall(int id, Random random) {
     Object input = Map.of("query", Prose.ASCII.text(60, random), "limit", 10);
-    return message("assistant", List.of(Map.of("type", "tool_use", "id", "call_" + id, "name", "tool_1", "input", input)));
+    return message(
+        "assistant",
+        List.of(Map.of("type", "tool_use", "id", "call_" + id, "name", "tool_1", "input", input)));
   }
 
   private static Object toolResult(int id, Random random) {
     String text = Prose.ASCII.text(1100, random);
-    return message("user", List.of(Map.of("type", "tool_result", "tool_use_id", "call_" + id, "content", text)));
+    return message(
+        "user",
+        List.of(Map.of("type", "tool_result", "tool_use_id", "call_" + id, "content", text)));
   }
 
   private static Map<String, Object> chat(List<Object> messages) {
@@ -134,9 +157,9 @@ public class WireReading implements Comparison {
   @Override
   public String description() {
     return """
-        Each operation reads one of 8 made-up bodies of about 100 KB with `Endpoint.read`, and estimates
-        its input with the default estimator. The peer only parses, with one shared `JsonMapper`.
-        """;
+    Each operation reads one of 8 made-up bodies of about 100 KB with `Endpoint.read`, and estimates
+    its input with the default estimator. The peer only parses, with one shared `JsonMapper`.
+    """;
   }
 
   @Override

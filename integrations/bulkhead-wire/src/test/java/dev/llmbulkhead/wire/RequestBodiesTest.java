@@ -194,8 +194,10 @@ class RequestBodiesTest {
     String one =
         "{'n':1,'messages':[{'role':'user','content':'é'}],'functions':[{'parameters':{'a':1,'b':2}}]}";
     String other =
-        "\ufeff{'functions':[{'parameters':{'b': 2, 'a': 1}}],\r\n"
-            + "'messages':[{'content':'\\u00e9','role':'user'}],'n':1}\n";
+        """
+        \ufeff{'functions':[{'parameters':{'b': 2, 'a': 1}}],\r
+        'messages':[{'content':'\\u00e9','role':'user'}],'n':1}
+        """;
     assertThat(RequestKey.of(read(OPENAI_CHAT, other)))
         .isEqualTo(RequestKey.of(read(OPENAI_CHAT, one)));
   }
