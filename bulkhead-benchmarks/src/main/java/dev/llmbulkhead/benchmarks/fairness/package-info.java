@@ -1,0 +1,2 @@
+/** How a budget is shared between tenants, on real threads and real time. */
+package dev.llmbulkhead.benchmarks.fairness;
