@@ -108,6 +108,7 @@ final class Admissions {
     Obstacle obstacle = room.check(ticket);
     if (obstacle == null) {
       room.start(ticket);
+      dispatcher.holdingsChangedLocked(ticket);
       return verdicts.grantLocked(ticket);
     }
     return holdLocked(ticket, obstacle, spent, stopwatch, onVerdict);

@@ -29,8 +29,11 @@ final class Dispatcher {
     this.time = time;
   }
 
-  /** Serves the queue after a running call gave something back. */
-  void freedLocked(Ticket ticket) {
+  /**
+   * Serves the queue after a call's holdings changed. Even taking more can let a waiter go, by
+   * putting the call that held it up at its own class's ceiling.
+   */
+  void holdingsChangedLocked(Ticket ticket) {
     if (room.pending() > 0) {
       room.freed(ticket);
       dispatchLocked();

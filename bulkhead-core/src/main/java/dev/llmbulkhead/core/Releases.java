@@ -37,7 +37,7 @@ final class Releases {
       if (!ledger.abandonSlot(ticket, cause)) {
         return false;
       }
-      dispatcher.freedLocked(ticket);
+      dispatcher.holdingsChangedLocked(ticket);
       if (events.wanted()) {
         events.postLocked(
             ticket.mailboxLocked(), new BulkheadEvent.SlotAbandoned(ticket, cause), deliverOn);
@@ -123,7 +123,7 @@ final class Releases {
     } else {
       endAttemptLocked(ticket, complete);
     }
-    dispatcher.freedLocked(ticket);
+    dispatcher.holdingsChangedLocked(ticket);
     if (learner != null && complete && ownRequest) {
       teachLocked(learner, ticket);
     }

@@ -91,9 +91,7 @@ final class Reports {
     if (ledger.isBudgeted() && !ticket.isQuotaOnly() && hold != before) {
       ledger.resize(ticket, hold);
       changed = true;
-      if (hold < before) {
-        dispatcher.freedLocked(ticket);
-      }
+      dispatcher.holdingsChangedLocked(ticket);
     }
     if (changed) {
       ticket.sequence++;

@@ -1,18 +1,18 @@
 package dev.llmbulkhead.core;
 
+import static dev.llmbulkhead.core.FairTraffic.in;
+import static dev.llmbulkhead.core.FairTraffic.tenant;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.core.FairTraffic.Job;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
-import static dev.llmbulkhead.core.FairTraffic.in;
-import static dev.llmbulkhead.core.FairTraffic.tenant;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.llmbulkhead.core.FairTraffic.Job;
 import org.junit.jupiter.api.Test;
 
 /** When a fair queue refuses after all. */
@@ -39,9 +39,13 @@ class FairRefusalTest {
     traffic.send(in("floor"), 1);
     traffic.send(in("plain"), 1);
     assertNeverFits(traffic.send(in("floor"), 901), RejectReason.BUDGET_LIMIT, Constraint.GLOBAL);
-    assertNeverFits(traffic.send(in("capped"), 201), RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS);
+    assertNeverFits(
+        traffic.send(in("capped"), 201), RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS);
     assertNeverFits(traffic.send(in("capped"), 151), RejectReason.BUDGET_LIMIT, Constraint.TENANT);
-    assertNeverFits(traffic.send(in("plain"), 601), RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION);
+    assertNeverFits(
+        traffic.send(in("plain"), 601),
+        RejectReason.BUDGET_LIMIT,
+        Constraint.ADMISSION_CLASS_PROTECTION);
 
     traffic.send(in("floor"), 900);
     traffic.send(in("capped"), 150);
@@ -54,14 +58,17 @@ class FairRefusalTest {
 
   @Test
   void aLimitChangeRefusesEveryWaiterThatItLeavesNoRoomFor() {
-    var traffic = new FairTraffic(2, b -> b.tokenBudget(1_000).admissionClass("a", NONE).admissionClass("b", NONE));
+    var traffic =
+        new FairTraffic(
+            2, b -> b.tokenBudget(1_000).admissionClass("a", NONE).admissionClass("b", NONE));
     traffic.send(2, in("a"), 100);
     Job small = traffic.send(in("a"), 100);
     Job large = traffic.send(in("a"), 800);
     Job slotless = traffic.send(in("b"), 100);
     traffic.change(limits -> limits.withTokenBudget(500).withClass("a", NONE.withSlotFloor(2)));
     assertNeverFits(large, RejectReason.BUDGET_LIMIT, Constraint.GLOBAL);
-    assertNeverFits(slotless, RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION);
+    assertNeverFits(
+        slotless, RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION);
     assertThat(small.isWaiting()).isTrue();
   }
 
@@ -96,13 +103,20 @@ class FairRefusalTest {
 
     List<Job> other = traffic.send(3, tenant("other"), 100);
     assertThat(hog.get(4).rejection().reason()).isEqualTo(RejectReason.QUEUE_LIMIT);
-    assertThat(traffic.waiting).containsExactly(hog.get(0), hog.get(1), hog.get(2), other.get(0), other.get(1));
+    assertThat(traffic.waiting)
+        .containsExactly(hog.get(0), hog.get(1), hog.get(2), other.get(0), other.get(1));
     assertThat(traffic.bulkhead.stats().counters().rejected(RejectReason.QUEUE_LIMIT)).isEqualTo(4);
   }
 
   @Test
   void theClassFurthestOverItsWeightedShareGivesWay() {
-    var traffic = new FairTraffic(0, b -> b.fairQueue(8).admissionClass("heavy", NONE.withWeight(3)).admissionClass("light", NONE));
+    var traffic =
+        new FairTraffic(
+            0,
+            b ->
+                b.fairQueue(8)
+                    .admissionClass("heavy", NONE.withWeight(3))
+                    .admissionClass("light", NONE));
     traffic.send(3, in("light").withTenant("short"), 100);
     traffic.send(5, in("light").withTenant("long"), 100);
     traffic.send(2, in("heavy"), 100);
@@ -118,7 +132,8 @@ class FairRefusalTest {
   void withNoPlacesARefusalNamesTheLimit() {
     var traffic = new FairTraffic(10, b -> b.fairQueue(0).tokenBudget(100));
     traffic.send(tenant("a"), 100);
-    assertThat(traffic.send(tenant("b"), 1).rejection().reason()).isEqualTo(RejectReason.BUDGET_LIMIT);
+    assertThat(traffic.send(tenant("b"), 1).rejection().reason())
+        .isEqualTo(RejectReason.BUDGET_LIMIT);
   }
 
   @Test

@@ -1,21 +1,21 @@
 package dev.llmbulkhead.core;
 
-import dev.llmbulkhead.Preview;
-import dev.llmbulkhead.Priority;
-import dev.llmbulkhead.Reservation;
-import dev.llmbulkhead.TokenUsage;
-import dev.llmbulkhead.limits.ClassLimits;
-import dev.llmbulkhead.monitor.BulkheadStats;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Function;
-import java.util.stream.IntStream;
 import static dev.llmbulkhead.core.FairTraffic.in;
 import static dev.llmbulkhead.core.FairTraffic.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.Preview;
+import dev.llmbulkhead.Priority;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.FairTraffic.Job;
+import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.monitor.BulkheadStats;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The order in which a fair queue serves. */
@@ -52,7 +52,13 @@ class FairSharingTest {
 
   @Test
   void classesShareByWeightWhateverTheirTenants() {
-    var traffic = new FairTraffic(1, b -> b.admissionClass("a", NONE.withWeight(3)).admissionClass("b", NONE).admissionClass("z", NONE));
+    var traffic =
+        new FairTraffic(
+            1,
+            b ->
+                b.admissionClass("a", NONE.withWeight(3))
+                    .admissionClass("b", NONE)
+                    .admissionClass("z", NONE));
     traffic.send(in("z"), 1);
     traffic.send(40, in("a"), 100);
     IntStream.range(0, 40).forEach(i -> traffic.send(in("b").withTenant("t" + i), 100));
@@ -61,7 +67,10 @@ class FairSharingTest {
 
   @Test
   void highPriorityGoesFirstWithinItsClassAlone() {
-    var traffic = new FairTraffic(1, b -> b.admissionClass("a", NONE).admissionClass("b", NONE).admissionClass("z", NONE));
+    var traffic =
+        new FairTraffic(
+            1,
+            b -> b.admissionClass("a", NONE).admissionClass("b", NONE).admissionClass("z", NONE));
     traffic.send(in("z"), 1);
     traffic.send(2, in("a").withTenant("n"), 100);
     traffic.send(4, in("b").withTenant("b"), 100);
@@ -106,7 +115,12 @@ class FairSharingTest {
     int before = traffic.started.size();
     IntStream.range(0, 20).forEach(_ -> traffic.running.getLast().finish());
     assertThat(longCall.isRunning()).isTrue();
-    assertThat(tenants(traffic.started.subList(before, before + 20)).chars().filter(c -> c == 'i').count()).isEqualTo(10);
+    assertThat(
+            tenants(traffic.started.subList(before, before + 20))
+                .chars()
+                .filter(c -> c == 'i')
+                .count())
+        .isEqualTo(10);
   }
 
   @Test
@@ -124,12 +138,17 @@ class FairSharingTest {
     traffic.send(200, tenant("a"), 1_000);
     traffic.send(200, tenant("b"), 1_000);
     IntStream.range(0, 10).forEach(_ -> traffic.running.getFirst().finishUsing(10));
-    assertThat(traffic.running.stream().filter(job -> job.flow.tenant().equals("b")).count()).isBetween(5L, 6L);
+    assertThat(traffic.running.stream().filter(job -> job.flow.tenant().equals("b")).count())
+        .isBetween(5L, 6L);
   }
 
   @Test
   void aTenantWithNothingWaitingOrRunningCostsNoMemory() {
-    var traffic = new FairTraffic(1, b -> b.tokenBudget(100).admissionClass("a", NONE.withTenantSlots(1).withTokenFloor(50)));
+    var traffic =
+        new FairTraffic(
+            1,
+            b ->
+                b.tokenBudget(100).admissionClass("a", NONE.withTenantSlots(1).withTokenFloor(50)));
     var names = new ArrayList<WeakReference<String>>();
     for (int i = 0; i < 3; i++) {
       String name = "tenant-" + i;
@@ -186,7 +205,12 @@ class FairSharingTest {
     var traffic = new FairTraffic(100, b -> b.tokenBudget(1_000));
     traffic.send(tenant("a"), 500);
     traffic.send(tenant("a"), 900);
-    Function<String, Preview.Outcome> preview = name -> traffic.bulkhead.wouldAdmit(Fixtures.REQUEST, tenant(name).withReservation(Reservation.of(100, 0))).outcome();
+    Function<String, Preview.Outcome> preview =
+        name ->
+            traffic
+                .bulkhead
+                .wouldAdmit(Fixtures.REQUEST, tenant(name).withReservation(Reservation.of(100, 0)))
+                .outcome();
     BulkheadStats before = traffic.bulkhead.stats();
     assertThat(preview.apply("a")).isEqualTo(Preview.Outcome.QUEUED);
     assertThat(preview.apply("b")).isEqualTo(Preview.Outcome.ADMITTED);

@@ -38,10 +38,13 @@ final class FairTraffic {
     private final CompletableFuture<Admission> admission;
 
     private Job(CallOptions options, long size) {
-      this.flow = new FlowId(options.admissionClass().orElse(""), options.tenant().orElse(""), options.priority());
+      this.flow =
+          new FlowId(
+              options.admissionClass().orElse(""), options.tenant().orElse(""), options.priority());
       this.size = size;
       waiting.add(this);
-      admission = bulkhead.acquireAsync(Fixtures.REQUEST, options.withReservation(Reservation.of(size, 0)));
+      admission =
+          bulkhead.acquireAsync(Fixtures.REQUEST, options.withReservation(Reservation.of(size, 0)));
       var _ =
           admission.whenComplete(
               (verdict, _) -> {

@@ -1,21 +1,21 @@
 package dev.llmbulkhead.core;
 
+import static dev.llmbulkhead.core.FairTraffic.in;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.FairTraffic.Job;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
-import static dev.llmbulkhead.core.FairTraffic.in;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.llmbulkhead.core.FairTraffic.Job;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -36,11 +36,18 @@ class FairnessPropertiesTest {
 
   /** Over any interval, two that both wait are served within 4 budgets of each other. */
   @Property(tries = 25, seed = "1", shrinking = ShrinkingMode.OFF)
-  void serviceStaysWithinTheBound(@ForAll long seed, @ForAll @IntRange(min = 1, max = 8) int weight) {
+  void serviceStaysWithinTheBound(
+      @ForAll long seed, @ForAll @IntRange(min = 1, max = 8) int weight) {
     var random = new SplittableRandom(seed);
     var traffic =
-        new FairTraffic(random.nextInt(1, 30), b -> b.tokenBudget(BUDGET).admissionClass("a", ClassLimits.none().withWeight(weight)).admissionClass("b", ClassLimits.none()));
-    List<CallOptions> steady = List.of(in("a").withTenant("x"), in("a").withTenant("y"), in("b").withTenant("z"));
+        new FairTraffic(
+            random.nextInt(1, 30),
+            b ->
+                b.tokenBudget(BUDGET)
+                    .admissionClass("a", ClassLimits.none().withWeight(weight))
+                    .admissionClass("b", ClassLimits.none()));
+    List<CallOptions> steady =
+        List.of(in("a").withTenant("x"), in("a").withTenant("y"), in("b").withTenant("z"));
     long[] largest = random.longs(3, 20, BUDGET).toArray();
     double[] usedShare = random.doubles(3, 0.1, 1).toArray();
     var tenantLead = new Spread();
@@ -49,12 +56,15 @@ class FairnessPropertiesTest {
     for (int step = 0; step < 4_000; step++) {
       for (int i = 0; i < steady.size(); i++) {
         String tenant = steady.get(i).tenant().orElseThrow();
-        while (traffic.waiting.stream().filter(job -> job.flow.tenant().equals(tenant)).count() < 35) {
+        while (traffic.waiting.stream().filter(job -> job.flow.tenant().equals(tenant)).count()
+            < 35) {
           traffic.send(steady.get(i), anySize(random, largest[i]));
         }
       }
       if (random.nextInt(10) == 0) {
-        traffic.send(in(any(List.of("a", "b"), random)).withTenant("visitor-" + random.nextInt(5)), anySize(random, BUDGET));
+        traffic.send(
+            in(any(List.of("a", "b"), random)).withTenant("visitor-" + random.nextInt(5)),
+            anySize(random, BUDGET));
       }
       if (random.nextInt(10) == 0) {
         any(traffic.waiting, random).cancel();
@@ -98,8 +108,13 @@ class FairnessPropertiesTest {
       for (int tries = 0; tries < 5 && traffic.waiting.size() < 20; tries++) {
         String name = any(CLASSES, random);
         // High priority is meant to go first within its own class.
-        Priority priority = !name.equals(own) && random.nextBoolean() ? Priority.HIGH : Priority.NORMAL;
-        traffic.send(in(name).withPriority(priority).withTenant("t" + (freshTenants ? random.nextLong() : random.nextInt(3))), random.nextInt(20, 60));
+        Priority priority =
+            !name.equals(own) && random.nextBoolean() ? Priority.HIGH : Priority.NORMAL;
+        traffic.send(
+            in(name)
+                .withPriority(priority)
+                .withTenant("t" + (freshTenants ? random.nextLong() : random.nextInt(3))),
+            random.nextInt(20, 60));
       }
       if (step == 200) {
         long size = largestThatFits(traffic.bulkhead, own);
@@ -114,21 +129,30 @@ class FairnessPropertiesTest {
 
   private static long largestThatFits(LlmBulkhead bulkhead, String name) {
     long size = BUDGET;
-    while (bulkhead.wouldAdmit(Fixtures.REQUEST, in(name).withReservation(Reservation.of(size, 0))).rejection().isPresent()) {
+    while (bulkhead
+        .wouldAdmit(Fixtures.REQUEST, in(name).withReservation(Reservation.of(size, 0)))
+        .rejection()
+        .isPresent()) {
       size--;
     }
     return size;
   }
 
-  @Property(tries = 200, seed = "3", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 400, seed = "3", shrinking = ShrinkingMode.OFF)
   void nobodyWhoFitsWaitsWithoutCause(@ForAll long seed) {
     var random = new SplittableRandom(seed);
     FairTraffic traffic = randomClasses(random);
     for (int step = 0; step < 300; step++) {
       int choice = random.nextInt(20);
       if (choice < 10) {
-        CallOptions options = in(any(CLASSES, random)).withTenant("t" + random.nextInt(3)).withPriority(random.nextInt(5) == 0 ? Priority.HIGH : Priority.NORMAL);
-        sendAsPreviewed(traffic, random.nextInt(5) == 0 ? options.withTimeout(Duration.ofSeconds(5)) : options, anySize(random, BUDGET));
+        CallOptions options =
+            in(any(CLASSES, random))
+                .withTenant("t" + random.nextInt(3))
+                .withPriority(random.nextInt(5) == 0 ? Priority.HIGH : Priority.NORMAL);
+        sendAsPreviewed(
+            traffic,
+            random.nextInt(5) == 0 ? options.withTimeout(Duration.ofSeconds(5)) : options,
+            anySize(random, BUDGET));
       } else if (choice < 16 && !traffic.running.isEmpty()) {
         any(traffic.running, random).finishUsing(anySize(random, BUDGET));
       } else if (choice < 18 && !traffic.waiting.isEmpty()) {
@@ -147,28 +171,48 @@ class FairnessPropertiesTest {
   }
 
   private static void sendAsPreviewed(FairTraffic traffic, CallOptions options, long size) {
-    Preview preview = traffic.bulkhead.wouldAdmit(Fixtures.REQUEST, options.withReservation(Reservation.of(size, 0)));
+    Preview preview =
+        traffic.bulkhead.wouldAdmit(
+            Fixtures.REQUEST, options.withReservation(Reservation.of(size, 0)));
+    int waiters = traffic.waiting.size();
     Job job = traffic.send(options, size);
-    assertThat(job.isRunning() ? Preview.Outcome.ADMITTED : job.isWaiting() ? Preview.Outcome.QUEUED : Preview.Outcome.REJECTED).isEqualTo(preview.outcome());
+    Preview.Outcome outcome =
+        job.isRunning()
+            ? Preview.Outcome.ADMITTED
+            : job.isWaiting() ? Preview.Outcome.QUEUED : Preview.Outcome.REJECTED;
+    // Joining the queue can change whose turn it is, and so end the wait in the same step.
+    boolean waitedAnInstant =
+        preview.outcome() == Preview.Outcome.QUEUED
+            && job.isRunning()
+            && traffic.waiting.size() < waiters;
+    assertThat(waitedAnInstant ? Preview.Outcome.QUEUED : outcome).isEqualTo(preview.outcome());
     if (job.isRunning()) {
-      assertThat(traffic.waiting).as("barging within a flow").noneMatch(other -> other.flow.equals(job.flow));
+      assertThat(traffic.waiting)
+          .as("barging within a flow")
+          .noneMatch(other -> other.flow.equals(job.flow));
     }
   }
 
   /**
    * A flow's first waiter that fits needs a cause: a call of its class that does not fit, or one of
-   * another class that is held by more than that class's ceiling. Within its floor it needs a better
-   * one: a call of its class that cannot do without that floor.
+   * another class that is held by more than that class's ceiling. Within its floor it needs a
+   * better one: a call of its class that cannot do without that floor.
    */
   private static void assertNoIdling(FairTraffic traffic) {
     var room = new Room(traffic, traffic.bulkhead.stats());
     List<Job> heads = traffic.heads().stream().filter(room::belowTenantCap).toList();
     for (Job job : heads) {
       if (room.fits(job)) {
-        Predicate<Job> classmate = other -> other.flow.admissionClass().equals(job.flow.admissionClass());
-        assertThat(heads).as("a cause for waiting").anyMatch(other -> !room.fits(other) && (classmate.test(other) || room.belowCeilings(other)));
+        Predicate<Job> classmate =
+            other -> other.flow.admissionClass().equals(job.flow.admissionClass());
+        assertThat(heads)
+            .as("a cause for waiting")
+            .anyMatch(
+                other -> !room.fits(other) && (classmate.test(other) || room.belowCeilings(other)));
         if (room.withinFloors(job)) {
-          assertThat(heads).as("a cause for waiting within a floor").anyMatch(other -> classmate.test(other) && room.needsFloor(other));
+          assertThat(heads)
+              .as("a cause for waiting within a floor")
+              .anyMatch(other -> classmate.test(other) && room.needsFloor(other));
         }
       }
     }
@@ -181,7 +225,8 @@ class FairnessPropertiesTest {
     }
 
     long ceiling(Job job) {
-      return BUDGET - (job.flow.priority() == Priority.HIGH ? 0 : stats.limits().highPriorityReserve());
+      return BUDGET
+          - (job.flow.priority() == Priority.HIGH ? 0 : stats.limits().highPriorityReserve());
     }
 
     long borrowable(Job job) {
@@ -189,13 +234,20 @@ class FairnessPropertiesTest {
     }
 
     boolean belowTenantCap(Job job) {
-      long held = traffic.running.stream().filter(other -> other.flow.admissionClass().equals(job.flow.admissionClass()) && other.flow.tenant().equals(job.flow.tenant())).count();
+      long held =
+          traffic.running.stream()
+              .filter(
+                  other ->
+                      other.flow.admissionClass().equals(job.flow.admissionClass())
+                          && other.flow.tenant().equals(job.flow.tenant()))
+              .count();
       return held < use(job).limits().tenantSlots().orElse(Integer.MAX_VALUE);
     }
 
     boolean belowCeilings(Job job) {
       Capacity.ClassUse use = use(job);
-      return use.slotsInUse() < use.limits().slotCeiling().orElse(Integer.MAX_VALUE) && use.tokensHeld() + job.size <= use.limits().tokenCeiling().orElse(BUDGET * 2);
+      return use.slotsInUse() < use.limits().slotCeiling().orElse(Integer.MAX_VALUE)
+          && use.tokensHeld() + job.size <= use.limits().tokenCeiling().orElse(BUDGET * 2);
     }
 
     boolean withinFloors(Job job) {
@@ -204,7 +256,8 @@ class FairnessPropertiesTest {
 
     boolean needsFloor(Job job) {
       ClassLimits limits = use(job).limits();
-      return job.size > borrowable(job) || job.size + limits.tokenFloor() > limits.tokenCeiling().orElse(BUDGET * 2);
+      return job.size > borrowable(job)
+          || job.size + limits.tokenFloor() > limits.tokenCeiling().orElse(BUDGET * 2);
     }
 
     long borrowed(Job job) {
@@ -213,9 +266,15 @@ class FairnessPropertiesTest {
 
     boolean fits(Job job) {
       Capacity.Remainder rest = stats.remainder().orElseThrow();
-      boolean slot = stats.slotsInUse() < stats.limits().maxConcurrent() && (use(job).slotsInUse() < use(job).limits().slotFloor() || rest.slotsInUse() < rest.slots());
+      boolean slot =
+          stats.slotsInUse() < stats.limits().maxConcurrent()
+              && (use(job).slotsInUse() < use(job).limits().slotFloor()
+                  || rest.slotsInUse() < rest.slots());
       long after = stats.inFlightTokens() + job.size;
-      boolean tokens = borrowed(job) == 0 ? after <= BUDGET : after <= ceiling(job) && rest.tokensHeld() + borrowed(job) <= borrowable(job);
+      boolean tokens =
+          borrowed(job) == 0
+              ? after <= BUDGET
+              : after <= ceiling(job) && rest.tokensHeld() + borrowed(job) <= borrowable(job);
       return slot && tokens && belowCeilings(job);
     }
   }

@@ -6,11 +6,11 @@ import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.request.LlmRequest;
-import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.bulkhead.BulkheadFullException;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
 
 /** One way to keep calls within a budget, by making them wait. */
 interface Limiter {
@@ -20,10 +20,14 @@ interface Limiter {
   boolean run(int tenant, int tokens, Runnable work);
 
   static Limiter bulkhead() {
-    LlmBulkhead bulkhead = LlmBulkhead.builder("gpt-4o", 10_000).tokenBudget(BUDGET).fairQueue(10_000).build();
+    LlmBulkhead bulkhead =
+        LlmBulkhead.builder("gpt-4o", 10_000).tokenBudget(BUDGET).fairQueue(10_000).build();
     LlmRequest request = LlmRequest.builder().user("Summarise this").build();
     return (tenant, tokens, work) -> {
-      CallOptions options = CallOptions.defaults().withTenant("tenant-" + tenant).withReservation(Reservation.of(tokens, 0));
+      CallOptions options =
+          CallOptions.defaults()
+              .withTenant("tenant-" + tenant)
+              .withReservation(Reservation.of(tokens, 0));
       if (!(bulkhead.acquire(request, options) instanceof Permit permit)) {
         return false;
       }
@@ -46,7 +50,13 @@ interface Limiter {
   /** It counts only calls, so it gets as many as fill the budget on average. */
   static Limiter resilience4j(double meanTokensInFlight) {
     Bulkhead bulkhead =
-        Bulkhead.of("peer", BulkheadConfig.custom().maxConcurrentCalls((int) (BUDGET / meanTokensInFlight)).maxWaitDuration(Duration.ofMinutes(1)).fairCallHandlingStrategyEnabled(true).build());
+        Bulkhead.of(
+            "peer",
+            BulkheadConfig.custom()
+                .maxConcurrentCalls((int) (BUDGET / meanTokensInFlight))
+                .maxWaitDuration(Duration.ofMinutes(1))
+                .fairCallHandlingStrategyEnabled(true)
+                .build());
     return (_, _, work) -> {
       try {
         bulkhead.executeRunnable(work);

@@ -1,14 +1,14 @@
 package dev.llmbulkhead.benchmarks.fairness;
 
+import dev.llmbulkhead.benchmarks.harness.Experiment;
+import dev.llmbulkhead.benchmarks.harness.Settings;
+import dev.llmbulkhead.benchmarks.harness.Table;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import dev.llmbulkhead.benchmarks.harness.Experiment;
-import dev.llmbulkhead.benchmarks.harness.Settings;
-import dev.llmbulkhead.benchmarks.harness.Table;
 
 /** Nine modest tenants beside one that floods the bulkhead. */
 public class NoisyTenant implements Experiment {
@@ -23,11 +23,11 @@ public class NoisyTenant implements Experiment {
   @Override
   public String description() {
     return """
-        With the same budget, sizes from 100 to 50,000 tokens and random arrivals, nine tenants each send 2% of what the
-        budget can serve, and one sends 100 times that. The table shows how long the nine wait; a refusal counts as an
-        endless wait. The target is a p99 of a tenth of the better peer's. The peers' waits keep growing for as long as
-        the flood lasts.
-        """;
+    With the same budget, sizes from 100 to 50,000 tokens and random arrivals, nine tenants each send 2% of what the
+    budget can serve, and one sends 100 times that. The table shows how long the nine wait; a refusal counts as an
+    endless wait. The target is a p99 of a tenth of the better peer's. The peers' waits keep growing for as long as
+    the flood lasts.
+    """;
   }
 
   @Override
@@ -40,18 +40,26 @@ public class NoisyTenant implements Experiment {
     long nanos = TimeUnit.SECONDS.toNanos(settings.quick() ? 2 : 5);
     double[] ours = quietWaits(Limiter.bulkhead(), nanos);
     double[] semaphore = quietWaits(Limiter.semaphore(), nanos);
-    double[] resilience4j = quietWaits(Limiter.resilience4j(Workload.meanTokensInFlight(Workload.LARGEST)), nanos);
+    double[] resilience4j =
+        quietWaits(Limiter.resilience4j(Workload.meanTokensInFlight(Workload.LARGEST)), nanos);
     double bestPeer = Math.min(percentile(semaphore, 0.99), percentile(resilience4j, 0.99));
 
     var table = new Table("Library", "Calls of the nine", "Median wait", "p99 wait", "Target");
     add(table, "**llm-bulkhead**", ours, Table.verdict(percentile(ours, 0.99) <= bestPeer / 10));
     add(table, "Fair `Semaphore`, weighted by tokens", semaphore, "");
     add(table, "Resilience4j", resilience4j, "");
-    return table.note("One run with %d s of the same arrivals for each, on virtual threads.".formatted(TimeUnit.NANOSECONDS.toSeconds(nanos)));
+    return table.note(
+        "One run with %d s of the same arrivals for each, on virtual threads."
+            .formatted(TimeUnit.NANOSECONDS.toSeconds(nanos)));
   }
 
   private static void add(Table table, String library, double[] waits, String verdict) {
-    table.row(library, waits.length, millis(percentile(waits, 0.5)), millis(percentile(waits, 0.99)), verdict);
+    table.row(
+        library,
+        waits.length,
+        millis(percentile(waits, 0.5)),
+        millis(percentile(waits, 0.99)),
+        verdict);
   }
 
   private static String millis(double nanos) {

@@ -24,7 +24,8 @@ final class Workload {
 
   /** Returns the mean size of a running call, in which the slower ones weigh more. */
   static double meanTokensInFlight(int... largest) {
-    return mean(largest, size -> (double) size * nanos(size)) / mean(largest, size -> (double) nanos(size));
+    return mean(largest, size -> (double) size * nanos(size))
+        / mean(largest, size -> (double) nanos(size));
   }
 
   /** Returns how many calls a second fill the budget. */
@@ -34,7 +35,11 @@ final class Workload {
 
   private static double mean(int[] largest, java.util.function.IntToDoubleFunction measure) {
     var random = new SplittableRandom(0);
-    return IntStream.range(0, SAMPLES).map(i -> size(random, largest[i % largest.length])).mapToDouble(measure).average().orElseThrow();
+    return IntStream.range(0, SAMPLES)
+        .map(i -> size(random, largest[i % largest.length]))
+        .mapToDouble(measure)
+        .average()
+        .orElseThrow();
   }
 
   static void sleepUntil(long nanoTime) {
