@@ -15,6 +15,8 @@
   <properties>
     <unpublished>true</unpublished>
     <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.demo.Demo</demo.main>
+    <!-- A default, as an argument cannot be empty: the demo needs no option. -->
+    <demo.option>-Xshare:auto</demo.option>
   </properties>
 
   <dependencies>
@@ -69,6 +71,7 @@
                 <configuration>
                   <executable>java</executable>
                   <arguments>
+                    <argument>${demo.option}</argument>
                     <argument>--module-path</argument>
                     <modulepath/>
                     <argument>--module</argument>
@@ -80,6 +83,15 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- With -Pdemo, runs the batch example instead. -->
+    <profile>
+      <id>batch</id>
+      <properties>
+        <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.batch.BatchJob</demo.main>
+        <demo.option>--enable-preview</demo.option>
+      </properties>
     </profile>
 
     <profile>

@@ -1,0 +1,2 @@
+/** A batch job with a progress line. */
+package dev.llmbulkhead.examples.batch;
