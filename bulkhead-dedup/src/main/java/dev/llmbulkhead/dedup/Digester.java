@@ -1,13 +1,13 @@
 package dev.llmbulkhead.dedup;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.CharBuffer;
-import java.nio.charset.CharsetEncoder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,14 +24,13 @@ final class Digester {
   private static final int NARROW_TEXT = 1;
   private static final int MIXED_TEXT = 2;
 
-  /** More runs than this in a window save less hashing than they cost to find. */
-  private static final int MAX_RUNS = 6;
+  private static final int GROUP_CHARS = 8;
+  private static final long ALL_WIDE = -1;
+  private static final long HIGH_BYTES = 0xFF00FF00FF00FF00L;
+  private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
-  /** How many chars of mixed text are handled at once: in any form they fit in the buffer. */
-  private static final int WINDOW_CHARS = BUFFER_BYTES / 2 - (MAX_RUNS + 1);
-
-  /** No run is this long. */
-  private static final byte REST_IS_WIDE = (byte) 255;
+  /** How many chars of mixed text are handled at once: with their bits they fit in the buffer. */
+  private static final int WINDOW_CHARS = BUFFER_BYTES / 2 - GROUP_CHARS;
 
   private final MessageDigest sha256 = newSha256();
   private final byte[] buffer = new byte[BUFFER_BYTES];
@@ -92,45 +91,59 @@ final class Digester {
   }
 
   /**
-   * Writes each window as runs (a length, that many chars of one byte, one char of two), and then
-   * any rest at two bytes a char. So a few curly quotes do not double the hashing of English.
+   * Writes text in groups of eight chars: eight bytes for a group that is all Latin-1, else
+   * sixteen. So a few curly quotes do not double the hashing of English. Ahead of each window goes
+   * a bit for each of its groups that says which.
    */
   private void mixed(String text) {
-    CharBuffer window = CharBuffer.allocate(Math.min(text.length(), WINDOW_CHARS));
-    char[] chars = window.array();
-    ByteBuffer out = ByteBuffer.wrap(buffer).order(ByteOrder.LITTLE_ENDIAN);
-    CharsetEncoder latin1 = null;
-    for (int from = 0; from < text.length(); from += window.limit()) {
+    char[] chars = new char[Math.min(WINDOW_CHARS, text.length() + GROUP_CHARS)];
+    for (int from = 0; from < text.length(); from += WINDOW_CHARS) {
       int length = Math.min(text.length() - from, WINDOW_CHARS);
+      int groups = Math.ceilDiv(length, GROUP_CHARS);
       text.getChars(from, from + length, chars, 0);
-      window.clear().limit(length);
-      makeRoom(2 * length + 2 * (MAX_RUNS + 1));
-      out.position(filled);
-      int runsLeft = looksWide(chars, length) ? 0 : MAX_RUNS;
-      for (; runsLeft > 0 && window.hasRemaining(); runsLeft--) {
-        latin1 = latin1 != null ? latin1 : ISO_8859_1.newEncoder();
-        int lengthAt = out.position();
-        latin1.encode(window, out.position(lengthAt + 1), false);
-        buffer[lengthAt] = (byte) (out.position() - lengthAt - 1);
-        if (window.hasRemaining()) {
-          out.putChar(window.get());
-        }
-      }
-      filled = out.position();
-      if (window.hasRemaining()) {
-        int rest = window.remaining();
-        out.put(REST_IS_WIDE).asCharBuffer().put(chars, window.position(), rest);
-        filled += 1 + 2 * rest;
+      Arrays.fill(chars, length, groups * GROUP_CHARS, '\0');
+      int bytes = 2 * groups * GROUP_CHARS;
+      makeRoom(Long.BYTES + bytes);
+      ByteBuffer.wrap(buffer, filled + Long.BYTES, bytes)
+          .order(LITTLE_ENDIAN)
+          .asCharBuffer()
+          .put(chars, 0, groups * GROUP_CHARS);
+      if (looksWide(chars, length)) {
+        LONGS.set(buffer, filled, ALL_WIDE);
+        filled += Long.BYTES + bytes;
+      } else {
+        pack(groups);
       }
     }
   }
 
+  /** Text in another script has no groups to pack, and a small sample shows it. */
   private static boolean looksWide(char[] chars, int length) {
     int wide = 0;
-    for (int i = 0; i < 4; i++) {
-      wide += chars[i * length / 4] > 0xFF ? 1 : 0;
+    for (int i = 0; i < 8; i++) {
+      wide += chars[i * length / 8] > 0xFF ? 1 : 0;
     }
-    return wide >= 2;
+    return wide > 2;
+  }
+
+  /** Packs in place the groups that lie just past the room for their bits. */
+  private void pack(int groups) {
+    long wideGroups = 0;
+    int from = filled + Long.BYTES;
+    int to = from;
+    for (int group = 0; group < groups; group++) {
+      long first = (long) LONGS.get(buffer, from + 16 * group);
+      long second = (long) LONGS.get(buffer, from + 16 * group + 8);
+      // Done without a branch, which would be mispredicted at every curly quote.
+      long high = (first | second) & HIGH_BYTES;
+      long wide = (high | -high) >> 63;
+      LONGS.set(buffer, to, first | ((second << 8) & ~wide));
+      LONGS.set(buffer, to + 8, second);
+      to += 8 + ((int) wide & 8);
+      wideGroups = (wideGroups << 1) - wide;
+    }
+    LONGS.set(buffer, filled, wideGroups);
+    filled = to;
   }
 
   private void makeRoom(int bytes) {
