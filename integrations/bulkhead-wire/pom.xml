@@ -24,7 +24,7 @@
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
-      <artifactId>bulkhead-estimators</artifactId>
+      <artifactId>bulkhead-core</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -27,7 +27,8 @@ final class Digester {
   private static final int GROUP_CHARS = 8;
   private static final long ALL_WIDE = -1;
   private static final long HIGH_BYTES = 0xFF00FF00FF00FF00L;
-  private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
   /** How many chars of mixed text are handled at once: with their bits they fit in the buffer. */
   private static final int WINDOW_CHARS = BUFFER_BYTES / 2 - GROUP_CHARS;

@@ -125,12 +125,21 @@ class RequestBodiesTest {
           .containsExactly(
               IMAGE,
               Block.video(MediaSource.url("gs://v")),
-              Block.opaque("signature", MediaSource.base64("SSSS")),
+              Block.opaque("encrypted", MediaSource.base64("SSSS")),
               CALL,
               new Block.ToolResult("", "weather", List.of(Block.text("{\"is\":\"rain\"}"))));
       assertToolSchemaAndCap(request);
       assertThat(request.choices()).isEqualTo(2);
     }
+  }
+
+  @Test
+  void geminisThoughtsFromBeforeTheLastPromptAreFree() {
+    String body =
+        "{'contents':[{'role':'model','parts':[{'thoughtSignature':'SSSS'}]},{'parts':[{'text':'Go"
+            + " on'}]}]}";
+    assertThat(blocks(read(GEMINI, body)))
+        .startsWith(Block.opaque("signature", MediaSource.base64("SSSS")));
   }
 
   @Test
@@ -151,6 +160,19 @@ class RequestBodiesTest {
     assertThat(blocks(call.request())).containsExactly(Block.text("Hi"), IMAGE);
     assertThat(call.request().maxTokens()).hasValue(9);
     assertThat(call.streams()).isFalse();
+  }
+
+  @Test
+  void typesAndRolesMayBeInAnyCase() {
+    String body =
+        SampleBodies.RESPONSES
+            .replace("'function'", "' Function'")
+            .replace("'input_image'", "'INPUT_IMAGE'");
+    LlmRequest plain = read(OPENAI_RESPONSES, SampleBodies.RESPONSES);
+    assertThat(read(OPENAI_RESPONSES, body).tools()).isEqualTo(plain.tools());
+    assertThat(read(OPENAI_RESPONSES, body).messages()).isEqualTo(plain.messages());
+    assertThat(read(OPENAI_CHAT, "{'messages':[{'role':'System','content':'a'}]}").messages())
+        .containsExactly(Message.of(Role.SYSTEM, "a"));
   }
 
   @Test

@@ -43,7 +43,7 @@ public final class AnthropicMessages implements Dialect {
       request.message(new Message(Content.role(message), blocks.take(message, "content")));
     }
     for (JsonObject tool : body.objects("tools")) {
-      String type = tool.text("type");
+      String type = tool.tag("type");
       if (tool.isTrue("defer_loading") && !blocks.loadedTools.contains(tool.text("name"))) {
         continue;
       }
@@ -72,7 +72,7 @@ public final class AnthropicMessages implements Dialect {
     }
 
     private void block(JsonObject block, List<Block> blocks) {
-      String type = block.text("type");
+      String type = block.tag("type");
       switch (type) {
         case "text" -> Content.takeText(block, "text", blocks);
         case "image" -> source(Block.Opaque.IMAGE, block.object("source"), blocks);
@@ -104,7 +104,7 @@ public final class AnthropicMessages implements Dialect {
     }
 
     private void source(String type, JsonObject source, List<Block> blocks) {
-      switch (source.text("type")) {
+      switch (source.tag("type")) {
         case "text" -> Content.takeText(source, "data", blocks);
         case "content" -> blocks.addAll(take(source, "content"));
         default ->
@@ -127,7 +127,7 @@ public final class AnthropicMessages implements Dialect {
       usage(progress.carry(update, USAGE_KEYS), progress);
     }
     progress.error(fields.get("error"));
-    if (fields.text("type").equals("message_stop")) {
+    if (fields.tag("type").equals("message_stop")) {
       progress.end();
     }
   }
@@ -135,7 +135,7 @@ public final class AnthropicMessages implements Dialect {
   private static void usage(JsonObject usage, Progress progress) {
     // The top-level figures cover only the iterations of type "message".
     List<JsonObject> parts = new ArrayList<>(usage.objects(ITERATIONS));
-    parts.removeIf(iteration -> iteration.text("type").equals("message"));
+    parts.removeIf(iteration -> iteration.tag("type").equals("message"));
     parts.add(usage);
     long cacheRead = sum(parts, CACHE_READ);
     long cacheWrite = sum(parts, CACHE_WRITE);

@@ -64,7 +64,7 @@ public final class BedrockConverse implements Dialect {
         if (source.has("text") || source.has("content")) {
           Content.copyReadable(source, blocks);
         } else {
-          blocks.add(Content.takeMedia(kind, OpenAi.nested(source, "s3Location"), "bytes", "uri"));
+          blocks.add(Content.takeMedia(kind, source.objectOrSelf("s3Location"), "bytes", "uri"));
         }
       }
       case "toolUse" ->

@@ -7,7 +7,6 @@ import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.json.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -103,7 +102,7 @@ final class Content {
   }
 
   static Role role(JsonObject message) {
-    return switch (message.text("role").toLowerCase(Locale.ROOT)) {
+    return switch (message.tag("role")) {
       case "system" -> Role.SYSTEM;
       case "developer" -> Role.DEVELOPER;
       case "assistant", "model" -> Role.ASSISTANT;

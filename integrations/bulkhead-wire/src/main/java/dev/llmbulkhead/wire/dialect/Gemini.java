@@ -8,7 +8,6 @@ import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
 import java.util.List;
-import java.util.Locale;
 
 /** Gemini's generateContent. Any key of a request may be in camelCase or in snake_case. */
 public final class Gemini implements Dialect {
@@ -27,12 +26,18 @@ public final class Gemini implements Dialect {
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
     JsonObject config = body.object(body.keyOr("generationConfig", "generation_config"));
-    Parts parts = new Parts(config.text(config.keyOr("mediaResolution", "media_resolution")));
+    String resolution = config.text(config.keyOr("mediaResolution", "media_resolution"));
+    Parts parts = new Parts(resolution, Block.Opaque.SIGNATURE);
+    Parts partsOfThisTurn = new Parts(resolution, Block.Opaque.ENCRYPTED);
     String system = body.keyOr("systemInstruction", "system_instruction");
-    Content.take(body, system, (content, blocks) -> blocks.addAll(parts.take(content)))
+    Content.take(body, system, (instruction, all) -> all.addAll(parts.take(instruction)))
         .forEach(request::system);
-    for (JsonObject content : body.objects("contents")) {
-      request.message(new Message(Content.role(content), parts.take(content)));
+    List<JsonObject> contents = body.objects("contents");
+    int turnStart = lastPrompt(contents);
+    for (int i = 0; i < contents.size(); i++) {
+      JsonObject content = contents.get(i);
+      List<Block> blocks = (i > turnStart ? partsOfThisTurn : parts).take(content);
+      request.message(new Message(Content.role(content), blocks));
     }
     for (JsonObject tool : body.objects("tools")) {
       moveTool(tool, request);
@@ -41,6 +46,19 @@ public final class Gemini implements Dialect {
         .filter(config::has)
         .findFirst()
         .ifPresent(key -> request.responseSchema(config.take(key)));
+  }
+
+  /** Returns the index of the user's last content that is not the result of a function, or -1. */
+  private static int lastPrompt(List<JsonObject> contents) {
+    for (int i = contents.size() - 1; i >= 0; i--) {
+      JsonObject content = contents.get(i);
+      if (Content.role(content) == Message.Role.USER
+          && content.objects("parts").stream()
+              .noneMatch(part -> part.has("functionResponse") || part.has("function_response"))) {
+        return i;
+      }
+    }
+    return -1;
   }
 
   private static void moveTool(JsonObject tool, LlmRequest.Builder request) {
@@ -56,8 +74,14 @@ public final class Gemini implements Dialect {
     }
   }
 
-  /** Takes parts, whose media is read at {@code resolution} unless it names its own. */
-  private record Parts(String resolution) {
+  /**
+   * Takes parts.
+   *
+   * @param resolution of media that names none of its own
+   * @param signatureType a thought signature holds the reasoning itself, encrypted, and is billed
+   *     as input until the user's next prompt
+   */
+  private record Parts(String resolution, String signatureType) {
     List<Block> take(JsonObject content) {
       return Content.take(content, "parts", this::part);
     }
@@ -86,14 +110,14 @@ public final class Gemini implements Dialect {
           blocks.add(new Block.ToolResult(result.text("id"), result.text("name"), content));
         }
         case "thoughtSignature", "thought_signature" ->
-            Content.takeEncoded(part, key, Block.Opaque.SIGNATURE, blocks);
+            Content.takeEncoded(part, key, signatureType, blocks);
         case "mediaResolution", "media_resolution", "videoMetadata", "video_metadata" -> {}
         default -> Content.copyReadable(part.get(key), blocks);
       }
     }
 
     private Block media(JsonObject part, JsonObject data) {
-      String mimeType = data.text(data.keyOr("mimeType", "mime_type")).toLowerCase(Locale.ROOT);
+      String mimeType = data.tag(data.keyOr("mimeType", "mime_type"));
       String type = Block.Opaque.DOCUMENT;
       for (String kind : List.of(Block.Opaque.IMAGE, Block.Opaque.AUDIO, Block.Opaque.VIDEO)) {
         type = mimeType.startsWith(kind) ? kind : type;

@@ -14,7 +14,7 @@ final class OpenAi {
 
   /** Takes one part of a message. Chat nests the fields that Responses keeps flat. */
   static void part(JsonObject part, List<Block> blocks) {
-    switch (part.text("type")) {
+    switch (part.tag("type")) {
       case "text", "input_text", "output_text", "summary_text", "reasoning_text" ->
           Content.takeText(part, "text", blocks);
       case "refusal" -> Content.takeText(part, "refusal", blocks);
@@ -25,9 +25,10 @@ final class OpenAi {
       case "document_url" -> blocks.add(linked(Block.Opaque.DOCUMENT, part, "document_url"));
       case "input_audio" ->
           blocks.add(
-              Content.takeMedia(Block.Opaque.AUDIO, nested(part, "input_audio"), "data", "url"));
+              Content.takeMedia(
+                  Block.Opaque.AUDIO, part.objectOrSelf("input_audio"), "data", "url"));
       case "file", "input_file" -> {
-        JsonObject file = nested(part, "file");
+        JsonObject file = part.objectOrSelf("file");
         String data = file.text("file_data").startsWith("http") ? "" : "file_data";
         String url = file.keyOr("file_url", file.keyOr("file_data", "file_id"));
         blocks.add(Content.takeMedia(Block.Opaque.DOCUMENT, file, data, url));
@@ -37,14 +38,9 @@ final class OpenAi {
   }
 
   private static Block linked(String type, JsonObject part, String key) {
-    JsonObject link = nested(part, key);
+    JsonObject link = part.objectOrSelf(key);
     String url = link.keyOr("url", link.keyOr(key, "file_id"));
     return Content.takeMedia(type, link, "data", url).withDetail(link.text("detail"));
-  }
-
-  /** Returns the object under {@code key}, or else the owner, whose fields are then flat. */
-  static JsonObject nested(JsonObject owner, String key) {
-    return owner.get(key) instanceof JsonObject inner ? inner : owner;
   }
 
   /** Takes a list of tools. One that is deferred is not shown to the model until it is found. */
@@ -53,15 +49,15 @@ final class OpenAi {
       if (tool.isTrue("defer_loading") && !loaded) {
         continue;
       }
-      switch (tool.text("type")) {
+      switch (tool.has("function") ? "function" : tool.tag("type")) {
         case "function", "" -> {
-          JsonObject function = nested(tool, "function");
+          JsonObject function = tool.objectOrSelf("function");
           request.tool(
               Content.takeFunction(function, function.keyOr("parameters", "input_schema")));
         }
-        case "custom" -> request.tool(Content.takeFunction(nested(tool, "custom"), "format"));
+        case "custom" -> request.tool(Content.takeFunction(tool.objectOrSelf("custom"), "format"));
         case "namespace" -> tools(tool.objects("tools"), loaded, request);
-        default -> request.tool(ToolDefinition.ofBuiltIn(tool.text("type")));
+        default -> request.tool(ToolDefinition.ofBuiltIn(tool.tag("type")));
       }
     }
   }

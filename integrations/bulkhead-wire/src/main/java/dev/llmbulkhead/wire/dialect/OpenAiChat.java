@@ -78,6 +78,7 @@ public final class OpenAiChat implements Dialect {
       return Message.of(
           role, new Block.ToolResult(message.text("tool_call_id"), message.text("name"), blocks));
     }
+    // Most messages hold nothing more, and a request may have thousands.
     if (message.size() == 2 && message.containsKey("role") && message.containsKey("content")) {
       return new Message(role, blocks);
     }

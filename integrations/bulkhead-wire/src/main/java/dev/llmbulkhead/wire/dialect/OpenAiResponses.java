@@ -37,7 +37,7 @@ public final class OpenAiResponses implements Dialect {
 
   private static void moveItem(JsonObject item, LlmRequest.Builder request) {
     String callId = item.text("call_id");
-    switch (item.text("type")) {
+    switch (item.tag("type")) {
       case "message", "" ->
           request.message(
               new Message(Content.role(item), Content.take(item, "content", OpenAi::part)));
@@ -78,7 +78,7 @@ public final class OpenAiResponses implements Dialect {
   @Override
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
-    String type = fields.text("type");
+    String type = fields.tag("type");
     if (!type.endsWith("audio.delta")) {
       progress.text(reply.textTokens());
     }

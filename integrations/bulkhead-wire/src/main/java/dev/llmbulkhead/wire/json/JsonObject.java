@@ -2,6 +2,7 @@ package dev.llmbulkhead.wire.json;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,11 @@ public final class JsonObject extends TreeMap<String, @Nullable Object> {
   /** Returns a string member, or "". */
   public String text(String key) {
     return get(key) instanceof String text ? text : "";
+  }
+
+  /** Returns a member that names a kind, such as a type or role, trimmed and in lower case. */
+  public String tag(String key) {
+    return text(key).strip().toLowerCase(Locale.ROOT);
   }
 
   /** Says whether a member is present and not null. */
@@ -50,6 +56,11 @@ public final class JsonObject extends TreeMap<String, @Nullable Object> {
   /** Returns an object member, or an empty object. */
   public JsonObject object(String key) {
     return get(key) instanceof JsonObject object ? object : new JsonObject();
+  }
+
+  /** Returns an object member, or else this object, for fields that may be nested or flat. */
+  public JsonObject objectOrSelf(String key) {
+    return get(key) instanceof JsonObject object ? object : this;
   }
 
   /** Returns the objects in a list member. A lone object counts as a list of one. */
