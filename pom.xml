@@ -36,6 +36,10 @@
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>25</maven.compiler.release>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+    <openai.version>4.109.0</openai.version>
+    <anthropic.version>3.19.0</anthropic.version>
+    <langchain4j.version>1.24.0</langchain4j.version>
+    <okhttp.version>4.12.0</okhttp.version>
     <format>check</format>
     <format.skip>false</format.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated(-test)?-sources/.*</errorprone>
@@ -84,6 +88,36 @@
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-wire</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-http</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-httpclient</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-openai</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-anthropic</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-okhttp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-langchain4j</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -50,6 +50,36 @@
         <artifactId>bulkhead-wire</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-http</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-httpclient</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-openai</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-anthropic</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-okhttp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-langchain4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 </project>

@@ -25,6 +25,13 @@
       </activation>
       <modules>
         <module>bulkhead-wire</module>
+        <module>bulkhead-http</module>
+        <module>bulkhead-httpclient</module>
+        <module>bulkhead-openai</module>
+        <module>bulkhead-anthropic</module>
+        <module>bulkhead-okhttp</module>
+        <module>bulkhead-langchain4j</module>
+        <module>bulkhead-client-tests</module>
 
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>

@@ -1,0 +1,2 @@
+/** The adapter for anthropic-java. */
+package dev.llmbulkhead.anthropic;

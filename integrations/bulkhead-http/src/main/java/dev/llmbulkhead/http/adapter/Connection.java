@@ -1,0 +1,72 @@
+package dev.llmbulkhead.http.adapter;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Closes a reply once, and if possible not beside a read.
+ *
+ * <p>Over HTTP/1.1, OkHttp fails such a close and leaves the connection open, so the model would
+ * write on. The reader therefore closes when its read returns. Over HTTP/2 the close works, so it
+ * is still tried if the stream has stalled.
+ */
+final class Connection {
+  private static final Executor ONCE_STALLED =
+      CompletableFuture.delayedExecutor(1, SECONDS, Thread::startVirtualThread);
+
+  private final Runnable close;
+  private final BooleanSupplier breakRead;
+  private boolean reading;
+  private boolean closeDue;
+  private boolean closed;
+
+  /** {@code breakRead} makes a read under way return, and says whether the client can do that. */
+  Connection(Runnable close, BooleanSupplier breakRead) {
+    this.close = close;
+    this.breakRead = breakRead;
+  }
+
+  synchronized void beginRead() throws IOException {
+    if (closeDue) {
+      throw new IOException("closed");
+    }
+    reading = true;
+  }
+
+  void endRead() {
+    synchronized (this) {
+      reading = false;
+      if (!closeDue) {
+        return;
+      }
+    }
+    closeNow();
+  }
+
+  void close() {
+    boolean besideRead;
+    synchronized (this) {
+      closeDue = true;
+      besideRead = reading;
+    }
+    if (!besideRead) {
+      closeNow();
+    } else if (!breakRead.getAsBoolean()) {
+      ONCE_STALLED.execute(() -> Abort.runQuietly(this::closeNow));
+    }
+  }
+
+  private void closeNow() {
+    synchronized (this) {
+      if (closed) {
+        return;
+      }
+      closed = true;
+    }
+    close.run();
+  }
+}

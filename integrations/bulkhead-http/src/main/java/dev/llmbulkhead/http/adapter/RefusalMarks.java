@@ -1,0 +1,58 @@
+package dev.llmbulkhead.http.adapter;
+
+import dev.llmbulkhead.Rejection;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Finds a rejection again after it has travelled as an HTTP reply. All that clients keep of such a
+ * reply in their exceptions is its message, so the message carries a mark.
+ */
+public final class RefusalMarks {
+  /** How many of the latest rejections can be found. */
+  private static final int KEPT = 16_384;
+
+  private static final Pattern MARK = Pattern.compile("\\[llm-bulkhead refusal (\\p{XDigit}{16})]");
+  private static final AtomicReferenceArray<@Nullable Marked> LATEST =
+      new AtomicReferenceArray<>(KEPT);
+
+  /** It starts anywhere, so that the mark of a gateway's bulkhead is not taken for one of ours. */
+  private static final AtomicLong NEXT = new AtomicLong(ThreadLocalRandom.current().nextLong());
+
+  private record Marked(long number, Rejection rejection) {}
+
+  private RefusalMarks() {}
+
+  /** Returns a JSON error that OpenAI's, Anthropic's and Google's clients all read. */
+  public static String errorBody(Rejection rejection) {
+    ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
+    body.putObject("error")
+        .put("type", "bulkhead_rejected")
+        .put("code", rejection.reason().name())
+        .put("message", mark(rejection));
+    return body.toString();
+  }
+
+  private static String mark(Rejection rejection) {
+    long number = NEXT.getAndIncrement();
+    LATEST.set(Math.floorMod(number, KEPT), new Marked(number, rejection));
+    return "%s [llm-bulkhead refusal %016x]".formatted(rejection.message(), number);
+  }
+
+  /** Returns the rejection whose mark {@code text} holds, if there is one. */
+  public static @Nullable Rejection find(@Nullable String text) {
+    Matcher mark = MARK.matcher(text == null ? "" : text);
+    if (!mark.find()) {
+      return null;
+    }
+    long number = Long.parseUnsignedLong(mark.group(1), 16);
+    Marked marked = LATEST.get(Math.floorMod(number, KEPT));
+    return marked != null && marked.number == number ? marked.rejection : null;
+  }
+}

@@ -1,0 +1,99 @@
+package dev.llmbulkhead.http.adapter;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A transport for clients whose reply is a head and a stream of bytes that must be closed. */
+public abstract class StreamTransport<R, E extends Exception>
+    implements Transport<R, StreamTransport.Fetched<R>, E> {
+
+  /** A reply's head, the bytes that came, and the failure that cut them short, if any. */
+  public static final class Fetched<R> {
+    private final R head;
+    private final byte[] body;
+    private final @Nullable IOException failure;
+
+    private Fetched(R head, byte[] body, @Nullable IOException failure) {
+      this.head = head;
+      this.body = body;
+      this.failure = failure;
+    }
+  }
+
+  /** For adapters. */
+  protected StreamTransport() {}
+
+  /** Returns the reply's status. */
+  protected abstract int status(R reply);
+
+  /** Returns the reply's headers. */
+  protected abstract Map<String, List<String>> headers(R reply);
+
+  /** Returns the reply's body. */
+  protected abstract InputStream body(R reply);
+
+  /** Closes the reply and its connection. */
+  protected abstract void close(R reply);
+
+  /** Makes a read of the body on another thread return, if the client can, and says whether. */
+  protected boolean breakRead(R reply) {
+    return false;
+  }
+
+  /** Returns a reply with this one's head, that reads {@code body} and closes only that. */
+  protected abstract R withBody(R reply, InputStream body);
+
+  @Override
+  public final R send(Attempt attempt) throws E {
+    R reply = watched(pass(), attempt);
+    if (mustPoll()) {
+      attempt.closeOnce(this::isCancelled);
+    }
+    return reply;
+  }
+
+  @Override
+  public final CompletableFuture<R> sendAsync(Attempt attempt) {
+    CompletableFuture<R> inFlight = passAsync();
+    attempt.onCancel(() -> abort(inFlight));
+    return inFlight.thenApply(reply -> watched(reply, attempt));
+  }
+
+  @Override
+  public final Fetched<R> fetch(Attempt attempt) throws E {
+    R reply = pass();
+    var bytes = new ByteArrayOutputStream();
+    try (InputStream body = watch(reply, attempt)) {
+      body.transferTo(bytes);
+      return new Fetched<>(reply, bytes.toByteArray(), null);
+    } catch (IOException e) {
+      return new Fetched<>(reply, bytes.toByteArray(), e);
+    }
+  }
+
+  @Override
+  public final R replay(Fetched<R> fetched) {
+    return withBody(fetched.head, new ReplayedBody(fetched.body, fetched.failure));
+  }
+
+  private R watched(R reply, Attempt attempt) {
+    return withBody(reply, watch(reply, attempt));
+  }
+
+  private InputStream watch(R reply, Attempt attempt) {
+    try {
+      int status = status(reply);
+      attempt.opened(status, headers(reply));
+      var connection = new Connection(() -> close(reply), () -> breakRead(reply));
+      return new WatchedBody(body(reply), connection, attempt, status >= 400);
+    } catch (Throwable thrown) {
+      close(reply);
+      throw thrown;
+    }
+  }
+}

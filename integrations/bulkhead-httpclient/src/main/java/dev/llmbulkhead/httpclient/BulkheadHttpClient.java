@@ -1,0 +1,33 @@
+package dev.llmbulkhead.httpclient;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.adapter.Gate;
+import java.net.http.HttpClient;
+import java.util.Objects;
+
+/**
+ * Sends the LLM calls of a JDK {@link HttpClient} through a bulkhead, and leaves its other requests
+ * alone.
+ *
+ * {@snippet :
+ * HttpClient client = BulkheadHttpClient.protect(HttpClient.newHttpClient(), bulkhead);
+ * }
+ *
+ * <p>A refusal is a {@link dev.llmbulkhead.BulkheadRejectedException}. A reply that is read as a
+ * stream holds its capacity until it ends, so close one that you leave unfinished. A request's own
+ * timeout starts once it is admitted.
+ */
+public final class BulkheadHttpClient {
+  private BulkheadHttpClient() {}
+
+  /** Returns a view of {@code client} whose calls go through {@code bulkhead}. */
+  public static HttpClient protect(HttpClient client, LlmBulkhead bulkhead) {
+    return protect(client, HttpBulkhead.of(bulkhead));
+  }
+
+  /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
+  public static HttpClient protect(HttpClient client, HttpBulkhead bulkhead) {
+    return new GatedClient(Objects.requireNonNull(client, "client"), new Gate(bulkhead));
+  }
+}

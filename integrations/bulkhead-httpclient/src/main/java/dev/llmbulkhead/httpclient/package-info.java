@@ -1,0 +1,2 @@
+/** The adapter for the JDK's HTTP client. */
+package dev.llmbulkhead.httpclient;

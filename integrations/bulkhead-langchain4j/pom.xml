@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.llmbulkhead</groupId>
+    <artifactId>llm-bulkhead</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>bulkhead-langchain4j</artifactId>
+  <description>Sends the calls of LangChain4j's models through a bulkhead.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-httpclient</artifactId>
+    </dependency>
+    <!-- The application's own version counts. -->
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-http-client-jdk</artifactId>
+      <version>${langchain4j.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,83 @@
+package dev.llmbulkhead.langchain4j;
+
+import dev.langchain4j.http.client.HttpClient;
+import dev.langchain4j.http.client.HttpClientBuilder;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.HttpBulkhead;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends the calls of a LangChain4j model through a bulkhead.
+ *
+ * {@snippet :
+ * ChatModel model = OpenAiChatModel.builder()
+ *     .httpClientBuilder(BulkheadLangChain4j.httpClientBuilder(bulkhead))
+ *     .modelName("gpt-4o")
+ *     .build();
+ * }
+ *
+ * <p>The calls go over the JDK's HTTP client, as LangChain4j's do by default. The bulkhead sits
+ * beneath LangChain4j's own HTTP interface, which hides the headers of an error and a stream's
+ * cancel. A refusal is a {@code NonRetriableException}; {@link dev.llmbulkhead.http.Refusals#find}
+ * gives its reason.
+ */
+public final class BulkheadLangChain4j {
+  private BulkheadLangChain4j() {}
+
+  /** Returns a builder of clients whose calls go through {@code bulkhead}. */
+  public static HttpClientBuilder httpClientBuilder(LlmBulkhead bulkhead) {
+    return httpClientBuilder(HttpBulkhead.of(bulkhead));
+  }
+
+  /** Returns a builder of clients whose calls go where {@code bulkhead} says. */
+  public static HttpClientBuilder httpClientBuilder(HttpBulkhead bulkhead) {
+    return new Builder(bulkhead, null);
+  }
+
+  /** Does the same with your own settings for the JDK's client, such as a proxy. */
+  public static HttpClientBuilder httpClientBuilder(
+      HttpBulkhead bulkhead, java.net.http.HttpClient.Builder jdk) {
+    return new Builder(bulkhead, Objects.requireNonNull(jdk, "jdk"));
+  }
+
+  private static final class Builder implements HttpClientBuilder {
+    private final HttpBulkhead bulkhead;
+    private final java.net.http.HttpClient.@Nullable Builder jdk;
+    private @Nullable Duration connectTimeout;
+    private @Nullable Duration readTimeout;
+
+    Builder(HttpBulkhead bulkhead, java.net.http.HttpClient.@Nullable Builder jdk) {
+      this.bulkhead = Objects.requireNonNull(bulkhead, "bulkhead");
+      this.jdk = jdk;
+    }
+
+    @Override
+    public @Nullable Duration connectTimeout() {
+      return connectTimeout;
+    }
+
+    @Override
+    public HttpClientBuilder connectTimeout(@Nullable Duration timeout) {
+      connectTimeout = timeout;
+      return this;
+    }
+
+    @Override
+    public @Nullable Duration readTimeout() {
+      return readTimeout;
+    }
+
+    @Override
+    public HttpClientBuilder readTimeout(@Nullable Duration timeout) {
+      readTimeout = timeout;
+      return this;
+    }
+
+    @Override
+    public HttpClient build() {
+      return new GatedClient(new JdkClients(bulkhead, jdk, connectTimeout, readTimeout));
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** The adapter for OkHttp. */
+package dev.llmbulkhead.okhttp;

@@ -1,0 +1,2 @@
+/** The adapter for openai-java. */
+package dev.llmbulkhead.openai;
