@@ -231,7 +231,7 @@ public interface LlmBulkhead extends AutoCloseable {
   void close();
 
   /**
-   * Waits until no call is running or waiting and the last listener has returned.
+   * Waits until no call is running or waiting and the last release listener has returned.
    *
    * @throws IllegalStateException if called from this bulkhead's own callback or listener
    * @throws InterruptedException if this thread is interrupted; its flag stays set

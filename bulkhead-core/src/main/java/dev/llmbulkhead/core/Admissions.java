@@ -134,19 +134,22 @@ final class Admissions {
 
   /** Returns whether the attempt is paid for already, and so needs no decision. */
   private static boolean openAttemptLocked(Ticket ticket, Ticket parent) {
+    boolean paid = becomeAttemptLocked(ticket, parent);
+    Attempts attempts = parent.attemptsLocked();
+    attempts.open++;
+    if (!attempts.chargeTaken) {
+      attempts.chargeTaken = true;
+      ticket.inheritCharge(parent);
+    }
+    return paid;
+  }
+
+  /** Leaves {@code parent} as it is, and returns whether the attempt would be paid for already. */
+  private static boolean becomeAttemptLocked(Ticket ticket, Ticket parent) {
     ticket.askForQuotaOnly();
     ticket.extrasLocked().parent = parent;
-    Ticket.Extras more = parent.extrasLocked();
-    if (more.attempts == null) {
-      more.attempts = new Attempts();
-    }
-    more.attempts.open++;
-    if (more.attempts.chargeTaken) {
-      return parent.isBypassed();
-    }
-    more.attempts.chargeTaken = true;
-    ticket.inheritCharge(parent);
-    return true;
+    Attempts attempts = parent.extrasLocked().attempts;
+    return attempts == null || !attempts.chargeTaken || parent.isBypassed();
   }
 
   /** Queues or refuses a call that cannot start. */
@@ -251,8 +254,10 @@ final class Admissions {
     prepare(ticket);
     books.lock();
     try {
-      RejectReason barred = barredLocked(null);
-      Obstacle obstacle = barred == null ? room.check(ticket) : null;
+      Ticket parent = parentOfLocked(ticket);
+      RejectReason barred = barredLocked(parent);
+      boolean decided = barred != null || (parent != null && becomeAttemptLocked(ticket, parent));
+      Obstacle obstacle = decided ? null : room.check(ticket);
       Rejection rejection = null;
       Preview.Outcome outcome = Preview.Outcome.ADMITTED;
       if (barred != null) {

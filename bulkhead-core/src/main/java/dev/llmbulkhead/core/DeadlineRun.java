@@ -68,6 +68,9 @@ final class DeadlineRun<T extends @Nullable Object, E extends Exception> {
     if (delivered != null) {
       delivered.join();
     }
+    if (result instanceof CompletionStage<?> stage) {
+      ticket.bulkhead.releases.holdUntil(ticket, stage);
+    }
     throw new BorrowDeadlineException(ticket, deadline, failure);
   }
 

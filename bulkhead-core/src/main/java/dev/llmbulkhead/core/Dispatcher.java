@@ -34,7 +34,8 @@ final class Dispatcher {
    * putting the call that held it up at its own class's ceiling.
    */
   void holdingsChangedLocked(Ticket ticket) {
-    if (room.pending() > 0) {
+    // While closing, refusing an attempt may end its call. That room must go to nobody.
+    if (room.pending() > 0 && !books.closed) {
       room.freed(ticket);
       dispatchLocked();
     }
@@ -106,7 +107,9 @@ final class Dispatcher {
     room.limitsChanged();
     for (Waiter waiter : room.waiters()) {
       Wait wait = (Wait) waiter;
-      Obstacle obstacle = room.waitsForAll(wait.ticket) ? ledger.checkWhenIdle(wait.ticket) : null;
+      // Refusing an attempt may have ended its call, and so started this waiter.
+      boolean atRisk = wait.verdict == null && room.waitsForAll(wait.ticket);
+      Obstacle obstacle = atRisk ? ledger.checkWhenIdle(wait.ticket) : null;
       if (obstacle != null) {
         refuseLocked(wait, obstacle);
       }

@@ -8,6 +8,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -147,22 +148,41 @@ final class Releases {
   private void endAttemptLocked(Ticket attempt, boolean complete) {
     TokenUsage usage = attempt.usageLocked();
     if (usage != null) {
-      attemptsBeside(attempt).add(usage, complete);
+      Objects.requireNonNull(attempt.parent()).attemptsLocked().add(usage, complete);
     }
     closeAttemptLocked(attempt);
   }
 
   /** Notes that an attempt has ended or was refused, and ends its call if that was due. */
   void closeAttemptLocked(Ticket attempt) {
-    Attempts attempts = attemptsBeside(attempt);
-    if (--attempts.open == 0 && attempts.releaseDue) {
-      releaseLocked(
-          Objects.requireNonNull(attempt.parent()), attempts.releaseUsage, attempts.releaseNormal);
+    closeOneLocked(Objects.requireNonNull(attempt.parent()));
+  }
+
+  /** Puts off the release of {@code call} until {@code work} completes, as an attempt would. */
+  void holdUntil(Ticket call, CompletionStage<?> work) {
+    books.lock();
+    try {
+      call.attemptsLocked().open++;
+    } finally {
+      books.unlock();
+    }
+    var _ = work.whenComplete((_, _) -> closeOne(call));
+  }
+
+  private void closeOne(Ticket call) {
+    books.lock();
+    try {
+      closeOneLocked(call);
+    } finally {
+      books.unlock();
     }
   }
 
-  private static Attempts attemptsBeside(Ticket attempt) {
-    return Objects.requireNonNull(Objects.requireNonNull(attempt.parent()).extrasLocked().attempts);
+  private void closeOneLocked(Ticket call) {
+    Attempts attempts = call.attemptsLocked();
+    if (--attempts.open == 0 && attempts.releaseDue) {
+      releaseLocked(call, attempts.releaseUsage, attempts.releaseNormal);
+    }
   }
 
   private void teachLocked(AdaptiveEstimator estimator, Ticket ticket) {

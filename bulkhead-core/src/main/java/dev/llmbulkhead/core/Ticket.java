@@ -81,6 +81,14 @@ class Ticket extends Contender implements Permit {
     return more.mailbox;
   }
 
+  final Attempts attemptsLocked() {
+    Extras more = extrasLocked();
+    if (more.attempts == null) {
+      more.attempts = new Attempts();
+    }
+    return more.attempts;
+  }
+
   final @Nullable Ticket parent() {
     return extras == null ? null : extras.parent;
   }

@@ -15,7 +15,7 @@ public final class ClassAccount {
   private final @Nullable String name;
   private final int index;
   private final Tally tally = new Tally();
-  private final Map<@Nullable String, TenantAccount> tenants = new HashMap<>();
+  private final Map<String, TenantAccount> tenants = new HashMap<>();
   private ClassLimits limits = ClassLimits.none();
 
   // The limits again, unboxed for the hot path.
@@ -29,6 +29,10 @@ public final class ClassAccount {
 
   int slots;
   long tokens;
+
+  // The part held by named tenants. The rest is that of the calls that name none.
+  int namedSlots;
+  long namedTokens;
 
   ClassAccount(@Nullable String name, int index, boolean budgeted) {
     this.name = name;
@@ -61,17 +65,28 @@ public final class ClassAccount {
     if (!capsTenants) {
       return null;
     }
-    TenantAccount tenant = tenants.get(claim.tenantName());
-    if ((tenant == null ? 0 : tenant.tokens) + claim.tokens > tenantTokens) {
+    String tenantName = claim.tenantName();
+    if (tenantName == null) {
+      return checkCaps(slots - namedSlots, tokens - namedTokens + claim.tokens);
+    }
+    TenantAccount tenant = tenants.get(tenantName);
+    return tenant == null
+        ? checkCaps(0, claim.tokens)
+        : checkCaps(tenant.slots, tenant.tokens + claim.tokens);
+  }
+
+  private @Nullable Obstacle checkCaps(int slotsHeld, long tokensWanted) {
+    if (tokensWanted > tenantTokens) {
       return Obstacle.TENANT_TOKENS;
     }
-    return (tenant == null ? 0 : tenant.slots) >= tenantSlots ? Obstacle.TENANT_SLOTS : null;
+    return slotsHeld >= tenantSlots ? Obstacle.TENANT_SLOTS : null;
   }
 
   /** Named tenants are followed even without a cap, so that one set later counts their calls. */
   void openTenant(Claim claim) {
-    if (capsTenants || claim.tenantName() != null) {
-      TenantAccount tenant = tenants.computeIfAbsent(claim.tenantName(), _ -> new TenantAccount());
+    String tenantName = claim.tenantName();
+    if (tenantName != null) {
+      TenantAccount tenant = tenants.computeIfAbsent(tenantName, _ -> new TenantAccount());
       tenant.calls++;
       claim.tenantAccount = tenant;
     }

@@ -230,6 +230,8 @@ public final class Ledger {
       if (tenant != null) {
         tenant.slots += slotChange;
         tenant.tokens += tokenChange;
+        account.namedSlots += slotChange;
+        account.namedTokens += tokenChange;
       }
     }
   }
