@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
  * Unless the queue is fair, ordinary waiters go first.
  *
  * <p>The source, the consumers and the progress listener all run on the calling thread. However the
- * job ends, its threads have ended and its permits are back when the method returns, except that
- * an item whose stage is still incomplete holds its own until it completes. Items are
- * never deduplicated.
+ * job ends, its threads have ended and its permits are back when the method returns, except that an
+ * item whose stage is still incomplete holds its own until it completes. Items are never
+ * deduplicated.
  *
  * @param <I> the type of the items
  */

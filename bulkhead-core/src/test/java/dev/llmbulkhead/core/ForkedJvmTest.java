@@ -1,0 +1,122 @@
+package dev.llmbulkhead.core;
+
+import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
+import static dev.llmbulkhead.core.Fixtures.REQUEST;
+import static dev.llmbulkhead.core.Fixtures.SECOND;
+import static dev.llmbulkhead.core.Fixtures.request;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.batch.Batch;
+import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.limits.ClassLimits;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What takes a JVM with other options: a small heap, or no preview features. */
+@Tag("load")
+class ForkedJvmTest {
+  @TempDir Path directory;
+
+  private String run(Class<?> main, String... options) throws Exception {
+    var command = new ArrayList<String>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of(options));
+    command.addAll(
+        List.of("-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path"), main.getName()));
+    Path output = directory.resolve("output");
+    Process jvm =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile())
+            .start();
+    try {
+      assertThat(jvm.waitFor()).as(() -> read(output)).isZero();
+    } finally {
+      jvm.destroyForcibly();
+    }
+    return read(output);
+  }
+
+  private static String read(Path file) {
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Test
+  void aMillionLazyItemsFitASmallHeap() throws Exception {
+    assertThat(
+            run(MillionItems.class, "--enable-preview", "-Xmx64m", "-XX:+ExitOnOutOfMemoryError"))
+        .contains("1000000 items, 499999500000 in all, 0 held");
+  }
+
+  /**
+   * Each item has a prompt of 200 bytes and a tenant of its own, so keeping either would not fit.
+   */
+  static final class MillionItems {
+    public static void main(String[] args) throws InterruptedException {
+      LlmBulkhead bulkhead =
+          LlmBulkhead.builder("gpt-4o", 500)
+              .estimator(TokenEstimator.naive())
+              .tokenBudget(100_000)
+              .admissionClass("bulk", ClassLimits.none())
+              .build();
+      String filler = "x".repeat(200);
+      var sum = new AtomicLong();
+      Batch.Progress done =
+          bulkhead
+              .batch(
+                  () -> IntStream.range(0, 1_000_000).iterator(),
+                  (Integer i) -> request(filler + i))
+              .optionsByItem(i -> DEFAULTS.withTenant("tenant " + i))
+              .run((i, _) -> i, (_, i) -> sum.addAndGet(i));
+      System.out.println(
+          done.succeeded()
+              + " items, "
+              + sum
+              + " in all, "
+              + bulkhead.stats().inFlight()
+              + " held");
+    }
+  }
+
+  @Test
+  void withoutPreviewFeaturesOnlyForkingFailsAndItSaysWhatToDo() throws Exception {
+    assertThat(run(NoPreview.class, "-XX:TieredStopAtLevel=1").lines())
+        .hasSize(3)
+        .endsWith("ran, 1 admitted")
+        .filteredOn(line -> line.contains("--enable-preview"))
+        .hasSize(2);
+  }
+
+  static final class NoPreview {
+    public static void main(String[] args) {
+      LlmBulkhead bulkhead = LlmBulkhead.builder("gpt-4o", 1).deduplicate().build();
+      List<Runnable> forking =
+          List.of(
+              () -> bulkhead.batch(List.of(1), _ -> REQUEST),
+              () -> bulkhead.run(REQUEST, DEFAULTS.withBorrowDeadline(SECOND), _ -> 1));
+      for (Runnable feature : forking) {
+        try {
+          feature.run();
+        } catch (UnsupportedOperationException e) {
+          System.out.println(e.getMessage());
+        }
+      }
+      String result = bulkhead.run(REQUEST, _ -> "ran");
+      System.out.println(result + ", " + bulkhead.stats().counters().admitted() + " admitted");
+    }
+  }
+}

@@ -1,0 +1,178 @@
+package dev.llmbulkhead.core;
+
+import static dev.llmbulkhead.core.Fixtures.assertIdle;
+import static dev.llmbulkhead.core.Fixtures.await;
+import static dev.llmbulkhead.core.Fixtures.start;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.DrainResult;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Registration;
+import dev.llmbulkhead.core.Fixtures.Caller;
+import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.quota.Quota;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Mixes every feature with injected faults, on a default and a fair bulkhead in turn. The build
+ * runs it briefly, and the soak profile at full length.
+ */
+@Tag("load")
+class SoakTest {
+  private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);
+  private static final int ROUNDS = 10;
+  private static final int WORKERS = 20;
+
+  /** A byte kept for each operation of the full soak would be ninety times this. */
+  private static final long HEAP_NOISE = 1 << 20;
+
+  private final SplittableRandom random = new SplittableRandom(1);
+  private final Logger log = Logger.getLogger("dev.llmbulkhead");
+
+  @TempDir Path directory;
+
+  @Test
+  void nothingIsHeldNoLimitIsPassedNoThreadIsLeftAndTheHeapIsFlat() throws Exception {
+    Set<String> threadsBefore = libraryThreads();
+    List<LimitWatch> watches =
+        List.of(
+            new LimitWatch(settings().maxQueue(WORKERS / 2)),
+            new LimitWatch(
+                settings()
+                    .fairQueue(WORKERS / 2)
+                    .quota(Quota.settled().tokensPerMinute(1_000_000_000_000L))));
+    var heap = new long[ROUNDS];
+    log.setFilter(_ -> false);
+    try {
+      for (int round = 0; round < ROUNDS; round++) {
+        LimitWatch watch = watches.get(round % 2);
+        soak(watch, OPERATIONS / ROUNDS);
+        watch.assertNoLimitWasPassed();
+        heap[round] = heapOnceIdle(watch.bulkhead());
+      }
+    } finally {
+      log.setFilter(null);
+    }
+
+    await(() -> threadsBefore.containsAll(libraryThreads()));
+    watches.forEach(watch -> System.out.println(summary(watch.bulkhead().stats())));
+    System.out.println(
+        "Heap after each round, in KB: "
+            + Arrays.stream(heap).map(bytes -> bytes >> 10).boxed().toList());
+    assertThat(heap[ROUNDS - 1]).isLessThan(heap[1] + HEAP_NOISE);
+  }
+
+  private static BulkheadBuilder settings() {
+    return LlmBulkhead.builder("gpt-4o", 16).queueTimeout(Duration.ofMillis(50)).deduplicate();
+  }
+
+  /**
+   * Runs the workers, while this thread interrupts them and changes the limits and the listeners.
+   */
+  private void soak(LimitWatch watch, long operations) throws InterruptedException {
+    var done = new CountDownLatch(WORKERS);
+    var workers = new ArrayList<Caller<Object>>();
+    for (int i = 0; i < WORKERS; i++) {
+      var worker = new SoakWorker(watch, random.split());
+      workers.add(start(() -> operate(worker, operations / WORKERS, done)));
+    }
+    Registration listener = () -> {};
+    while (!done.await(1, TimeUnit.MILLISECONDS)) {
+      workers.get(random.nextInt(WORKERS)).interrupt();
+      if (watch.isPaused() || random.nextInt(5) == 0) {
+        watch.change();
+      }
+      listener.close();
+      if (random.nextInt(10) == 0) {
+        listener = watch.bulkhead().subscribe(SoakTest::listenBadly);
+      }
+    }
+    listener.close();
+    workers.forEach(Caller::result);
+  }
+
+  private static Object operate(SoakWorker worker, long operations, CountDownLatch done) {
+    try {
+      for (long i = 0; i < operations; i++) {
+        try {
+          worker.operate();
+        } catch (InterruptedException e) {
+          assertThat(Thread.currentThread().isInterrupted()).isTrue();
+        }
+        Thread.interrupted();
+      }
+      return null;
+    } finally {
+      done.countDown();
+    }
+  }
+
+  private static void listenBadly(BulkheadEvent event) {
+    if (event instanceof BulkheadEvent.SlotAbandoned || event instanceof BulkheadEvent.Rejected) {
+      throw new SoakWorker.Fault();
+    }
+  }
+
+  private static long heapOnceIdle(LlmBulkhead bulkhead) throws InterruptedException {
+    // The collection releases the streams that were dropped.
+    System.gc();
+    assertThat(bulkhead.drain(Duration.ofSeconds(30))).isEqualTo(new DrainResult(true, 0, 0));
+    assertIdle(bulkhead);
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .filter(pool -> pool.getType() == MemoryType.HEAP)
+        .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+        .sum();
+  }
+
+  /** Returns the library's threads, virtual ones included, apart from the JVM's one cleaner. */
+  private Set<String> libraryThreads() {
+    Path dump = directory.resolve("threads");
+    try {
+      Files.deleteIfExists(dump);
+      ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+          .dumpThreads(dump.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
+      return Pattern.compile("#\\d+ \"llm-bulkhead-(?!cleaner)\\w+")
+          .matcher(Files.readString(dump))
+          .results()
+          .map(MatchResult::group)
+          .collect(Collectors.toSet());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String summary(BulkheadStats stats) {
+    return "%d admitted, %d bypassed, %d shared, refused %s, abandoned %s, %d streams dropped, %d hook errors"
+        .formatted(
+            stats.counters().admitted(),
+            stats.bypasses().total(),
+            stats.dedup().hits(),
+            stats.counters().rejectedByReason(),
+            stats.counters().abandonedByCause(),
+            stats.leakedStreams(),
+            stats.hookErrors());
+  }
+}
