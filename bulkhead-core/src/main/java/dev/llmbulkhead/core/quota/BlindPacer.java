@@ -21,6 +21,7 @@ final class BlindPacer {
   /** With fewer accepted calls than this between 429s, the rate is not known. */
   private static final int FEWEST_CALLS = 8;
 
+  private static final long SHORTEST_MEASURE = 3 * Nanos.SECOND;
   private static final int MOST_MARKS = 64;
 
   /** A probe starts this share below the rate, and ends as far above. */
@@ -32,7 +33,7 @@ final class BlindPacer {
   private static final double BURST_PER_SWING = 150;
 
   /** Where 429s and throughput trade off, the aim is one 429 in this many calls. */
-  private static final int CALLS_PER_429 = 80;
+  private static final int CALLS_PER_429 = 85;
 
   /** The share by which a 429 that came at once lowers the rate. */
   private static final double STEERING = 0.08;
@@ -74,6 +75,9 @@ final class BlindPacer {
 
   /** Measures the rate at the first 429 of an episode, whose pause lasts until {@code resume}. */
   void exhausted(@Nullable Meter named, Refill refill, long resume, long now) {
+    if (ramp(now) != null && !marks.isEmpty() && now - marks.getLast().time() < SHORTEST_MEASURE) {
+      return; // The same shortage still: it says nothing of the new pace.
+    }
     Mark mark = new Mark(resume, new Amounts());
     for (Meter meter : Amounts.METERS) {
       mark.accepted().add(meter, history.total(meter) - turnedAway.get(meter));
@@ -151,7 +155,7 @@ final class BlindPacer {
   }
 
   private static boolean isEnough(Mark from, Mark to) {
-    return to.time() - from.time() >= 3 * Nanos.SECOND
+    return to.time() - from.time() >= SHORTEST_MEASURE
         && between(from, to, Meter.REQUESTS) >= FEWEST_CALLS;
   }
 

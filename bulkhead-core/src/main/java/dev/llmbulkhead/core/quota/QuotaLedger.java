@@ -168,7 +168,7 @@ public final class QuotaLedger {
     long input = forecast.input(need);
     long output = forecast.output(need);
     running++;
-    Tab open = tab;
+    Tab open = tab != null ? tab : openTab(input, output);
     if (open != null) {
       open.take(input, output);
       runningOnTabs++;
@@ -177,10 +177,20 @@ public final class QuotaLedger {
     Charge charge = new Charge(need, new Stamp(rule, false), input, output);
     books.take(charge, now);
     countBusy(1);
-    if (busyCalls >= BUSY_CALLS && books.lessons.isAtRest()) {
-      tab = new Tab(rule, books.roomForTab(forecast, now));
-    }
     return charge;
+  }
+
+  /** Opens a tab, if calls come fast enough to need one and this call fits on it. */
+  private @Nullable Tab openTab(long input, long output) {
+    if (busyCalls >= BUSY_CALLS && books.lessons.isAtRest()) {
+      Tab fresh = new Tab(rule, books.roomForTab(forecast, now));
+      if (fresh.fits(input, output)) {
+        tab = fresh;
+      } else {
+        busyCalls = 0;
+      }
+    }
+    return tab;
   }
 
   /** Gives back the whole charge of a call that was never sent. It takes the place of settling. */
@@ -223,7 +233,8 @@ public final class QuotaLedger {
 
   private void settleOnBooks(
       Charge charge, long input, long output, long cacheRead, boolean complete) {
-    tick();
+    // Any open tab stays open through a refund, or overlapping calls would keep closing it.
+    readClock();
     if (!charge.failed) {
       books.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
     }
@@ -236,6 +247,9 @@ public final class QuotaLedger {
       long change =
           rule.settled(meter, upFront, input, output, cacheRead, complete) - charge.cost(meter);
       if (change > 0 || (change < 0 && complete)) {
+        if (change > 0) {
+          closeTab();
+        }
         charge.repriced = true;
         books.book(meter, change, charge.stamp, now);
       }
@@ -378,10 +392,19 @@ public final class QuotaLedger {
     return allowance.levelFor(cost(allowance.meter, need), forecast.spare(allowance.meter));
   }
 
-  /** Reads the clock, and books any tab as spent just now. */
+  /** Brings the books up to the present. */
   private void tick() {
+    readClock();
+    closeTab();
+  }
+
+  private void readClock() {
     now = Math.max(now, time.nanoTime() - origin);
     books.advance(now);
+  }
+
+  /** Books any open tab as spent just now. */
+  private void closeTab() {
     Tab open = tab;
     if (open != null) {
       tab = null;

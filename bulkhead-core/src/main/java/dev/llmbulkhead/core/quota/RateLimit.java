@@ -118,6 +118,11 @@ final class RateLimit {
     return sent.call >= firstCall;
   }
 
+  /** Returns whether more was spent than the whole period allows. */
+  boolean isOverspent(long now) {
+    return allowances.getFirst().available(now) < 0;
+  }
+
   double available(long now) {
     double least = Double.MAX_VALUE;
     for (Allowance allowance : allowances) {

@@ -61,7 +61,8 @@ final class ReportedLimits {
                 : reading.bucketPeriod(assumed, now - sent.time);
     int slot = slot(meter, period);
     if (reading.remaining() < 0) {
-      count(slot, rule.rate(meter, reading.limit(), Duration.ofNanos(period)), rule, now);
+      Rate rate = rule.rate(meter, reading.limit(), Duration.ofNanos(period));
+      count(slot, windowed ? smoothed(rate) : rate, rule, now);
       return true;
     }
 
@@ -92,11 +93,19 @@ final class ReportedLimits {
     } else {
       mirror.readUnplaced(reading, sent, now);
     }
-    Counted older = counted[slot];
-    if (older != null && mirror.stated) {
+    if (counted[slot] != null && mirror.stated) {
       count(slot, rule.rate(meter, amount, rate.period()), rule, now);
     }
     return true;
+  }
+
+  /**
+   * With no remainders, we cannot see what others have taken of a window. Were all of it let out at
+   * once, a whole herd would find out together.
+   */
+  private static Rate smoothed(Rate rate) {
+    long burst = Math.clamp(rate.amount() / 4, 1, rate.burst());
+    return new Rate(rate.meter(), rate.amount(), rate.period(), burst);
   }
 
   private Stamp stampOfNow(ChargingRule rule, long now) {
@@ -143,7 +152,7 @@ final class ReportedLimits {
   boolean explain(@Nullable Meter meter, long sentAt, long now) {
     Predicate<Meter> named = other -> meter == null || meter == other;
     return mirrors().stream().anyMatch(m -> named.test(m.meter) && m.exhausted && m.heard >= sentAt)
-        || counted().stream().anyMatch(c -> named.test(c.rate.meter()) && c.available(now) < 0);
+        || counted().stream().anyMatch(c -> named.test(c.rate.meter()) && c.isOverspent(now));
   }
 
   /**

@@ -1,0 +1,28 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import dev.llmbulkhead.benchmarks.harness.Table;
+
+/**
+ * How a client fared.
+ *
+ * @param throttled the share of its sent calls that got a 429
+ * @param used the share that it used of what was available to it
+ */
+record Outcome(double throttled, double used) {
+  Outcome worst(Outcome other) {
+    return new Outcome(Math.max(throttled, other.throttled), Math.min(used, other.used));
+  }
+
+  boolean isAsGoodAs(Outcome target) {
+    return throttled <= target.throttled && used >= target.used;
+  }
+
+  String against(Outcome target) {
+    return this + ": " + Table.verdict(isAsGoodAs(target));
+  }
+
+  @Override
+  public String toString() {
+    return Table.percent(throttled, 2) + " / " + Table.percent(used, 1);
+  }
+}

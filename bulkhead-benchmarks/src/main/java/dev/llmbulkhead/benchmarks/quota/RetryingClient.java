@@ -1,0 +1,37 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+
+/** Sends at once and retries as the OpenAI and Anthropic SDKs do. */
+record RetryingClient(Link link, int retries, RandomGenerator random) implements Client {
+  static final int SDK_RETRIES = 2;
+
+  RetryingClient(Link link, int retries) {
+    this(link, retries, new SplittableRandom(0));
+  }
+
+  @Override
+  public void offer(Job job) {
+    attempt(job, 0);
+  }
+
+  private void attempt(Job job, int retry) {
+    link.send(
+        job,
+        reply -> {
+          if (reply.isRefusal() && retry < retries) {
+            link.after((long) (seconds(reply, retry) * 1e9), () -> attempt(job, retry + 1));
+          }
+        },
+        () -> {});
+  }
+
+  private double seconds(Link.Reply reply, int retry) {
+    List<String> told = reply.headers().get("retry-after");
+    return told != null
+        ? Double.parseDouble(told.getFirst())
+        : Math.min(0.5 * (1 << retry), 8) * random.nextDouble(0.75, 1);
+  }
+}

@@ -1,0 +1,53 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.benchmarks.harness.Settings;
+import java.util.Arrays;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * The simulations behind one cell of a table: every mix, with several seeds.
+ *
+ * @param shared whether a second client sends half the quota
+ * @param learning whether the first minute's 429s are left out
+ */
+record Runs(Account account, boolean shared, boolean learning, Settings settings) {
+  private static final int MINUTES = 20;
+
+  static String method(Settings settings) {
+    return """
+    Each figure is the worst of %d runs of %d minutes. Half are streamed chat with prompts of 50 to 8,000 tokens; half
+    are plain calls of which one in twenty has 10,000 to 20,000. Caps are 256 to 2,048. Estimates are 10%% out for each
+    call and 5%% on average, and calls overtake each other on the way. Use is counted after the first minute.
+    """
+        .formatted(seeds(settings) * Mix.values().length, MINUTES);
+  }
+
+  private static int seeds(Settings settings) {
+    return settings.quick() ? 1 : 3;
+  }
+
+  Outcome bulkhead(BulkheadBuilder builder) {
+    return worst(link -> new BulkheadClient(link, account, builder.timeSource(link.time())));
+  }
+
+  Outcome retrying() {
+    return worst(link -> new RetryingClient(link, RetryingClient.SDK_RETRIES));
+  }
+
+  Outcome bucket4j() {
+    return worst(link -> new Bucket4jClient(link, account, Account.MINUTE));
+  }
+
+  private Outcome worst(Function<Link, Client> client) {
+    return Arrays.stream(Mix.values())
+        .flatMap(
+            mix ->
+                IntStream.rangeClosed(101, 100 + seeds(settings))
+                    .mapToObj(seed -> new Simulation(account, mix, shared, MINUTES, seed)))
+        .map(simulation -> simulation.run(client, learning))
+        .reduce(Outcome::worst)
+        .orElseThrow();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.simulator.quota.Limit;
+import dev.llmbulkhead.simulator.quota.QuotaJudge;
+import dev.llmbulkhead.simulator.quota.Verdict;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+
+/** A link straight to the judge, on simulated time. It counts what became of the calls. */
+final class SimulatedLink implements Link {
+  private static final long MILLI = 1_000_000;
+  private static final long FIRST_TOKEN = 400 * MILLI;
+  private static final long PER_TOKEN = 15 * MILLI;
+  private static final long TOKENS_PER_STEP = 50;
+
+  private final TimeSource time;
+  private final QuotaJudge judge;
+  private final Limit scarce;
+  private final RandomGenerator random;
+
+  long sent;
+  long refused;
+  long charged;
+
+  SimulatedLink(TimeSource time, QuotaJudge judge, Limit scarce, RandomGenerator random) {
+    this.time = time;
+    this.judge = judge;
+    this.scarce = scarce;
+    this.random = random;
+  }
+
+  @Override
+  public TimeSource time() {
+    return time;
+  }
+
+  @Override
+  public void send(Job job, Consumer<Reply> onReply, Runnable onEnd) {
+    after(transit(), () -> arrive(job, onReply, onEnd));
+  }
+
+  private void arrive(Job job, Consumer<Reply> onReply, Runnable onEnd) {
+    sent++;
+    Verdict verdict = judge.arrive(job.demand());
+    long back = transit();
+    if (!(verdict instanceof Verdict.Accepted call)) {
+      refused++;
+      after(back, () -> onReply.accept(reply(verdict)));
+      return;
+    }
+    long onArrival = call.charged(scarce);
+    charged += onArrival;
+    for (long done = 0; done < job.output(); done += TOKENS_PER_STEP) {
+      long step = Math.min(TOKENS_PER_STEP, job.output() - done);
+      after(FIRST_TOKEN + (done + step) * PER_TOKEN, () -> call.produce(step));
+    }
+    long length = FIRST_TOKEN + job.output() * PER_TOKEN;
+    after(
+        length,
+        () -> {
+          call.finish();
+          charged += call.charged(scarce) - onArrival;
+        });
+    after((job.streamed() ? FIRST_TOKEN : length) + back, () -> onReply.accept(reply(verdict)));
+    after(length + back, onEnd);
+  }
+
+  private long transit() {
+    return (long) ((20 + 10 * random.nextExponential()) * MILLI);
+  }
+
+  private static Reply reply(Verdict verdict) {
+    Map<String, List<String>> headers = new HashMap<>();
+    verdict.headers().forEach((name, value) -> headers.put(name, List.of(value)));
+    return verdict instanceof Verdict.Refused refusal
+        ? new Reply(refusal.status(), headers, refusal.body())
+        : new Reply(200, headers, "");
+  }
+}
