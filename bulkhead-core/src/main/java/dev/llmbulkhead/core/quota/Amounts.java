@@ -30,12 +30,16 @@ final class Amounts {
     }
   }
 
+  void add(Amounts other, int times) {
+    requests += times * other.requests;
+    tokens += times * other.tokens;
+    input += times * other.input;
+    output += times * other.output;
+  }
+
   Amounts copy() {
     Amounts copy = new Amounts();
-    copy.requests = requests;
-    copy.tokens = tokens;
-    copy.input = input;
-    copy.output = output;
+    copy.add(this, 1);
     return copy;
   }
 }

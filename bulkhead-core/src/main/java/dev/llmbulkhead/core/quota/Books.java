@@ -112,17 +112,10 @@ final class Books {
     for (Allowance allowance : all) {
       allowance.book(charge.cost(allowance.meter), stamp, now);
     }
-    for (Meter meter : Amounts.METERS) {
-      history.take(meter, charge.cost(meter));
-    }
+    history.take(charge.costs());
     history.describe(stamp);
-    lessons.reported.predict(stamp);
-  }
-
-  /** Notes that a call which was booked by {@link #take} has ended. */
-  void release(Charge charge) {
-    for (Meter meter : Amounts.METERS) {
-      history.release(meter, charge.cost(meter));
+    if (learned.length > 0) {
+      lessons.reported.predict(stamp);
     }
   }
 

@@ -53,7 +53,10 @@ final class Bucket extends Allowance {
     if (amount == 0) {
       return Nanos.FOREVER;
     }
-    return wanted <= level ? 0 : Nanos.ceil((wanted - level) * period / amount - (now - levelAt));
+    if (wanted <= level) {
+      return 0;
+    }
+    return Math.max(0, Nanos.ceil((wanted - level) * period / amount) - (now - levelAt));
   }
 
   @Override

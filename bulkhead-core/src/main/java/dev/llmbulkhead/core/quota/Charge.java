@@ -29,6 +29,16 @@ public final class Charge {
     this.output = output;
   }
 
+  /** Returns what it was charged up front, on each meter. */
+  Amounts costs() {
+    Amounts costs = new Amounts();
+    costs.requests = 1;
+    costs.tokens = cost(Meter.TOKENS);
+    costs.input = input;
+    costs.output = output;
+    return costs;
+  }
+
   /** Returns what it was charged up front. */
   long cost(Meter meter) {
     return stamp.rule.upFront(meter, input, output);

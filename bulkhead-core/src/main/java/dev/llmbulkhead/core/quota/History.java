@@ -51,15 +51,15 @@ final class History {
   }
 
   /** Books the up-front charge of a call that now runs. */
-  void take(Meter meter, long amount) {
-    totals.add(meter, amount);
-    held.add(meter, amount);
-    takenNow.add(meter, amount);
+  void take(Amounts costs) {
+    totals.add(costs, 1);
+    held.add(costs, 1);
+    takenNow.add(costs, 1);
   }
 
   /** Notes that a call with this up-front charge has ended. */
-  void release(Meter meter, long amount) {
-    held.add(meter, -amount);
+  void release(Amounts costs) {
+    held.add(costs, -1);
   }
 
   /** Returns the up-front charges of the calls that are still running. */
@@ -83,7 +83,7 @@ final class History {
     stamp.totals = totals.copy();
     stamp.nearFrom = (span - 1) * OVERTAKING;
     stamp.near = takenNow.copy();
-    Amounts.METERS.forEach(meter -> stamp.near.add(meter, takenBefore.get(meter)));
+    stamp.near.add(takenBefore, 1);
     stamp.heldOutput = held(Meter.OUTPUT_TOKENS);
   }
 

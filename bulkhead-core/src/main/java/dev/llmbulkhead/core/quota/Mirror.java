@@ -2,7 +2,7 @@ package dev.llmbulkhead.core.quota;
 
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Rate;
-import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Our picture of one of the provider's own counters. Between replies it follows our charges. Each
@@ -10,8 +10,6 @@ import java.util.ArrayDeque;
  * and so takes in other users of the key and the errors of our estimates.
  */
 abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirror {
-  private static final int MOST_REPLIES = 256;
-
   /** Its place among the mirrors, and in {@link Stamp#expected}. */
   final int slot;
 
@@ -29,12 +27,21 @@ abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirro
   /** Whether the last remainder was too small for its own call. */
   boolean exhausted;
 
-  /** The readings of the latest call to have replied, which is last, and of those near it. */
-  private final ArrayDeque<Reply> replies = new ArrayDeque<>();
+  /** The latest call to have replied. */
+  private @Nullable Reply latest;
+
+  // The replies of the calls that left in the same short span as that one, and in the span before.
+  private Together alongside = new Together();
+  private Together justBefore = new Together();
 
   private boolean isBlank = true;
 
-  private record Reply(Stamp sent, long cost, Reading reading) {}
+  private record Reply(Stamp sent, Reading reading) {}
+
+  private static final class Together {
+    long cost;
+    long lowest = Long.MAX_VALUE;
+  }
 
   Mirror(int slot, Rate rate, ChargingRule rule, History history) {
     super(rate.meter());
@@ -46,7 +53,7 @@ abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirro
 
   /** Returns whether the reply of a clearly later call has already been taken in. */
   final boolean isOutOfDate(Stamp sent) {
-    return !replies.isEmpty() && sent.time < replies.getLast().sent().nearFrom;
+    return latest != null && sent.time < latest.sent().nearFrom;
   }
 
   /** Takes in the remainder of a call whose place among the others is not known. */
@@ -60,31 +67,27 @@ abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirro
    * of their remainders counts, and those that have not replied may or may not be in it.
    */
   final void read(Reading reading, Stamp sent, long cost, long now) {
-    Reply last = replies.peekLast();
-    if (last == null || sent.call > last.sent().call) {
-      replies.addLast(new Reply(sent, cost, reading));
-    } else {
-      replies.addFirst(new Reply(sent, sent == last.sent() ? 0 : cost, reading));
-    }
-    Reply latest = replies.getLast();
-    replies.removeIf(reply -> reply.sent().time < latest.sent().nearFrom);
-
-    long near = latest.sent().near.get(meter);
-    long unanswered = near;
-    long lowest = latest.reading().remaining();
-    for (Reply reply : replies) {
-      unanswered -= reply.cost();
-      // A wider gap than overtaking explains means that the counter was cleared in between.
-      long gap = latest.reading().remaining() - reply.reading().remaining();
-      if (gap <= 2 * near || reply.sent() == latest.sent()) {
-        lowest = Math.min(lowest, reply.reading().remaining());
+    Reply last = latest;
+    boolean again = last != null && last.sent() == sent;
+    if (last == null || again || sent.call > last.sent().call) {
+      if (last != null && sent.nearFrom > last.sent().nearFrom) {
+        justBefore = last.sent().time >= sent.nearFrom ? alongside : new Together();
+        alongside = new Together();
       }
+      last = new Reply(sent, reading);
+      latest = last;
     }
-    if (replies.size() > MOST_REPLIES) {
-      replies.removeFirst();
-    }
-    double doubt = isBlank ? 0 : (double) Math.max(0, unanswered);
-    correct(latest.reading().withRemaining(lowest), latest.sent(), doubt, now);
+    Together group = sent.nearFrom == last.sent().nearFrom ? alongside : justBefore;
+    group.cost += again ? 0 : cost;
+    group.lowest = Math.min(group.lowest, reading.remaining());
+
+    long near = last.sent().near.get(meter);
+    long remaining = last.reading().remaining();
+    long lowest = Math.min(alongside.lowest, justBefore.lowest);
+    // A wider gap than overtaking explains means that the counter was cleared in between.
+    Reading read = last.reading().withRemaining(remaining - lowest <= 2 * near ? lowest : remaining);
+    long unanswered = Math.max(0, near - alongside.cost - justBefore.cost);
+    correct(read, last.sent(), isBlank ? 0 : (double) unanswered, now);
     isBlank = false;
   }
 
@@ -108,7 +111,7 @@ abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirro
   /** A remainder from this call or a later one already leaves the cancelled charge out. */
   @Override
   final void cancel(long amount, Stamp sent, long now) {
-    if (replies.isEmpty() || sent.call > replies.getLast().sent().call) {
+    if (latest == null || sent.call > latest.sent().call) {
       book(-amount, sent, now);
     }
   }

@@ -233,10 +233,13 @@ public final class QuotaLedger {
 
   private void settleOnBooks(
       Charge charge, long input, long output, long cacheRead, boolean complete) {
-    // Any open tab stays open through a refund, or overlapping calls would keep closing it.
-    readClock();
-    if (!charge.failed) {
-      books.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
+    // Where only configured limits apply, a refund comes to the same whenever it is booked. So it
+    // needs no clock, and leaves any tab open, which overlapping calls would else keep closing.
+    if (!books.lessons.isAtRest()) {
+      tick();
+      if (!charge.failed) {
+        books.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
+      }
     }
     if (charge.repriced) {
       return;
@@ -248,7 +251,7 @@ public final class QuotaLedger {
           rule.settled(meter, upFront, input, output, cacheRead, complete) - charge.cost(meter);
       if (change > 0 || (change < 0 && complete)) {
         if (change > 0) {
-          closeTab();
+          tick();
         }
         charge.repriced = true;
         books.book(meter, change, charge.stamp, now);
@@ -262,7 +265,7 @@ public final class QuotaLedger {
     if (charge.stamp.shared) {
       runningOnTabs--;
     } else {
-      books.release(charge);
+      books.history.release(charge.costs());
     }
   }
 
@@ -327,6 +330,9 @@ public final class QuotaLedger {
           return false;
         }
         books.refundOvercharge(limit.meter(), rule, now);
+        if (!lessons.reported.hasChanged()) {
+          return true;
+        }
       }
       case Feedback.Throttled verdict -> lessons.throttled(verdict, charge, providerRule(), now);
       case Feedback.Overloaded verdict -> lessons.overloaded(verdict, charge, slotsInUse, now);
@@ -392,19 +398,10 @@ public final class QuotaLedger {
     return allowance.levelFor(cost(allowance.meter, need), forecast.spare(allowance.meter));
   }
 
-  /** Brings the books up to the present. */
+  /** Reads the clock, and books any open tab as spent just now. */
   private void tick() {
-    readClock();
-    closeTab();
-  }
-
-  private void readClock() {
     now = Math.max(now, time.nanoTime() - origin);
     books.advance(now);
-  }
-
-  /** Books any open tab as spent just now. */
-  private void closeTab() {
     Tab open = tab;
     if (open != null) {
       tab = null;

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.quota;
 
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,10 @@ record Reading(Meter meter, long limit, long remaining, long reset, long period)
         limit > 0 ? Math.min(remaining, limit) : remaining,
         nanos(report.reset()),
         period < SHORTEST_PERIOD ? -1 : period);
+  }
+
+  boolean maySpeakOf(Rate rate) {
+    return rate.meter() == meter && (limit < 0 || limit == rate.amount());
   }
 
   Reading withRemaining(long other) {

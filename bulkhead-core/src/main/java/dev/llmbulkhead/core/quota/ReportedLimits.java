@@ -33,6 +33,8 @@ final class ReportedLimits {
   private final @Nullable Mirror[] mirrors = new Mirror[SLOTS];
   private final @Nullable Counted[] counted = new Counted[SLOTS];
 
+  private boolean changed;
+
   ReportedLimits(History history) {
     this.history = history;
   }
@@ -83,7 +85,9 @@ final class ReportedLimits {
               ? new WindowMirror(slot, rate, rule, history)
               : new BucketMirror(slot, rate, rule, history, now);
       mirrors[slot] = mirror;
+      changed = true;
     }
+    changed |= !rate.equals(mirror.rate) || mirror.stated != (reading.limit() > 0);
     mirror.stated = reading.limit() > 0;
     mirror.exhausted = reading.remaining() < Math.max(cost, amount / 20);
     mirror.rate = rate;
@@ -117,16 +121,12 @@ final class ReportedLimits {
 
   /** Returns the rate that a reading most likely speaks of, if one is known. */
   private @Nullable Rate known(Reading reading, List<Rate> configured) {
-    List<Rate> rates = new ArrayList<>();
-    mirrors().forEach(mirror -> rates.add(mirror.rate));
-    rates.addAll(configured);
-    for (Rate rate : rates) {
-      if (rate.meter() == reading.meter()
-          && (reading.limit() < 0 || reading.limit() == rate.amount())) {
-        return rate;
+    for (Mirror mirror : mirrors) {
+      if (mirror != null && reading.maySpeakOf(mirror.rate)) {
+        return mirror.rate;
       }
     }
-    return null;
+    return configured.stream().filter(reading::maySpeakOf).findFirst().orElse(null);
   }
 
   private static int slot(Meter meter, long period) {
@@ -146,6 +146,7 @@ final class ReportedLimits {
       limit.replay(history, now);
     }
     counted[slot] = new Counted(limit, now);
+    changed = true;
   }
 
   /** Returns whether a 429 is one that the reported limits will prevent from now on. */
@@ -202,8 +203,14 @@ final class ReportedLimits {
     }
   }
 
+  /** Returns whether a limit has been added or resized since the last {@link #expire}. */
+  boolean hasChanged() {
+    return changed;
+  }
+
   /** Drops the limits that have not been mentioned for too long. */
   void expire(long now) {
+    changed = false;
     for (int slot = 0; slot < SLOTS; slot++) {
       Mirror mirror = mirrors[slot];
       if (mirror != null && isStale(mirror.rate, now - mirror.heard)) {
