@@ -29,6 +29,12 @@
       <artifactId>bulkhead-simulator</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.failsafe</groupId>
+      <artifactId>failsafe</artifactId>
+      <version>3.3.2</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -61,7 +61,7 @@ public record ChargingRule(
   public enum Basis {
     /** The input plus the output cap. */
     INPUT_PLUS_CAP,
-    /** The larger of the input and the output cap. */
+    /** The larger of the input and the output cap; the input alone if the request has no cap. */
     LARGER_OF_BOTH,
     /** The input; output is never counted. */
     INPUT_ONLY,

@@ -122,7 +122,8 @@ class QuotaTest {
   })
   void bedrockWeighsOutputByModel(String model, int weight) {
     assertThat(ChargingRule.BEDROCK.forModel(model).outputWeight()).isEqualTo(weight);
-    assertThat(ChargingRule.BEDROCK.withOutputWeight(2).forModel(model).outputWeight()).isEqualTo(2);
+    assertThat(ChargingRule.BEDROCK.withOutputWeight(2).forModel(model).outputWeight())
+        .isEqualTo(2);
     assertThat(ChargingRule.ANTHROPIC.forModel(model)).isEqualTo(ChargingRule.ANTHROPIC);
   }
 }

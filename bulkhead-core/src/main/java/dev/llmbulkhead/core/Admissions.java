@@ -195,7 +195,7 @@ final class Admissions {
       }
       if (timeout != Alarm.NEVER
           && ledger.hasQuota()
-          && outlasts(ledger.quota().leastDelay(ticket.reserved()), timeout)) {
+          && outlasts(ledger.leastQuotaDelay(ticket), timeout)) {
         return verdicts.rejectionLocked(ticket, Obstacle.QUOTA);
       }
     } else if (obstacle != Obstacle.SLOTS || limits.maxConcurrent() == 0) {

@@ -214,6 +214,11 @@ class Ticket extends Contender implements Permit {
   }
 
   @Override
+  public final boolean hasDefaultCap() {
+    return request.maxTokens().isEmpty() && reserved().maxOutput() == bulkhead.maxOutput(request);
+  }
+
+  @Override
   public final long revision() {
     return Objects.requireNonNull(limits).revision();
   }

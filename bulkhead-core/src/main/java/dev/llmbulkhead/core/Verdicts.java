@@ -112,7 +112,7 @@ final class Verdicts {
   }
 
   private Optional<Duration> retryAfterLocked(Ticket ticket) {
-    long delay = ledger.quota().delay(ticket.reserved());
+    long delay = ledger.quotaDelay(ticket);
     return delay > 0 && delay < Alarm.NEVER
         ? Optional.of(Duration.ofNanos(delay))
         : Optional.empty();
@@ -122,15 +122,11 @@ final class Verdicts {
     if (ledger.checkWhenIdle(ticket) == null) {
       return Rejection.Fit.POSSIBLE;
     }
-    if (ticket.request.maxTokens().isPresent()) {
-      return Rejection.Fit.NEVER;
-    }
-    Reservation reserved = ticket.reserved();
-    if (reserved.maxOutput() != ticket.bulkhead.maxOutput(ticket.request)) {
+    if (!ticket.hasDefaultCap()) {
       return Rejection.Fit.NEVER;
     }
     var inputAlone = new Ticket(ticket.bulkhead, ticket.request, ticket.options);
-    inputAlone.reserve(Reservation.of(reserved.input(), 0));
+    inputAlone.reserve(Reservation.of(ticket.reserved().input(), 0));
     return ledger.checkWhenIdle(inputAlone) == null
         ? Rejection.Fit.NEVER_WITH_DEFAULT_OUTPUT_CAP
         : Rejection.Fit.NEVER;

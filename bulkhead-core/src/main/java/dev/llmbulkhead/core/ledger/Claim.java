@@ -49,6 +49,11 @@ public abstract class Claim {
     other.charge = null;
   }
 
+  /** Returns whether the reserved output is only the bulkhead's default, and not in the request. */
+  public boolean hasDefaultCap() {
+    return false;
+  }
+
   public final boolean hasReservation() {
     return reservation != null;
   }

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Capacity;
+import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.quota.Charge;
 import dev.llmbulkhead.core.quota.QuotaLedger;
@@ -86,7 +87,7 @@ public final class Ledger {
   public @Nullable Obstacle check(Claim claim) {
     QuotaLedger rates = quota;
     if (claim.quotaOnly) {
-      return rates != null && rates.delay(claim.reserved()) > 0 ? Obstacle.QUOTA : null;
+      return rates != null && rates.delay(charged(claim, rates)) > 0 ? Obstacle.QUOTA : null;
     }
     if (budgeted
         && tokens + claim.tokens > ceiling(claim)
@@ -99,7 +100,7 @@ public final class Ledger {
         return obstacle;
       }
     }
-    if (rates != null && rates.delay(claim.reserved()) > 0) {
+    if (rates != null && rates.delay(charged(claim, rates)) > 0) {
       return Obstacle.QUOTA;
     }
     return hasFreeSlot() ? null : Obstacle.SLOTS;
@@ -154,7 +155,7 @@ public final class Ledger {
       return Obstacle.PROTECTED_TOKENS;
     }
     QuotaLedger rates = quota;
-    return rates != null && rates.neverFits(claim.reserved()) ? Obstacle.QUOTA : null;
+    return rates != null && rates.neverFits(charged(claim, rates)) ? Obstacle.QUOTA : null;
   }
 
   /** Returns the most tokens that {@code claim} could get while others use only their floors. */
@@ -172,7 +173,7 @@ public final class Ledger {
   public void take(Claim claim) {
     QuotaLedger rates = quota;
     if (rates != null) {
-      claim.charge = rates.take(claim.reserved());
+      claim.charge = rates.take(charged(claim, rates));
     }
     if (claim.quotaOnly) {
       return;
@@ -277,10 +278,27 @@ public final class Ledger {
     return quota != null;
   }
 
+  /** Returns the part of a reservation that the provider counts. */
+  private static Reservation charged(Claim claim, QuotaLedger rates) {
+    return rates.ignoresMissingCap() && claim.hasDefaultCap()
+        ? Reservation.of(claim.reserved().input(), 0)
+        : claim.reserved();
+  }
+
+  /** Returns the nanoseconds until the quota allows {@code claim}. */
+  public long quotaDelay(Claim claim) {
+    return quota().delay(charged(claim, quota()));
+  }
+
+  /** Returns how long the quota is sure to hold {@code claim} back. */
+  public long leastQuotaDelay(Claim claim) {
+    return quota().leastDelay(charged(claim, quota()));
+  }
+
   /** Returns the nanoseconds until the quota allows {@code claim} and still {@code ahead} of it. */
   public long quotaDelay(Claim ahead, Claim claim) {
     QuotaLedger rates = quota;
-    return rates == null ? 0 : rates.delayBeside(ahead.reserved(), claim.reserved());
+    return rates == null ? 0 : rates.delayBeside(charged(ahead, rates), charged(claim, rates));
   }
 
   /** Returns whether a limit here counts tokens. This alone may be called without the lock. */

@@ -232,7 +232,7 @@ final class FairQueue {
     Obstacle obstacle = ledger.check(waiter.claim);
     if (obstacle == Obstacle.QUOTA) {
       // At least a moment: the clock may have moved on since the check.
-      noteQuotaDelay(Math.max(1, ledger.quota().delay(waiter.claim.reserved())));
+      noteQuotaDelay(Math.max(1, ledger.quotaDelay(waiter.claim)));
     }
     return obstacle == null;
   }

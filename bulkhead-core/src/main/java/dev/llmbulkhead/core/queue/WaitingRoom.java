@@ -122,7 +122,7 @@ public final class WaitingRoom {
   public long quotaDelay() {
     Waiter attempt = attempts.first;
     if (attempt != null) {
-      return Math.max(1, ledger.quota().delay(attempt.claim.reserved()));
+      return Math.max(1, ledger.quotaDelay(attempt.claim));
     }
     return arrivals.isEmpty() ? fairQueue.quotaDelay() : Long.MAX_VALUE;
   }

@@ -55,6 +55,9 @@ final class BlindPacer {
   private @Nullable Ramp pace;
   private double measured;
 
+  /** Whether a provider that we took to have fixed windows has shown that it refills steadily. */
+  private boolean refillsSteadily;
+
   BlindPacer(History history) {
     this.history = history;
   }
@@ -88,6 +91,11 @@ final class BlindPacer {
       marks.removeFirst();
     }
     if (!marks.isEmpty()) {
+      // A fresh window that lets calls in is not used up within seconds.
+      refillsSteadily |=
+          now - marks.getLast().time() < Nanos.MINUTE / 6
+              && between(marks.getLast(), mark, Meter.REQUESTS) >= FEWEST_CALLS
+              && resume - now < Nanos.MINUTE / 6;
       boolean countsTokens = between(marks.getFirst(), mark, Meter.TOKENS) > 0;
       measure(
           named != null ? named : countsTokens ? Meter.TOKENS : Meter.REQUESTS, mark, refill, now);
@@ -97,7 +105,7 @@ final class BlindPacer {
 
   private void measure(Meter meter, Mark mark, Refill refill, long now) {
     // A window, or a second's worth of requests, saves little up for later.
-    boolean savesUp = refill == Refill.CONTINUOUS && meter != Meter.REQUESTS;
+    boolean savesUp = (refill == Refill.CONTINUOUS || refillsSteadily) && meter != Meter.REQUESTS;
     Ramp last = ramp(now);
     double reached = last != null && last.meter == meter ? last.perSecond(now) : 0;
     if (reached > 0 && reached < measured) {

@@ -85,7 +85,8 @@ abstract sealed class Mirror extends Allowance permits BucketMirror, WindowMirro
     long remaining = last.reading().remaining();
     long lowest = Math.min(alongside.lowest, justBefore.lowest);
     // A wider gap than overtaking explains means that the counter was cleared in between.
-    Reading read = last.reading().withRemaining(remaining - lowest <= 2 * near ? lowest : remaining);
+    Reading read =
+        last.reading().withRemaining(remaining - lowest <= 2 * near ? lowest : remaining);
     long unanswered = Math.max(0, near - alongside.cost - justBefore.cost);
     correct(read, last.sent(), isBlank ? 0 : (double) unanswered, now);
     isBlank = false;

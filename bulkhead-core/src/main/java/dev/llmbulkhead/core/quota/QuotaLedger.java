@@ -158,6 +158,11 @@ public final class QuotaLedger {
     return false;
   }
 
+  /** Returns whether a request that has no output cap costs its input alone. */
+  public boolean ignoresMissingCap() {
+    return rule.basis() == ChargingRule.Basis.LARGER_OF_BOTH;
+  }
+
   /** Returns the concurrency allowed after overload, or {@link Integer#MAX_VALUE}. */
   public int slotCap() {
     return books.lessons.overload.cap();
@@ -220,14 +225,15 @@ public final class QuotaLedger {
     if (complete) {
       forecast.observe(charge, input, output);
     }
+    long counted = charge.output == 0 && ignoresMissingCap() ? 0 : output;
     Tab open = tab;
     if (open != null && open.stamp == charge.stamp) {
-      charge.repriced = open.settle(charge, input, output, cacheRead, complete);
+      charge.repriced = open.settle(charge, input, counted, cacheRead, complete);
       if (open.isOverdrawn()) {
         tick();
       }
     } else {
-      settleOnBooks(charge, input, output, cacheRead, complete);
+      settleOnBooks(charge, input, counted, cacheRead, complete);
     }
   }
 

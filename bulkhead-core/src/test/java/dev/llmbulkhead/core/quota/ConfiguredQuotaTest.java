@@ -16,6 +16,7 @@ import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -181,6 +182,16 @@ class ConfiguredQuotaTest {
     }
 
     @Test
+    void openAiTakesTheInputAloneOfARequestWithNoCap() {
+      Quota quota = Quota.openAi().tokensPerMinute(1000);
+      Rig rig = Rig.with(builder -> builder.quota(quota).estimator((_, _) -> 100));
+      LlmRequest uncapped = LlmRequest.builder().user("Hello").build();
+      rig.bulkhead.acquire(uncapped).orElseThrow().release(TokenUsage.of(100, 1500));
+
+      assertThat(rig.available(TOKENS)).isEqualTo(900 - 100);
+    }
+
+    @Test
     void openAiSpreadsRequestsOverTheMinute() {
       Rig rig = Rig.of(Quota.openAi().requestsPerMinute(600));
       for (int i = 0; i < 9; i++) {
@@ -256,7 +267,8 @@ class ConfiguredQuotaTest {
       rig.admit(600, 0);
       List<Long> started = new ArrayList<>();
       for (long size : new long[] {100, 300, 10}) {
-        var _ = rig.enqueue(sized(size, 0)).thenRun(() -> started.add(rig.time.elapsed().toMillis()));
+        var _ =
+            rig.enqueue(sized(size, 0)).thenRun(() -> started.add(rig.time.elapsed().toMillis()));
       }
       assertThat(rig.time.scheduled()).isOne();
 

@@ -74,7 +74,8 @@ class QuotaPropertiesTest {
                     admission -> {
                       if (admission instanceof Permit permit) {
                         running.add(new Running(permit, need));
-                        entries.add(new Entry(rig.time.nanoTime(), rule.upFront(rate.meter(), need)));
+                        entries.add(
+                            new Entry(rig.time.nanoTime(), rule.upFront(rate.meter(), need)));
                       }
                     });
       } else if (action < (dense ? 99 : 80) && !running.isEmpty()) {
@@ -130,7 +131,8 @@ class QuotaPropertiesTest {
   }
 
   @Property(tries = 300, seed = "6")
-  void aRetryAfterIsNeitherTooShortNorTooLong(@ForAll("quotas") Quota quota, @ForAll Random random) {
+  void aRetryAfterIsNeitherTooShortNorTooLong(
+      @ForAll("quotas") Quota quota, @ForAll Random random) {
     Rig rig = Rig.of(quota);
     long largest = Math.max(2, quota.rates().getFirst().amount() / 2);
     for (int step = 0; step < 60; step++) {
@@ -184,7 +186,9 @@ class QuotaPropertiesTest {
   }
 
   private static long anyFigure(Random random) {
-    long[] figures = {Long.MIN_VALUE, -1, 0, 1, 60, 9000, 90_000, 1_000_000_000_000L, Long.MAX_VALUE};
+    long[] figures = {
+      Long.MIN_VALUE, -1, 0, 1, 60, 9000, 90_000, 1_000_000_000_000L, Long.MAX_VALUE
+    };
     return figures[random.nextInt(figures.length)];
   }
 

@@ -148,7 +148,9 @@ class ReportedLimitsTest {
     rig.hear(1, limit(REQUESTS, 60, 59).withReset(ofSeconds(1)));
     rig.hear(1, limit(REQUESTS, 14_400, 14_399).withReset(ofSeconds(6)));
 
-    assertThat(rig.stats().levels()).extracting(l -> l.rate().amount()).containsExactly(60L, 14_400L);
+    assertThat(rig.stats().levels())
+        .extracting(l -> l.rate().amount())
+        .containsExactly(60L, 14_400L);
   }
 
   @Test

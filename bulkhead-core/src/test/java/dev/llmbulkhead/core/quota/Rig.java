@@ -42,26 +42,20 @@ final class Rig {
 
   /** Returns a rig with no quota, whose calls are counted from the first. */
   static Rig learning() {
-    return of(null, false);
+    return with(builder -> builder).counting();
   }
 
   static Rig waiting(Quota quota) {
-    return of(quota, true);
+    return with(builder -> builder.fairQueue(1000).quota(quota));
   }
 
-  private static Rig of(Quota quota, boolean waits) {
-    Rig rig =
-        with(
-            builder -> {
-              if (waits) {
-                builder.fairQueue(1000);
-              }
-              return quota == null ? builder : builder.quota(quota);
-            });
-    if (quota == null) {
-      rig.bulkhead.acquire(REQUEST, sized(0, 0).withUpstream("first")).orElseThrow().release();
-    }
-    return rig;
+  static Rig waitingAndLearning() {
+    return with(builder -> builder.fairQueue(1000)).counting();
+  }
+
+  private Rig counting() {
+    bulkhead.acquire(REQUEST, sized(0, 0).withUpstream("first")).orElseThrow().release();
+    return this;
   }
 
   static CallOptions sized(long input, long maxOutput) {

@@ -54,7 +54,7 @@ class VerdictFeedbackTest {
 
     @Test
     void waitersResumeGently() {
-      Rig rig = Rig.waiting(null);
+      Rig rig = Rig.waitingAndLearning();
       rig.hear(1, throttled(ofSeconds(5)));
       List<Long> started = new ArrayList<>();
       for (int i = 0; i < 200; i++) {
@@ -117,7 +117,7 @@ class VerdictFeedbackTest {
 
     @Test
     void aWaitThatThePauseOutlastsIsRefusedAtOnce() {
-      Rig rig = Rig.waiting(null);
+      Rig rig = Rig.waitingAndLearning();
       rig.admit(1, 1).feedback(throttled(ofSeconds(30)));
 
       var hopeless = rig.enqueue(sized(1, 1).withTimeout(ofSeconds(5))).getNow(null);
