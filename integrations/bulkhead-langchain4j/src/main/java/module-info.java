@@ -12,4 +12,6 @@ module dev.llmbulkhead.langchain4j {
   requires langchain4j.http.client.jdk;
 
   exports dev.llmbulkhead.langchain4j;
+
+  uses dev.langchain4j.spi.ExecutorProvider;
 }

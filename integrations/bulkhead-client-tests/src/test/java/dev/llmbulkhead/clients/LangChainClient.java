@@ -43,7 +43,9 @@ final class LangChainClient extends Client {
 
   public static final class Tools {
     @Tool
-    public String weather() {
+    public String weather() throws InterruptedException {
+      // A tool that is not done at once leaves the next round to the tool's own thread.
+      Thread.sleep(20);
       return "sunny";
     }
   }

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * beneath LangChain4j's own HTTP interface, which hides the headers of an error and a stream's
  * cancel. A refusal is a {@code NonRetriableException}; {@link dev.llmbulkhead.http.Refusals#find}
  * gives its reason.
+ *
+ * <p>Building a client wraps the process's {@code ExecutorProvider}, keeping its executor and its
+ * context, so that a {@link dev.llmbulkhead.http.Caller} follows an AI service to its tools.
  */
 public final class BulkheadLangChain4j {
   private BulkheadLangChain4j() {}
@@ -77,6 +80,7 @@ public final class BulkheadLangChain4j {
 
     @Override
     public HttpClient build() {
+      CallerCapture.install();
       return new GatedClient(new JdkClients(bulkhead, jdk, connectTimeout, readTimeout));
     }
   }
