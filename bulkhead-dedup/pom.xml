@@ -17,5 +17,9 @@
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -6,6 +6,7 @@ module dev.llmbulkhead.dedup {
   requires static org.jspecify;
   requires dev.llmbulkhead;
   requires java.net.http;
+  requires tools.jackson.databind;
 
   exports dev.llmbulkhead.dedup to
       dev.llmbulkhead.core;

@@ -6,10 +6,10 @@ import dev.llmbulkhead.request.MediaSize;
 import dev.llmbulkhead.request.MediaSource;
 import dev.llmbulkhead.request.Message;
 import dev.llmbulkhead.request.ToolDefinition;
-import dev.llmbulkhead.spi.RecordSnapshot;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a request in a canonical form from which it could be read back, so that different requests
- * give different bytes: every choice of type has a tag and every sequence a length. JSON would not
- * do, as it writes an enum, a byte array and a string alike.
+ * give different bytes: every choice of type has a tag and every sequence a length. Nested
+ * parameters go through {@link NestedParams}.
  *
  * <p>A method that returns false has met something that cannot be keyed.
  */
@@ -45,9 +45,7 @@ final class RequestEncoder {
     BIG_INTEGER,
     BIG_DECIMAL,
     ENUM,
-    LIST,
-    MAP,
-    RECORD
+    NESTED
   }
 
   private final Digester out;
@@ -58,7 +56,7 @@ final class RequestEncoder {
 
   boolean request(LlmRequest request) {
     // Parameters come first: if one cannot be keyed, no prompt has been hashed in vain.
-    if (!entries(request.params())) {
+    if (!params(request.params())) {
       return false;
     }
     out.text(request.model().orElse(null));
@@ -153,16 +151,8 @@ final class RequestEncoder {
         tagged(Tag.ENUM, constant.getDeclaringClass().getName());
         out.text(constant.name());
       }
-      case RecordSnapshot record -> {
-        tagged(Tag.RECORD, record.type().getName());
-        return entries(record);
-      }
-      case Map<?, ?> map -> {
-        constant(Tag.MAP);
-        return entries(map);
-      }
-      case List<?> list -> {
-        return elements(list);
+      case Map<?, ?> _, List<?> _ -> {
+        return nested(value);
       }
       default -> {
         return false;
@@ -193,28 +183,23 @@ final class RequestEncoder {
     return true;
   }
 
-  private boolean elements(List<?> list) {
-    tagged(Tag.LIST, list.size());
-    for (Object element : list) {
-      if (!value(element)) {
-        return false;
-      }
+  private boolean nested(Object parameter) {
+    var leaves = new ArrayList<Object>();
+    String json = NestedParams.write(parameter, leaves);
+    if (json == null) {
+      return false;
     }
-    return true;
+    tagged(Tag.NESTED, json);
+    return leaves.stream().allMatch(this::value);
   }
 
-  private boolean entries(Map<?, ?> map) {
-    Object[] keys = map.keySet().toArray();
-    for (Object key : keys) {
-      if (!(key instanceof String)) {
-        return false;
-      }
-    }
-    Arrays.sort(keys);
-    out.number(keys.length);
-    for (Object key : keys) {
-      out.text((String) key);
-      if (!value(map.get(key))) {
+  private boolean params(Map<String, @Nullable Object> params) {
+    String[] names = params.keySet().toArray(String[]::new);
+    Arrays.sort(names);
+    out.number(names.length);
+    for (String name : names) {
+      out.text(name);
+      if (!value(params.get(name))) {
         return false;
       }
     }
