@@ -47,7 +47,7 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
-        <artifactId>bulkhead-wire</artifactId>
+        <artifactId>bulkhead-anthropic</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -62,12 +62,7 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
-        <artifactId>bulkhead-openai</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.llmbulkhead</groupId>
-        <artifactId>bulkhead-anthropic</artifactId>
+        <artifactId>bulkhead-langchain4j</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -77,7 +72,12 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
-        <artifactId>bulkhead-langchain4j</artifactId>
+        <artifactId>bulkhead-openai</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-wire</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>
