@@ -121,6 +121,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>3.3.0</version>

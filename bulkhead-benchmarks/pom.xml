@@ -40,6 +40,10 @@
       <artifactId>bulkhead-wire</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-redis</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -78,6 +82,11 @@
       <groupId>com.knuddels</groupId>
       <artifactId>jtokkit</artifactId>
       <version>1.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>4.8.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

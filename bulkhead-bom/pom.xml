@@ -80,6 +80,11 @@
         <artifactId>bulkhead-wire</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 </project>

@@ -32,6 +32,7 @@
         <module>bulkhead-okhttp</module>
         <module>bulkhead-langchain4j</module>
         <module>bulkhead-client-tests</module>
+        <module>bulkhead-redis</module>
 
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>

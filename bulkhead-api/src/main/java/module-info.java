@@ -17,10 +17,12 @@ module dev.llmbulkhead {
   exports dev.llmbulkhead.monitor;
   exports dev.llmbulkhead.request;
   exports dev.llmbulkhead.quota;
+  exports dev.llmbulkhead.shared;
   exports dev.llmbulkhead.spi to
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,
       dev.llmbulkhead.adaptive,
+      dev.llmbulkhead.redis,
       dev.llmbulkhead.dedup;
 
   uses dev.llmbulkhead.spi.AdaptiveProvider;

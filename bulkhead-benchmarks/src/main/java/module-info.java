@@ -6,6 +6,7 @@ module dev.llmbulkhead.benchmarks {
   requires static org.jspecify;
   requires dev.llmbulkhead;
   requires dev.llmbulkhead.dedup;
+  requires dev.llmbulkhead.redis;
   requires dev.llmbulkhead.simulator;
   requires dev.llmbulkhead.wire;
   requires java.management;
@@ -20,5 +21,6 @@ module dev.llmbulkhead.benchmarks {
   requires io.github.resilience4j.bulkhead;
   requires io.github.resilience4j.core;
   requires jtokkit;
+  requires redisson;
   requires tools.jackson.databind;
 }

@@ -4,6 +4,7 @@ import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
@@ -39,6 +40,7 @@ public final class BulkheadBuilder {
   private Mode mode = Mode.ENFORCE;
   private @Nullable Deduplication deduplication;
   private long initialRevision;
+  private @Nullable SharedLimits sharedLimits;
   private @Nullable TimeSource timeSource;
 
   BulkheadBuilder(String model, int maxConcurrent) {
@@ -159,6 +161,17 @@ public final class BulkheadBuilder {
     return this;
   }
 
+  /**
+   * Shares the slots, the token budget, the quota and pauses with every bulkhead of the same {@link
+   * #name}, which must be given. The figures on this builder are then those of all replicas
+   * together. {@link #build} connects, and waits a bounded time for that; {@link LlmBulkhead#close}
+   * disconnects once the last call has ended.
+   */
+  public BulkheadBuilder shareLimits(SharedLimits store) {
+    this.sharedLimits = Objects.requireNonNull(store, "store");
+    return this;
+  }
+
   /** Replaces the system clock, for tests and simulations. */
   public BulkheadBuilder timeSource(TimeSource timeSource) {
     this.timeSource = Objects.requireNonNull(timeSource, "timeSource");
@@ -182,6 +195,9 @@ public final class BulkheadBuilder {
             classes,
             Optional.ofNullable(quota));
     LimitRules.checkInitial(limits);
+    if (sharedLimits != null && name == null) {
+      throw Checks.invalid("name", "not set", "set, to say which bulkheads share their limits");
+    }
     var config =
         new BulkheadConfig(
             name == null ? model : Checks.notBlank("name", name),
@@ -196,6 +212,7 @@ public final class BulkheadBuilder {
             Checks.tokens("outputCap", outputCap),
             mode,
             deduplication,
+            sharedLimits,
             timeSource);
     return CoreService.get().create(config);
   }

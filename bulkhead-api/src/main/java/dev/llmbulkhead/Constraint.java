@@ -11,5 +11,7 @@ public enum Constraint {
   /** The cap that the call's class puts on each tenant. */
   TENANT,
   /** A limit that is shared with other replicas. */
-  SHARED
+  SHARED,
+  /** The shared limits cannot be reached, and this replica may take no more on its own. */
+  SHARED_OUTAGE
 }

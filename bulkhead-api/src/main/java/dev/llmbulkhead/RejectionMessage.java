@@ -36,6 +36,9 @@ final class RejectionMessage {
   private static String cause(Rejection rejection) {
     Capacity capacity = rejection.capacity();
     Constraint constraint = rejection.constraint().orElse(Constraint.GLOBAL);
+    if (constraint == Constraint.SHARED_OUTAGE) {
+      return "the limits" + SHARED + " cannot be reached, and this one may take no more on its own";
+    }
     return switch (rejection.reason()) {
       case CONCURRENCY_LIMIT -> slots(capacity, constraint);
       case BUDGET_LIMIT -> tokens(capacity, constraint);
@@ -81,7 +84,7 @@ final class RejectionMessage {
                           + use.limits().tenantSlots().orElse(0)
                           + " slots in use"
                           + in(use));
-          case SHARED ->
+          case SHARED, SHARED_OUTAGE ->
               Optional.of(
                   "none of the " + capacity.maxConcurrent() + " slots" + SHARED + " is free");
         };
@@ -107,7 +110,8 @@ final class RejectionMessage {
               own.map(
                   use ->
                       "its tenant limited to " + use.limits().tenantTokens().orElse(0) + in(use));
-          case SHARED -> Optional.of("too few free of the " + tokens.ceiling() + SHARED);
+          case SHARED, SHARED_OUTAGE ->
+              Optional.of("too few free of the " + tokens.ceiling() + SHARED);
         };
     String reserve =
         tokens.ceiling() == tokens.budget()

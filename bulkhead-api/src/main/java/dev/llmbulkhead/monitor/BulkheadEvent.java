@@ -7,6 +7,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.shared.SharedState;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -106,6 +107,14 @@ public sealed interface BulkheadEvent {
    * @param current the limits after
    */
   record Reconfigured(Limits previous, Limits current) implements BulkheadEvent {}
+
+  /**
+   * The store of the shared limits was lost or reached.
+   *
+   * @param previous the state before
+   * @param current the state after
+   */
+  record SharedStateChanged(SharedState previous, SharedState current) implements BulkheadEvent {}
 
   /**
    * A call began to follow an identical one.

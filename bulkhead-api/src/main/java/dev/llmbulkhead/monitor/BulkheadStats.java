@@ -4,6 +4,7 @@ import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.QuotaStats;
+import dev.llmbulkhead.shared.SharedStats;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -25,6 +26,8 @@ import java.util.TreeMap;
  * @param bypasses what observe mode let through
  * @param dedup what deduplication shared
  * @param quota the provider's rates; empty unless configured, or feedback or an upstream was seen
+ * @param shared the limits shared with other replicas; empty unless they are. All other figures are
+ *     those of this replica.
  * @param hookErrors exceptions from listeners, key functions and usage readers
  * @param leakedStreams streams that were dropped unclosed, and released when collected
  */
@@ -41,6 +44,7 @@ public record BulkheadStats(
     Bypasses bypasses,
     Dedup dedup,
     Optional<QuotaStats> quota,
+    Optional<SharedStats> shared,
     long hookErrors,
     long leakedStreams) {
 

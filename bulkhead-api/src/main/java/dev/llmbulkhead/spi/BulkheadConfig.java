@@ -5,6 +5,7 @@ import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.shared.SharedLimits;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -20,4 +21,5 @@ public record BulkheadConfig(
     long outputCap,
     Mode mode,
     @Nullable Deduplication deduplication,
+    @Nullable SharedLimits sharedLimits,
     @Nullable TimeSource timeSource) {}

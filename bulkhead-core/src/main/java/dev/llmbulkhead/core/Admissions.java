@@ -105,6 +105,9 @@ final class Admissions {
     if (parent != null && openAttemptLocked(ticket, parent)) {
       return verdicts.grantLocked(ticket);
     }
+    if (books.sharing != null) {
+      return books.sharing.admissions.arriveLocked(ticket, spent, stopwatch, onVerdict);
+    }
     Obstacle obstacle = room.check(ticket);
     if (obstacle == null) {
       room.start(ticket);
@@ -140,6 +143,7 @@ final class Admissions {
     if (!attempts.chargeTaken) {
       attempts.chargeTaken = true;
       ticket.inheritCharge(parent);
+      ticket.extrasLocked().sharedHold = parent.extrasLocked().sharedHold;
     }
     return paid;
   }
@@ -153,40 +157,45 @@ final class Admissions {
   }
 
   /** Queues or refuses a call that cannot start. */
-  private Object holdLocked(
+  Object holdLocked(
       Ticket ticket,
       Obstacle obstacle,
       long spent,
       @Nullable Stopwatch stopwatch,
       @Nullable Consumer<Wait> onVerdict) {
-    long timeout = timeoutOf(ticket);
-    long left = timeout == Alarm.NEVER ? timeout : timeout - spent;
+    long left = timeLeft(ticket, spent);
     Rejection rejection = whyNotWaitLocked(ticket, obstacle, left);
     if (rejection != null) {
       return verdicts.refuseLocked(ticket, rejection, spent > 0);
     }
+    var wait = new Wait(ticket, stopwatch, onVerdict);
+    queueLocked(wait, left);
+    return wait;
+  }
+
+  /** Queues a call that may wait, for {@code left} nanoseconds at most. */
+  void queueLocked(Wait wait, long left) {
+    Ticket ticket = wait.ticket;
     if (room.isFullFor(ticket)) {
       dispatcher.refuseLocked(
           (Wait) Objects.requireNonNull(room.displacedBy(ticket)), RejectReason.QUEUE_LIMIT);
     }
-    var wait = new Wait(ticket, stopwatch, onVerdict);
     if (left != Alarm.NEVER) {
       wait.timeout = new Alarm(time, left, () -> dispatcher.withdraw(wait, RejectReason.TIMEOUT));
       books.deferLocked(wait.timeout::arm);
     }
-    if (stopwatch != null) {
-      stopwatch.decided();
+    if (wait.stopwatch != null) {
+      wait.stopwatch.decided();
     }
     room.add(wait);
     if (room.waitsForAll(ticket)) {
       // It may have changed whose turn it is, and may need the quota's alarm.
       dispatcher.dispatchLocked();
     }
-    return wait;
   }
 
   /** Returns why a call that cannot start may not wait either, or null if it may. */
-  private @Nullable Rejection whyNotWaitLocked(Ticket ticket, Obstacle obstacle, long timeout) {
+  @Nullable Rejection whyNotWaitLocked(Ticket ticket, Obstacle obstacle, long timeout) {
     Limits limits = ledger.limits();
     if (room.waitsForAll(ticket) && !books.closed) {
       Obstacle forEver = ledger.checkWhenIdle(ticket);
@@ -213,7 +222,7 @@ final class Admissions {
   }
 
   /** A quota of 0 is a pause that a new revision may end at any time. */
-  private static boolean outlasts(long quotaDelay, long timeout) {
+  static boolean outlasts(long quotaDelay, long timeout) {
     return quotaDelay > Math.max(0, timeout) && quotaDelay < Alarm.NEVER;
   }
 
@@ -221,6 +230,19 @@ final class Admissions {
   long timeoutOf(Ticket ticket) {
     Duration own = ticket.options.timeout().orElse(null);
     return own != null || ticket.isPatient() ? Alarm.nanos(own) : queueTimeout;
+  }
+
+  long timeLeft(Ticket ticket, long spent) {
+    long timeout = timeoutOf(ticket);
+    return timeout == Alarm.NEVER ? timeout : timeout - spent;
+  }
+
+  /** Returns whether {@code wait} is in the queue, first letting the gate answer a newcomer. */
+  boolean awaitQueued(Wait wait) {
+    while (wait.unqueued && wait.verdict == null && !Thread.currentThread().isInterrupted()) {
+      LockSupport.park(this);
+    }
+    return !wait.unqueued;
   }
 
   /** Blocks until {@code wait} has its verdict. An interrupt asks for one, and its flag stays. */
@@ -245,7 +267,7 @@ final class Admissions {
   /** Announces and returns the verdict of a wait that has one. */
   Admission collect(Wait wait) {
     Admission verdict = Objects.requireNonNull(wait.verdict);
-    verdicts.announce(wait.ticket, verdict, wait.stopwatch, true);
+    verdicts.announce(wait.ticket, verdict, wait.stopwatch, !wait.unqueued);
     return verdict;
   }
 

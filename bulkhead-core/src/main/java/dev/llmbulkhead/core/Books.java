@@ -24,6 +24,12 @@ final class Books {
   /** Mailboxes whose events have not all reached the listeners. */
   int delivering;
 
+  /** Calls that the ledger has booked and the gate has yet to confirm. */
+  int provisional;
+
+  /** Set while the bulkhead is built, if its limits are shared with other replicas. */
+  @Nullable Sharing sharing;
+
   private @Nullable List<Runnable> deferred;
   private @Nullable List<Runnable> onIdle;
 
@@ -97,6 +103,9 @@ final class Books {
   }
 
   private boolean isIdleLocked() {
-    return inFlight == 0 && room.pending() == 0 && bypasses.running() == 0 && delivering == 0;
+    return inFlight + provisional == 0
+        && room.pending() == 0
+        && bypasses.running() == 0
+        && delivering == 0;
   }
 }

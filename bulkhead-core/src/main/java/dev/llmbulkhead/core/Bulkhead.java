@@ -78,6 +78,10 @@ final class Bulkhead implements LlmBulkhead {
     defaultAccount = Objects.requireNonNull(accounts.get(config.defaultClass()));
     deduplicator =
         config.deduplication() == null ? null : new Deduplicator(this, config.deduplication());
+    if (config.sharedLimits() != null) {
+      books.sharing = new Sharing(this, dispatcher, controls);
+      books.sharing.open(config.sharedLimits());
+    }
   }
 
   @Override
@@ -228,12 +232,17 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public boolean applyLimits(Limits limits) {
-    return controls.applyLimits(Objects.requireNonNull(limits, "limits"));
+    Objects.requireNonNull(limits, "limits");
+    return books.sharing == null
+        ? controls.applyLimits(limits)
+        : books.sharing.controls.applyLimits(limits);
   }
 
   @Override
   public Limits setBudget(long tokens) {
-    return controls.setBudget(tokens);
+    return books.sharing == null
+        ? controls.setBudget(tokens)
+        : books.sharing.controls.setBudget(tokens);
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.spi.LimitRules;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 
 /** What an operator does to a bulkhead: changing its limits, closing it and draining it. */
@@ -47,29 +48,38 @@ final class Controls {
   Limits setBudget(long tokens) {
     while (true) {
       Limits current = limits();
-      if (current.tokenBudget().isEmpty()) {
-        throw new IllegalStateException(
-            "setBudget needs a bulkhead that was built with a tokenBudget");
-      }
-      Limits next = current.nextRevision().withTokenBudget(tokens);
+      Limits next = withBudget(current, tokens);
       if (replace(current, next)) {
         return next;
       }
     }
   }
 
+  static Limits withBudget(Limits current, long tokens) {
+    if (current.tokenBudget().isEmpty()) {
+      throw new IllegalStateException(
+          "setBudget needs a bulkhead that was built with a tokenBudget");
+    }
+    return current.nextRevision().withTokenBudget(tokens);
+  }
+
   /** Checks {@code next} outside the lock, then swaps it in unless another change came first. */
   private boolean replace(Limits current, Limits next) {
     LimitRules.checkUpdate(current, next);
+    return swap(current, next, Runnable::run);
+  }
+
+  boolean swap(Limits current, Limits next, Executor deliverOn) {
     books.lock();
     try {
-      if (books.ledger.limits().revision() != current.revision()) {
+      if (!books.ledger.limits().equals(current)) {
         return false;
       }
       books.ledger.apply(next);
       dispatcher.limitsChangedLocked();
       if (events.wanted()) {
-        events.postLocked(reconfigurations, new BulkheadEvent.Reconfigured(current, next));
+        events.postLocked(
+            reconfigurations, new BulkheadEvent.Reconfigured(current, next), deliverOn);
       }
       return true;
     } finally {
@@ -82,6 +92,9 @@ final class Controls {
     try {
       if (!books.closed) {
         books.closed = true;
+        if (books.sharing != null) {
+          books.sharing.closeLocked();
+        }
         dispatcher.shutDownLocked();
       }
     } finally {

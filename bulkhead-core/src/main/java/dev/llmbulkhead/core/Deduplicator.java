@@ -153,7 +153,9 @@ final class Deduplicator {
   private void admitLeader(Flight flight, Ticket ticket, long spent) {
     Object entry = bulkhead.admissions.arrive(ticket, spent, null);
     if (entry instanceof Wait wait) {
-      flight.leaderQueued();
+      if (bulkhead.admissions.awaitQueued(wait)) {
+        flight.leaderQueued();
+      }
       entry = bulkhead.admissions.await(wait);
       flight.leaderLeftQueue(bulkhead.time.nanoTime());
     }

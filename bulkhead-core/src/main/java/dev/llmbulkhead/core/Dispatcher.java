@@ -43,15 +43,27 @@ final class Dispatcher {
 
   /** Starts every waiter that may start. It follows each change that could let one. */
   void dispatchLocked() {
+    SharedAdmissions shared = books.sharing == null ? null : books.sharing.admissions;
     for (Waiter next = room.next(); next != null; next = room.next()) {
       Wait wait = (Wait) next;
+      if (shared != null && !shared.mayAskLocked(wait)) {
+        wakeForQuotaLocked(wait.ticket.isQuotaOnly() ? Alarm.NEVER : room.quotaDelay());
+        return;
+      }
       Obstacle obstacle = room.waitsForAll(wait.ticket) ? null : ledger.check(wait.ticket);
-      if (obstacle == null) {
-        room.start(wait);
+      if (obstacle != null) {
+        refuseLocked(wait, obstacle);
+        continue;
+      }
+      room.start(wait);
+      if (shared == null) {
         concludeLocked(wait, verdicts.grantLocked(wait.ticket));
       } else {
-        refuseLocked(wait, obstacle);
+        shared.askLocked(wait);
       }
+    }
+    if (shared != null) {
+      shared.noneHeldLocked();
     }
     wakeForQuotaLocked(room.quotaDelay());
   }
@@ -119,10 +131,13 @@ final class Dispatcher {
 
   /** Takes out a waiter for {@code reason}. The caller dispatches afterwards. */
   void refuseLocked(Wait wait, RejectReason reason) {
-    room.remove(wait);
+    if (books.sharing == null || !books.sharing.admissions.recallLocked(wait)) {
+      room.remove(wait);
+    }
     concludeLocked(
         wait,
-        verdicts.refuseLocked(wait.ticket, verdicts.rejectionLocked(wait.ticket, reason), true));
+        verdicts.refuseLocked(
+            wait.ticket, verdicts.rejectionLocked(wait.ticket, reason), !wait.unqueued));
   }
 
   private void refuseLocked(Wait wait, Obstacle obstacle) {
@@ -132,7 +147,7 @@ final class Dispatcher {
         verdicts.refuseLocked(wait.ticket, verdicts.rejectionLocked(wait.ticket, obstacle), true));
   }
 
-  private void concludeLocked(Wait wait, Admission verdict) {
+  void concludeLocked(Wait wait, Admission verdict) {
     wait.verdict = verdict;
     books.deferLocked(wait);
   }

@@ -38,6 +38,9 @@ final class Releases {
       if (!ledger.abandonSlot(ticket, cause)) {
         return false;
       }
+      if (books.sharing != null) {
+        books.sharing.resizedLocked(ticket);
+      }
       dispatcher.holdingsChangedLocked(ticket);
       if (events.wanted()) {
         events.postLocked(
@@ -70,6 +73,9 @@ final class Releases {
     books.lock();
     try {
       if (!ticket.ended) {
+        if (books.sharing != null) {
+          books.sharing.unsentLocked(ticket);
+        }
         ledger.undoCharge(ticket);
         releaseLocked(ticket, null, false);
       }
@@ -136,6 +142,9 @@ final class Releases {
 
   private void settleQuotaLocked(Ticket ticket, boolean complete) {
     Ticket.Extras more = ticket.extras;
+    if (more != null && more.sharedHold != null && books.sharing != null) {
+      books.sharing.endingLocked(ticket, more.sharedHold, more.cacheRead, complete);
+    }
     ledger.settle(
         ticket,
         ticket.input,

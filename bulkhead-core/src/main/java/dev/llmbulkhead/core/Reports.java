@@ -90,6 +90,9 @@ final class Reports {
     long hold = holdLocked(ticket, newOutput, remaining, margin);
     if (ledger.isBudgeted() && !ticket.isQuotaOnly() && hold != before) {
       ledger.resize(ticket, hold);
+      if (books.sharing != null) {
+        books.sharing.resizedLocked(ticket);
+      }
       changed = true;
       dispatcher.holdingsChangedLocked(ticket);
     }
@@ -131,7 +134,9 @@ final class Reports {
   void feedback(Ticket ticket, Feedback feedback) {
     books.lock();
     try {
-      if (ledger.feedback(ticket, feedback)) {
+      if (books.sharing == null
+          ? ledger.feedback(ticket, feedback)
+          : books.sharing.feedbackLocked(ticket, feedback)) {
         dispatcher.limitsChangedLocked();
       } else {
         dispatcher.dispatchLocked();

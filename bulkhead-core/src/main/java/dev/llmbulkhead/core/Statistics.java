@@ -14,6 +14,7 @@ final class Statistics {
   static BulkheadStats of(
       Books books, BulkheadStats.Dedup dedup, long hookErrors, long leakedStreams) {
     Ledger ledger = books.ledger;
+    var shared = Optional.ofNullable(books.sharing).map(sharing -> sharing.gate().stats());
     books.lock();
     try {
       var classes = new LinkedHashMap<String, BulkheadStats.ClassStats>();
@@ -42,6 +43,7 @@ final class Statistics {
           books.bypasses.snapshot(),
           dedup,
           ledger.hasQuota() ? Optional.of(ledger.quota().stats()) : Optional.empty(),
+          shared,
           hookErrors,
           leakedStreams);
     } finally {

@@ -12,6 +12,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.shared.Gate;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,9 @@ class Ticket extends Contender implements Permit {
 
     /** The call that this is an attempt of. */
     @Nullable Ticket parent;
+
+    /** What it holds and has paid under shared limits. */
+    Gate.@Nullable Hold sharedHold;
 
     long cacheRead;
     long cacheWrite;

@@ -25,12 +25,23 @@ final class Wait extends Waiter implements Runnable {
   @Nullable Alarm timeout;
   volatile @Nullable Admission verdict;
 
+  /** Whether this is a newcomer at the gate of the shared limits, which has never been queued. */
+  volatile boolean unqueued;
+
+  /** The round in which that gate last denied it. */
+  long deniedInRound;
+
   Wait(Ticket ticket, @Nullable Stopwatch stopwatch, @Nullable Consumer<Wait> onVerdict) {
     super(ticket);
     this.ticket = ticket;
     this.stopwatch = stopwatch;
     this.onVerdict = onVerdict;
     this.thread = onVerdict == null ? Thread.currentThread() : null;
+  }
+
+  /** Lets the thread that began the wait look at it again. */
+  void wake() {
+    LockSupport.unpark(thread);
   }
 
   /** Passes on the verdict. */
@@ -40,7 +51,7 @@ final class Wait extends Waiter implements Runnable {
       timeout.cancel();
     }
     if (onVerdict == null) {
-      LockSupport.unpark(thread);
+      wake();
     } else {
       onVerdict.accept(this);
     }

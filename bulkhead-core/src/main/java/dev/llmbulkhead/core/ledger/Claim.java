@@ -82,6 +82,14 @@ public abstract class Claim {
     return tokens;
   }
 
+  public final boolean holdsSlot() {
+    return holdsSlot;
+  }
+
+  public final @Nullable Charge charge() {
+    return charge;
+  }
+
   public final boolean borrowedSlot() {
     return borrowedSlot;
   }

@@ -216,6 +216,17 @@ public final class Ledger {
     claim.account.closeTenant(claim);
   }
 
+  /** Undoes {@link #take}, so that the claim has spent nothing and can ask again. */
+  public void undo(Claim claim) {
+    long need = claim.tokens;
+    undoCharge(claim);
+    release(claim);
+    claim.tokens = need;
+    claim.tenantAccount = null;
+    claim.borrowedSlot = false;
+    claim.borrowedTokens = 0;
+  }
+
   private void book(Claim claim, int slotChange, long tokenChange) {
     slots += slotChange;
     tokens += tokenChange;

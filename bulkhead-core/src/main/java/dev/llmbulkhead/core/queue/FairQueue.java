@@ -65,7 +65,7 @@ final class FairQueue {
     if (lane.waiting == 0) {
       catchUp(lane);
     }
-    waiter.arrival = arrivals++;
+    waiter.arrival = waiter.turn == 0 ? arrivals++ : Long.MIN_VALUE + waiter.turn;
     lane.add(waiter);
     waiting++;
   }
@@ -118,8 +118,8 @@ final class FairQueue {
     passedTokens -= claim.outOfTurn ? claim.cost() : 0;
     lane.outstanding -= claim.cost();
     flow.outstanding -= claim.cost();
-    lane.settled += (double) Contender.costOf(used) / lane.account.weight();
-    flow.settled += Contender.costOf(used);
+    lane.settled += (double) used / lane.account.weight();
+    flow.settled += used;
     flow.tier.reorder(flow);
     flow.tier.retireIfIdle(flow);
   }

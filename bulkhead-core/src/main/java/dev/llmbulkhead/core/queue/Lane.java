@@ -39,10 +39,9 @@ final class Lane {
   void add(Waiter waiter) {
     Tier tier = tierOf(waiter.claim);
     Flow flow = tier.join(waiter.claim.tenantName());
-    boolean leads = flow.isEmpty();
     waiter.flow = flow;
     flow.append(waiter);
-    if (leads) {
+    if (waiter.previous == null) {
       tier.reorder(flow);
     }
     count(waiter, flow, 1);

@@ -3,7 +3,7 @@ package dev.llmbulkhead.core.queue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Waiters in order of arrival. */
+/** Waiters in order of arrival, behind any that are back from a turn. */
 class Line {
   @Nullable Waiter first;
   @Nullable Waiter last;
@@ -13,6 +13,12 @@ class Line {
   }
 
   final void append(Waiter waiter) {
+    for (Waiter at = waiter.turn == 0 ? null : first; at != null; at = at.next) {
+      if (at.turn == 0 || at.turn > waiter.turn) {
+        insertBefore(at, waiter);
+        return;
+      }
+    }
     waiter.previous = last;
     if (last == null) {
       first = waiter;
@@ -20,6 +26,17 @@ class Line {
       last.next = waiter;
     }
     last = waiter;
+  }
+
+  private void insertBefore(Waiter after, Waiter waiter) {
+    waiter.previous = after.previous;
+    waiter.next = after;
+    if (after.previous == null) {
+      first = waiter;
+    } else {
+      after.previous.next = waiter;
+    }
+    after.previous = waiter;
   }
 
   final void unlink(Waiter waiter) {

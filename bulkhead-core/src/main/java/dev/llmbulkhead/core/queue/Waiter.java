@@ -10,8 +10,16 @@ public class Waiter {
   @Nullable Flow flow;
   long arrival;
 
+  /** When it was first given a turn that may be taken back; 0 if it never was. */
+  long turn;
+
   public Waiter(Contender claim) {
     this.claim = claim;
+  }
+
+  /** Makes this go ahead of those with a later turn or none, whenever it is queued again. */
+  public final void keepTurn(long next) {
+    turn = turn == 0 ? next : turn;
   }
 
   /** Returns whether this takes one of the queue's limited places. */

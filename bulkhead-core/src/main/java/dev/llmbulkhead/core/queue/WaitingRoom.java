@@ -139,8 +139,30 @@ public final class WaitingRoom {
     Flow flow = claim.flow;
     if (flow != null) {
       claim.flow = null;
-      fairQueue.settle(claim, flow, used);
+      fairQueue.settle(claim, flow, Contender.costOf(used));
     }
+  }
+
+  /** Undoes {@link #start}, for a call that the shared limits did not confirm. */
+  public void undo(Contender claim) {
+    ledger.undo(claim);
+    Flow flow = claim.flow;
+    if (flow != null) {
+      claim.flow = null;
+      fairQueue.settle(claim, flow, 0);
+      claim.outOfTurn = false;
+    }
+    freed(claim);
+  }
+
+  /** Begins or ends counting a waiter that has been started but may have to come back. */
+  public void keepPlace(Waiter waiter, boolean kept) {
+    count(waiter, kept ? 1 : -1);
+  }
+
+  /** Returns whether anybody waits in the default queue. */
+  public boolean hasArrivals() {
+    return !arrivals.isEmpty();
   }
 
   public void limitsChanged() {

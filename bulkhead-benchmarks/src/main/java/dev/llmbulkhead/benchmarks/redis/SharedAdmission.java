@@ -1,0 +1,229 @@
+package dev.llmbulkhead.benchmarks.redis;
+
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.benchmarks.harness.Experiment;
+import dev.llmbulkhead.benchmarks.harness.Settings;
+import dev.llmbulkhead.benchmarks.harness.Table;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.redis.OutagePolicy;
+import dev.llmbulkhead.redis.RedisLimits;
+import dev.llmbulkhead.request.LlmRequest;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.redisson.Redisson;
+import org.redisson.api.RPermitExpirableSemaphore;
+import org.redisson.api.RRateLimiter;
+import org.redisson.api.RateType;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+
+/** Admission through Redis, beside Redisson and beside a bare round trip. */
+public final class SharedAdmission implements Experiment {
+  private static final int SLOTS = 10_000;
+  private static final int TOKENS = 1_500;
+  private static final long TOKENS_PER_SECOND = 1_000_000_000;
+  private static final int ROUNDS = 3;
+  private static final LlmRequest REQUEST = LlmRequest.builder().user("Hello").build();
+  private static final CallOptions OPTIONS =
+      CallOptions.defaults().withReservation(Reservation.of(1_000, TOKENS - 1_000));
+  private static final TokenUsage USAGE = TokenUsage.of(1_000, 200);
+
+  /** One admission and its release. It throws if it is refused. */
+  private interface Cycle {
+    void run() throws Exception;
+  }
+
+  @Override
+  public String title() {
+    return "Limits shared through Redis";
+  }
+
+  @Override
+  public String description() {
+    return """
+    One `redis-server` on loopback shares the machine's cores with the callers, which are virtual threads.
+    We take a slot, tokens of a budget and a token quota, then release and settle against usage.
+    Redisson takes a permit of an `RPermitExpirableSemaphore` and tokens of an `RRateLimiter`, then releases the permit; it has no budget and no refund.
+    Its blocking form makes those three calls in turn. Its overlapped form sends both acquisitions at once and does not wait for the release.
+    """;
+  }
+
+  @Override
+  public int order() {
+    return 70;
+  }
+
+  @Override
+  public Table run(Settings settings) throws Exception {
+    Duration each = Duration.ofMillis(settings.quick() ? 400 : 1_500);
+    try (var server = new LocalRedis();
+        var lettuce = RedisClient.create(server.uri())) {
+      var config = new Config();
+      config.useSingleServer().setAddress(server.uri());
+      RedissonClient redisson = Redisson.create(config);
+      LlmBulkhead bulkhead = bulkhead(lettuce);
+      try {
+        var table =
+            new Table("Work", "llm-bulkhead", "Beside", "Its figure", "Ratio", "Target", "");
+        compareThroughput(table, bulkhead, redisson, each);
+        compareLatency(table, bulkhead, lettuce.connect().sync(), each);
+        return table.note(
+            "Each throughput is the median of %d rounds of %d ms, taken in turn after a warm-up."
+                    .formatted(ROUNDS, each.toMillis())
+                + " Admissions and `PING`s are timed in alternate blocks, through the same"
+                + " client.");
+      } finally {
+        bulkhead.close();
+        redisson.shutdown();
+      }
+    }
+  }
+
+  /** It refuses in an outage, so that no call is counted that the server did not decide. */
+  private static LlmBulkhead bulkhead(RedisClient client) {
+    return LlmBulkhead.builder("gpt-4o", SLOTS)
+        .name("benchmark")
+        .tokenBudget((long) SLOTS * TOKENS)
+        .quota(Quota.settled().tokensPerMinute(60 * TOKENS_PER_SECOND))
+        .shareLimits(
+            RedisLimits.of(client)
+                .withTimeout(Duration.ofSeconds(5))
+                .withOutagePolicy(OutagePolicy.REFUSE_ALL))
+        .build();
+  }
+
+  private static void compareThroughput(
+      Table table, LlmBulkhead bulkhead, RedissonClient redisson, Duration each) throws Exception {
+    RPermitExpirableSemaphore slots = redisson.getPermitExpirableSemaphore("slots");
+    slots.trySetPermits(SLOTS);
+    RRateLimiter rate = redisson.getRateLimiter("rate");
+    rate.trySetRate(RateType.OVERALL, TOKENS_PER_SECOND, Duration.ofSeconds(1));
+    List<Cycle> cycles =
+        List.of(
+            () -> bulkhead.acquire(REQUEST, OPTIONS).orElseThrow().release(USAGE),
+            () -> {
+              String permit = slots.tryAcquire(0, 60, TimeUnit.SECONDS);
+              require(permit != null && rate.tryAcquire(TOKENS));
+              slots.release(permit);
+            },
+            () -> {
+              var permit = slots.tryAcquireAsync(0, 60, TimeUnit.SECONDS);
+              var tokens = rate.tryAcquireAsync(TOKENS);
+              require(tokens.get() && permit.get() != null);
+              var _ = slots.releaseAsync(permit.get());
+            });
+    for (Cycle cycle : cycles) {
+      perSecond(cycle, 16, each.multipliedBy(6));
+    }
+    for (int callers : new int[] {1, 16, 256}) {
+      var rounds = new double[cycles.size()][ROUNDS];
+      for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < cycles.size(); i++) {
+          rounds[i][round] = perSecond(cycles.get(i), callers, each);
+        }
+      }
+      double ours = median(rounds[0]);
+      for (int peer = 1; peer < cycles.size(); peer++) {
+        double theirs = median(rounds[peer]);
+        table.row(
+            "Admit + release a second, " + callers + (callers == 1 ? " caller" : " callers"),
+            ours,
+            peer == 1 ? "Redisson, blocking" : "Redisson, overlapped",
+            theirs,
+            times(ours / theirs),
+            "≥ 2×",
+            Table.verdict(ours >= 2 * theirs));
+      }
+    }
+  }
+
+  private static double perSecond(Cycle cycle, int callers, Duration length) throws Exception {
+    long start = System.nanoTime();
+    Callable<Long> caller =
+        () -> {
+          long done = 0;
+          for (; System.nanoTime() - start < length.toNanos(); done++) {
+            cycle.run();
+          }
+          return done;
+        };
+    long total = 0;
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (Future<Long> done : threads.invokeAll(Collections.nCopies(callers, caller))) {
+        total += done.get();
+      }
+    }
+    return total * 1e9 / (System.nanoTime() - start);
+  }
+
+  private static void compareLatency(
+      Table table, LlmBulkhead bulkhead, RedisCommands<String, String> redis, Duration each)
+      throws Exception {
+    perSecond(redis::ping, 1, each.multipliedBy(3));
+    var admissions = new ArrayList<Long>();
+    var pings = new ArrayList<Long>();
+    Callable<Integer> caller =
+        () -> {
+          for (long end = System.nanoTime() + ROUNDS * each.toNanos(); System.nanoTime() < end; ) {
+            for (int i = 0; i < 200; i++) {
+              long start = System.nanoTime();
+              Permit permit = bulkhead.acquire(REQUEST, OPTIONS).orElseThrow();
+              admissions.add(System.nanoTime() - start);
+              permit.release(USAGE);
+            }
+            for (int i = 0; i < 200; i++) {
+              long start = System.nanoTime();
+              redis.ping();
+              pings.add(System.nanoTime() - start);
+            }
+          }
+          return 0;
+        };
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      threads.submit(caller).get();
+    }
+    double ours = medianMicros(admissions);
+    double ping = medianMicros(pings);
+    table.row(
+        "Median admission, µs",
+        ours,
+        "`PING`",
+        ping,
+        times(ours / ping),
+        "≤ 2×",
+        Table.verdict(ours <= 2 * ping));
+  }
+
+  private static void require(boolean admitted) {
+    if (!admitted) {
+      throw new IllegalStateException("Redisson refused a call, so the limits are too low");
+    }
+  }
+
+  private static double medianMicros(List<Long> nanos) {
+    return median(nanos.stream().mapToDouble(time -> time / 1e3).toArray());
+  }
+
+  private static double median(double[] values) {
+    Arrays.sort(values);
+    return values[values.length / 2];
+  }
+
+  private static String times(double ratio) {
+    return String.format(Locale.ROOT, "%.2f×", ratio);
+  }
+}

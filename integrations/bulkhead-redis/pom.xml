@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.llmbulkhead</groupId>
+    <artifactId>llm-bulkhead</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>bulkhead-redis</artifactId>
+  <description>One set of limits for all replicas, on Redis or Valkey.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <version>7.8.0.RELEASE</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

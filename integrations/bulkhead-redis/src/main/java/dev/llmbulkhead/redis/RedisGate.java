@@ -1,0 +1,309 @@
+package dev.llmbulkhead.redis;
+
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.redis.Exchange.Ask;
+import dev.llmbulkhead.redis.Exchange.Proposal;
+import dev.llmbulkhead.redis.Exchange.Question;
+import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.QuotaCost;
+import dev.llmbulkhead.shared.SharedState;
+import dev.llmbulkhead.shared.SharedStats;
+import dev.llmbulkhead.shared.SharedTerms;
+import io.lettuce.core.RedisConnectionException;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a bulkhead's demands: through the server, or by the outage policy while it is lost. */
+final class RedisGate implements Gate, Session.Owner {
+  /** Stands for a grant's time where no window needs it. */
+  private static final long LATELY = 0;
+
+  private final Settings settings;
+  private final Listener listener;
+  private final Guard guard = new Guard();
+  private final Holdings holdings = new Holdings();
+  private final Session session;
+
+  /** Whether a denied call waits to be told to ask again. */
+  private boolean waiting;
+
+  private @Nullable Future<?> quotaAlarm;
+  private long quotaAlarmAt;
+  private boolean windowed;
+  private long pausedUntil;
+  private long outages;
+  private long admittedAlone;
+
+  private RedisGate(Settings settings, SharedTerms terms, Listener listener) {
+    this.settings = settings;
+    this.listener = listener;
+    this.session = new Session(settings, guard, holdings, terms, this);
+  }
+
+  static Gate open(Settings settings, SharedTerms terms, Listener listener) {
+    var gate = new RedisGate(settings, terms, listener);
+    gate.guard.run(gate.session::tick);
+    try {
+      gate.session.firstTry.get(Settings.CONNECT_TIMEOUT, TimeUnit.NANOSECONDS);
+    } catch (ExecutionException unusable) {
+      gate.close();
+      throw new IllegalArgumentException(
+          "The Redis client needs a URI of its own and must not be shut down", unusable.getCause());
+    } catch (TimeoutException silent) {
+      settings.log(Level.WARNING, "starts without its shared limits: the server has not replied");
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    gate.session.firstTry.complete(false);
+    return gate;
+  }
+
+  @Override
+  public CompletionStage<Answer> admit(Demand demand) {
+    var ask = new Ask(demand, new CompletableFuture<>(), System.nanoTime());
+    guard.run(() -> put(ask));
+    return ask.answer();
+  }
+
+  @Override
+  public CompletionStage<Limits> propose(SharedTerms terms) {
+    var proposal = new Proposal(terms, new CompletableFuture<>(), System.nanoTime());
+    guard.run(() -> put(proposal));
+    return proposal.outcome();
+  }
+
+  private void put(Question question) {
+    if (session.state() == SharedState.CONNECTED) {
+      session.ask(question);
+    } else {
+      answerAlone(question);
+    }
+  }
+
+  @Override
+  public void proposeLater(SharedTerms terms) {
+    guard.run(
+        () -> {
+          session.revise(terms);
+          wake();
+        });
+  }
+
+  @Override
+  public void stopWaiting() {
+    guard.run(
+        () -> {
+          waiting = false;
+          holdings.setStopsWaiting(true);
+          session.reportSoon();
+        });
+  }
+
+  @Override
+  public void pause(Duration length) {
+    guard.run(
+        () -> {
+          holdings.pauseUntil(System.nanoTime() + length.toNanos());
+          session.reportSoon();
+        });
+  }
+
+  @Override
+  public SharedStats stats() {
+    synchronized (guard) {
+      Reply last = session.lastReply();
+      return last == null
+          ? new SharedStats(session.state(), 0, 0, 0, outages, admittedAlone)
+          : new SharedStats(
+              session.state(), last.replicas, last.slots, last.tokens, outages, admittedAlone);
+    }
+  }
+
+  @Override
+  public void close() {
+    guard.run(session::leave);
+  }
+
+  @Override
+  public void replied(List<Question> questions, Reply reply) {
+    SharedTerms terms = session.terms();
+    if (reply.terms != null) {
+      windowed = terms.allowances().stream().anyMatch(SharedTerms.Allowance::windowed);
+      guard.defer(() -> listener.limitsChanged(terms.limits()));
+    }
+    if (reply.pausedUntil > reply.now && reply.pausedUntil != pausedUntil) {
+      pausedUntil = reply.pausedUntil;
+      guard.defer(() -> listener.paused(Reply.micros((double) (reply.pausedUntil - reply.now))));
+    }
+    for (int i = 0; i < questions.size(); i++) {
+      Denial denial = reply.denials[i];
+      switch (questions.get(i)) {
+        case Proposal proposal -> guard.defer(() -> proposal.outcome().complete(terms.limits()));
+        case Ask ask when denial != null -> deny(ask, denial);
+        case Ask ask -> {
+          holdings.granted(ask.demand());
+          answer(ask, new Held(ask.demand(), windowed ? reply.now : LATELY));
+        }
+      }
+    }
+    if (!reply.mustWait) {
+      wake();
+    }
+  }
+
+  @Override
+  public void cutOff(List<Question> questions) {
+    wake();
+    questions.forEach(this::answerAlone);
+  }
+
+  @Override
+  public void calledUp() {
+    // This may overtake the reply that denied the call, so it counts even if none is known to wait.
+    waiting = true;
+    wake();
+  }
+
+  @Override
+  public void stateChanged(SharedState previous, SharedState current) {
+    outages += current == SharedState.DISCONNECTED ? 1 : 0;
+    if (session.firstTry.isDone()) {
+      Timer.soon(() -> listener.stateChanged(previous, current));
+      if (current == SharedState.CONNECTED) {
+        guard.defer(() -> settings.log(Level.INFO, "has reached its shared limits"));
+      }
+    }
+  }
+
+  private void answerAlone(Question question) {
+    switch (question) {
+      case Ask ask -> decideAlone(ask);
+      case Proposal proposal -> {
+        var failure = new RedisConnectionException("The server cannot be reached");
+        guard.defer(() -> proposal.outcome().completeExceptionally(failure));
+      }
+    }
+  }
+
+  private void decideAlone(Ask ask) {
+    SharedState state = session.state();
+    OutagePolicy policy = settings.policy();
+    if (state == SharedState.CLOSED
+        || policy == OutagePolicy.REFUSE_ALL
+        || (policy == OutagePolicy.SHARE && state == SharedState.NEVER_CONNECTED)) {
+      answer(ask, new Unavailable());
+      return;
+    }
+    Demand demand = ask.demand();
+    Denial denial =
+        policy == OutagePolicy.SHARE
+            ? Objects.requireNonNull(session.share()).check(demand, holdings, System.nanoTime())
+            : null;
+    if (denial != null) {
+      deny(ask, denial);
+      return;
+    }
+    admittedAlone += demand.slots();
+    holdings.change(demand.slots(), demand.tokens());
+    book(LATELY, demand.cost());
+    answer(ask, new Held(demand, LATELY));
+  }
+
+  private void book(long grantedAt, QuotaCost change) {
+    holdings.settle(grantedAt, change);
+    Share share = session.share();
+    if (share != null) {
+      share.book(change, System.nanoTime());
+    }
+  }
+
+  private void deny(Ask ask, Denial denial) {
+    if (ask.demand().patience().waitsOut(denial)) {
+      waiting = true;
+      if (!denial.lacksSlot() && !denial.lacksTokens()) {
+        wakeAfter(TimeUnit.NANOSECONDS.convert(denial.quotaDelay()));
+      }
+    }
+    answer(ask, denial);
+  }
+
+  private void answer(Ask ask, Answer answer) {
+    guard.defer(() -> ask.answer().complete(answer));
+  }
+
+  /** Time alone brings quota back, and nobody publishes that. */
+  private void wakeAfter(long delay) {
+    if (delay == Long.MAX_VALUE) {
+      return;
+    }
+    if (quotaAlarm != null) {
+      if (quotaAlarmAt - System.nanoTime() <= delay) {
+        return;
+      }
+      quotaAlarm.cancel(false);
+    }
+    quotaAlarmAt = System.nanoTime() + delay;
+    quotaAlarm = Timer.after(delay, () -> guard.run(this::wake));
+  }
+
+  private void wake() {
+    if (quotaAlarm != null) {
+      quotaAlarm.cancel(false);
+      quotaAlarm = null;
+    }
+    if (waiting) {
+      waiting = false;
+      guard.defer(listener::mayRetry);
+    }
+  }
+
+  /** Tells whoever decides that a hold has changed: the server, or else the calls that wait. */
+  private void changed() {
+    if (session.state() == SharedState.CONNECTED) {
+      session.reportSoon();
+    } else {
+      wake();
+    }
+  }
+
+  private final class Held implements Hold {
+    private final long grantedAt;
+    private int slots;
+    private long tokens;
+
+    Held(Demand demand, long grantedAt) {
+      this.grantedAt = grantedAt;
+      this.slots = demand.slots();
+      this.tokens = demand.tokens();
+    }
+
+    @Override
+    public void resize(int newSlots, long newTokens) {
+      guard.run(
+          () -> {
+            holdings.change(newSlots - slots, newTokens - tokens);
+            slots = newSlots;
+            tokens = newTokens;
+            changed();
+          });
+    }
+
+    @Override
+    public void settle(QuotaCost change) {
+      guard.run(
+          () -> {
+            book(grantedAt, change);
+            changed();
+          });
+    }
+  }
+}

@@ -1,0 +1,358 @@
+package dev.llmbulkhead.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.llmbulkhead.redis.Exchange.Kind;
+import dev.llmbulkhead.redis.Exchange.Proposal;
+import dev.llmbulkhead.redis.Exchange.Question;
+import dev.llmbulkhead.shared.QuotaCost;
+import dev.llmbulkhead.shared.SharedState;
+import dev.llmbulkhead.shared.SharedTerms;
+import io.lettuce.core.RedisNoScriptException;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the server's record of this replica in step with its {@link Holdings}.
+ *
+ * <p>In step, numbered exchanges carry changes. Every kind of trouble has the same cure: give up on
+ * the exchanges on their way, and join again with the totals. If the server said that we are out of
+ * step, the questions wait for that. If it failed or was silent, the link is replaced too, and
+ * meanwhile the owner answers them. Everything here runs under the guard.
+ */
+final class Session {
+  /**
+   * A release waits this long for an admission to travel with, if another exchange has just left.
+   */
+  private static final long LINGER = TimeUnit.MILLISECONDS.toNanos(2);
+
+  private static final String NEWS_FOR_ALL = "*";
+  private static final byte[] NOTHING = {};
+
+  /** Hears, under the guard, what becomes of the questions. */
+  interface Owner {
+    void replied(List<Question> questions, Reply reply);
+
+    /** The server is lost, so these will get no reply. */
+    void cutOff(List<Question> questions);
+
+    /** Another replica has made room for this one. */
+    void calledUp();
+
+    void stateChanged(SharedState previous, SharedState current);
+  }
+
+  /** Completes when the first try has come to an end, and fails if the client is unusable. */
+  final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
+
+  private final Settings settings;
+  private final Guard guard;
+  private final Holdings holdings;
+  private final Owner owner;
+  private final String id = "r:" + UUID.randomUUID();
+  private final byte[] idBytes = id.getBytes(UTF_8);
+  private final Pipeline pipeline = new Pipeline();
+  private final Connector connector;
+
+  private SharedState state = SharedState.NEVER_CONNECTED;
+  private SharedTerms terms;
+  private @Nullable Link link;
+  private @Nullable Reply last;
+
+  /** Null while in step. */
+  private @Nullable Share share;
+
+  private long seq;
+  private long lastSentAt;
+  private long lastReplyAt;
+  private long lastTickAt;
+  private boolean stepDue;
+  private boolean lingering;
+  private boolean excused;
+
+  Session(Settings settings, Guard guard, Holdings holdings, SharedTerms terms, Owner owner) {
+    this.settings = settings;
+    this.guard = guard;
+    this.holdings = holdings;
+    this.terms = terms;
+    this.owner = owner;
+    connector = new Connector(settings, guard, this::onMessage, this::onLink, this::onNoLink);
+    lastReplyAt = System.nanoTime();
+    lastTickAt = lastReplyAt;
+    share = new Share(terms, null, lastReplyAt, QuotaCost.NONE);
+  }
+
+  SharedState state() {
+    return state;
+  }
+
+  SharedTerms terms() {
+    return terms;
+  }
+
+  @Nullable Reply lastReply() {
+    return last;
+  }
+
+  @Nullable Share share() {
+    return share;
+  }
+
+  void ask(Question question) {
+    pipeline.add(question);
+    step();
+  }
+
+  /** Makes newer terms this replica's own, and offers them with a join. */
+  void revise(SharedTerms next) {
+    if (next.limits().revision() > terms.limits().revision() && state != SharedState.CLOSED) {
+      fallOutOfStep().revise(next, System.nanoTime());
+      terms = next;
+      join();
+    }
+  }
+
+  /** Sends the holdings' changes: now, or in a moment if that may save an exchange. */
+  void reportSoon() {
+    if (lingering || share != null || !holdings.hasNews()) {
+      return;
+    }
+    if (System.nanoTime() - lastSentAt >= LINGER) {
+      step();
+    } else {
+      lingering = true;
+      var _ = Timer.after(LINGER, () -> guard.run(this::endLinger));
+    }
+  }
+
+  private void endLinger() {
+    lingering = false;
+    if (holdings.hasNews()) {
+      step();
+    }
+  }
+
+  /** Sends a step as soon as one may go. */
+  void step() {
+    stepDue = true;
+    while ((stepDue || pipeline.hasBacklog()) && share == null && pipeline.hasRoom()) {
+      stepDue = false;
+      long now = System.nanoTime();
+      Exchange exchange = pipeline.begin(Kind.STEP, now);
+      List<Question> asked = exchange.questions;
+      SharedTerms offer =
+          !asked.isEmpty() && asked.getLast() instanceof Proposal proposal
+              ? proposal.terms()
+              : null;
+      send(exchange, Objects.requireNonNull(last).stamp, holdings.takeChanges(now), NOTHING, offer);
+    }
+  }
+
+  private Share fallOutOfStep() {
+    pipeline.abandon();
+    if (share == null) {
+      share = new Share(terms, last, lastReplyAt, holdings.spent);
+    }
+    return share;
+  }
+
+  private void join() {
+    Share own = fallOutOfStep();
+    if (link != null) {
+      long now = System.nanoTime();
+      byte[] joining = joining(own.heard, own.owed(now));
+      send(pipeline.begin(Kind.JOIN, now), 0, holdings.takeTotals(now), joining, terms);
+    }
+  }
+
+  private byte[] joining(QuotaCost heard, Map<String, Double> owed) {
+    return TermsJson.JSON.writeValueAsBytes(
+        Map.of(
+            "lease",
+            settings.lease() / 1_000,
+            "generation",
+            last == null ? 0 : last.generation,
+            "replicas",
+            last == null ? 0 : last.replicas,
+            "spent",
+            Exchange.METERS.stream().map(holdings.spent::on).toList(),
+            "heard",
+            Exchange.METERS.stream().map(heard::on).toList(),
+            "owed",
+            owed));
+  }
+
+  private void send(
+      Exchange exchange,
+      long stamp,
+      Exchange.News news,
+      byte[] joining,
+      @Nullable SharedTerms offer) {
+    lastSentAt = exchange.sentAt;
+    Objects.requireNonNull(link)
+        .send(
+            exchange.arguments(idBytes, ++seq, stamp, news, joining, offer),
+            exchange.kind != Kind.STEP,
+            (bytes, failure) -> {
+              if (failure == null) {
+                guard.run(() -> onReply(exchange, bytes));
+              } else {
+                Timer.soon(() -> guard.run(() -> onFailure(exchange, failure)));
+              }
+            });
+  }
+
+  private void onReply(Exchange exchange, byte[] bytes) {
+    if (!pipeline.awaits(exchange)) {
+      return;
+    }
+    if (exchange.kind == Kind.LEAVE) {
+      closeLink();
+      return;
+    }
+    Reply reply;
+    try {
+      reply = bytes.length == 0 ? null : new Reply(bytes, exchange);
+    } catch (RuntimeException unreadable) {
+      lose("its reply cannot be read: " + unreadable);
+      return;
+    }
+    if (reply == null
+        || (reply.terms != null && reply.terms.limits().revision() < terms.limits().revision())) {
+      join();
+      return;
+    }
+    pipeline.end(exchange);
+    terms = Objects.requireNonNullElse(reply.terms, terms);
+    last = reply;
+    lastReplyAt = System.nanoTime();
+    share = null;
+    owner.replied(exchange.questions, reply);
+    if (exchange.kind == Kind.JOIN) {
+      enter(SharedState.CONNECTED);
+      guard.defer(() -> firstTry.complete(true));
+      stepDue |= holdings.hasNews();
+    }
+    if (stepDue || pipeline.hasBacklog()) {
+      step();
+    }
+  }
+
+  private void onFailure(Exchange exchange, Throwable failure) {
+    if (!pipeline.awaits(exchange)) {
+      return;
+    }
+    if (exchange.kind == Kind.LEAVE) {
+      closeLink();
+    } else if (failure instanceof RedisNoScriptException) {
+      join();
+    } else {
+      lose(failure.toString());
+    }
+  }
+
+  private void onMessage(String message) {
+    if (message.equals(id)) {
+      guard.run(owner::calledUp);
+    } else if (message.equals(NEWS_FOR_ALL)) {
+      guard.run(this::step);
+    }
+  }
+
+  private void onLink(Link fresh) {
+    if (link != null || state == SharedState.CLOSED) {
+      fresh.close();
+    } else {
+      link = fresh;
+      join();
+    }
+  }
+
+  private void onNoLink(RuntimeException failure) {
+    if (failure instanceof IllegalStateException) {
+      firstTry.completeExceptionally(failure);
+    }
+    if (link == null && state != SharedState.CLOSED) {
+      Throwable cause = failure.getCause();
+      lose(failure + (cause == null ? "" : ", because of " + cause));
+    }
+  }
+
+  /** Reconnects, notices silence and renews the lease, and then waits for the next tick. */
+  void tick() {
+    if (state == SharedState.CLOSED) {
+      return;
+    }
+    var _ = Timer.after(settings.tick(), () -> guard.run(this::tick));
+    long now = System.nanoTime();
+    // If this process stood still, the reply may be waiting to be read. That excuse works once.
+    excused = !excused && now - lastTickAt > settings.tick() + settings.timeout() / 2;
+    lastTickAt = now;
+    long patience =
+        Math.max(settings.timeout(), state == SharedState.CONNECTED ? 0 : Settings.CONNECT_TIMEOUT);
+    if (link == null) {
+      connector.tryIfDue(now);
+    } else if (pipeline.longestWait(now) > patience && !excused) {
+      lose("it has not replied for " + TimeUnit.NANOSECONDS.toMillis(patience) + " ms");
+    } else if (now - lastSentAt >= settings.heartbeat()) {
+      step();
+    }
+  }
+
+  private void lose(String why) {
+    closeLink();
+    fallOutOfStep();
+    connector.backOff(System.nanoTime());
+    if (state == SharedState.CONNECTED || !firstTry.isDone()) {
+      String text = "cannot reach its shared limits, and follows the policy " + settings.policy();
+      guard.defer(() -> settings.log(Level.WARNING, text + ": " + why));
+    }
+    if (state == SharedState.CONNECTED) {
+      enter(SharedState.DISCONNECTED);
+    }
+    firstTry.complete(false);
+    owner.cutOff(pipeline.takeBacklog());
+  }
+
+  /** Takes this replica off the server, so that the others' shares grow at once. */
+  void leave() {
+    if (state == SharedState.CLOSED) {
+      return;
+    }
+    Share alone = share;
+    fallOutOfStep();
+    enter(SharedState.CLOSED);
+    owner.cutOff(pipeline.takeBacklog());
+    if (link != null && last != null) {
+      long now = System.nanoTime();
+      byte[] leaving =
+          alone == null ? joining(holdings.spent, Map.of()) : joining(alone.heard, alone.owed(now));
+      send(pipeline.begin(Kind.LEAVE, now), last.stamp, holdings.takeTotals(now), leaving, null);
+      var _ = Timer.after(settings.timeout(), () -> guard.run(this::closeLink));
+    } else {
+      closeLink();
+    }
+  }
+
+  private void closeLink() {
+    Link old = link;
+    link = null;
+    if (old != null) {
+      guard.defer(old::close);
+    }
+  }
+
+  private void enter(SharedState next) {
+    SharedState previous = state;
+    state = next;
+    if (previous != next) {
+      owner.stateChanged(previous, next);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+-- The script is state.lua, quota.lua, line.lua and exchange.lua, in that order. It keeps one hash:
+--
+--   state     totals and limits, then the allowances, then the line
+--   terms     the limits as JSON, for replicas to adopt
+--   revision  their revision, in 19 digits: a Lua number would round a large one
+--   r:<id>    a replica's lease and what it holds
+--
+-- Records are packed, as converting numbers to text would take longer than all the rest.
+-- Times are microseconds on the server's clock. A cost is a list with one figure for each meter.
+
+local KEY, ME = KEYS[1], ARGV[1]
+local STATE = '<dddddBddddddddI4'
+local REPLICA = '<ddddddddd'
+local ALLOWANCE = '<I4c0BBdddddI4c0'
+local NEVER = 1e18
+local min, max, pack, unpack_at = math.min, math.max, struct.pack, struct.unpack
+
+local clock = redis.call('TIME')
+local now = clock[1] * 1e6 + clock[2]
+local stored = redis.call('HMGET', KEY, 'state', ME)
+
+-- The generation tells replicas that the hash is not the one they knew, and the stamp that the
+-- terms have changed. Until recover_by, some of the expected replicas have yet to restore their holds.
+local generation, stamp, max_slots, budget, reserve, refunds = now, 0, 0, NEVER, 0, 0
+local replicas, slots, tokens, sweep_at, paused_until, expected, recover_by = 0, 0, 0, 0, 0, 0, 0
+local grants, allowances, line = 0, {}, {}
+
+if stored[1] then
+  local state, count, at = stored[1]
+  generation, stamp, max_slots, budget, reserve, refunds, replicas, slots, tokens, sweep_at,
+    paused_until, expected, recover_by, grants, count, at = unpack_at(STATE, state)
+  for i = 1, count do
+    local name, meter, windowed, capacity, amount, span, spent, as_of, slices
+    name, meter, windowed, capacity, amount, span, spent, as_of, slices, at =
+      unpack_at(ALLOWANCE, state, at)
+    allowances[i] = {name = name, meter = meter, capacity = capacity, amount = amount, span = span,
+      spent = spent, as_of = as_of, slices = windowed == 1 and slices}
+  end
+  if at <= #state then
+    line = cmsgpack.unpack(string.sub(state, at))
+  end
+end
+
+local function read_replica(record)
+  local expires, lease, seq, held_slots, held_tokens, c1, c2, c3, c4 = unpack_at(REPLICA, record)
+  return {expires = expires, lease = lease, seq = seq, slots = held_slots, tokens = held_tokens,
+    spent = {c1, c2, c3, c4}}
+end
+
+local me = stored[2] and read_replica(stored[2])
+
+local function save()
+  local state = pack(STATE, generation, stamp, max_slots, budget, reserve, refunds, replicas, slots,
+    tokens, sweep_at, paused_until, expected, recover_by, grants, #allowances)
+  for _, a in ipairs(allowances) do
+    local slices = a.slices or ''
+    state = state .. pack(ALLOWANCE, #a.name, a.name, a.meter, a.slices and 1 or 0, a.capacity,
+      a.amount, a.span, a.spent, a.as_of, #slices, slices)
+  end
+  if line[1] then
+    state = state .. cmsgpack.pack(line)
+  end
+  if me then
+    local spent = me.spent
+    redis.call('HSET', KEY, 'state', state, ME, pack(REPLICA, now + me.lease, me.lease, me.seq,
+      me.slots, me.tokens, spent[1], spent[2], spent[3], spent[4]))
+  else
+    redis.call('HSET', KEY, 'state', state)
+  end
+end
+

@@ -1,0 +1,166 @@
+package dev.llmbulkhead.redis;
+
+import static dev.llmbulkhead.redis.Fleet.queue;
+import static dev.llmbulkhead.redis.Fleet.refusal;
+import static dev.llmbulkhead.redis.Fleet.shared;
+import static dev.llmbulkhead.redis.Fleet.sized;
+import static dev.llmbulkhead.redis.Fleet.take;
+import static dev.llmbulkhead.redis.Fleet.takeAll;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.llmbulkhead.Admission;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.shared.SharedState;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** The user's own client: credentials, permissions and Sentinel. */
+@ExtendWith(NeedsServer.class)
+class ClientsTest {
+  @AutoClose private final Fleet fleet = new Fleet();
+
+  private static RedisClient client(RedisURI.Builder uri) {
+    return RedisClient.create(Server.RESOURCES, uri.build());
+  }
+
+  @Test
+  void theManualsExamplesWork() throws InterruptedException {
+    try (var node = new Node()) {
+      String redisUri = "redis://" + Node.HOST + ":" + node.port;
+
+      RedisClient redis = RedisClient.create(redisUri);
+      LlmBulkhead bulkhead =
+          LlmBulkhead.builder("gpt-4o", 100)
+              .name("chat")
+              .tokenBudget(400_000)
+              .quota(Quota.openAi().requestsPerMinute(5_000).tokensPerMinute(2_000_000))
+              .shareLimits(RedisLimits.of(redis))
+              .build();
+
+      RedisLimits store =
+          RedisLimits.of(redis)
+              .withKeyPrefix("staging")
+              .withTimeout(Duration.ofSeconds(1))
+              .withOutagePolicy(OutagePolicy.REFUSE_ALL);
+
+      Fleet.awaitState(bulkhead, SharedState.CONNECTED);
+      take(bulkhead, 1).close();
+      fleet.join(store, 1, builder -> builder);
+      assertThat(node.say("KEYS *")).contains("llm-bulkhead:v1:{chat}", "staging:v1:{");
+
+      bulkhead.close();
+      bulkhead.drain();
+      redis.shutdown();
+    }
+  }
+
+  @Test
+  void theManualsPermissionsAreEnoughAndAWrongPasswordIsAnOutage() {
+    String rules =
+        "~llm-bulkhead:* &llm-bulkhead:* +@connection +eval +evalsha +subscribe +publish +time"
+            + " +hget +hmget +hset +hdel +hkeys +pexpire";
+    try (var node = new Node("user app on >right " + rules);
+        var right =
+            client(
+                RedisURI.Builder.redis(Node.HOST, node.port).withAuthentication("app", "right"));
+        var wrong =
+            client(
+                RedisURI.Builder.redis(Node.HOST, node.port).withAuthentication("app", "wrong"))) {
+      RedisLimits store = RedisLimits.of(right).withTimeout(Fleet.NEVER_LATE);
+      LlmBulkhead replica = fleet.join(store, 1, builder -> builder);
+
+      take(replica, 1).close();
+      replica.close();
+
+      Eventually.holds("the leave", () -> node.say("INFO commandstats").contains("cmdstat_hdel"));
+      assertThat(node.say("ACL LOG")).isEqualTo("*0\r\n");
+      LlmBulkhead lockedOut = fleet.start(RedisLimits.of(wrong), 1, builder -> builder);
+      assertThat(shared(lockedOut).state()).isEqualTo(SharedState.NEVER_CONNECTED);
+      refusal(lockedOut, 1);
+    }
+  }
+
+  @Test
+  void withoutChannelsTheHeartbeatWakesWaiters() {
+    try (var node = new Node("user app on >secret ~* resetchannels +@all");
+        var client =
+            client(
+                RedisURI.Builder.redis(Node.HOST, node.port).withAuthentication("app", "secret"))) {
+      RedisLimits store = RedisLimits.of(client).withTimeout(Fleet.NEVER_LATE);
+      Permit held = take(fleet.join(store, 1, builder -> builder.maxQueue(1)), 1);
+      CompletableFuture<Admission> waiter =
+          queue(fleet.join(store, 1, builder -> builder.maxQueue(1)), sized(1));
+
+      held.close();
+
+      assertThat(waiter.join()).isInstanceOf(Permit.class);
+    }
+  }
+
+  @Test
+  void replicasFollowAFailoverToAServerThatHasFallenBehind() {
+    try (var primary = new Node("repl-diskless-sync-delay 0");
+        var standby = new Node("replicaof " + Node.HOST + " " + primary.port)) {
+      Eventually.holds("the standby", () -> primary.say("ROLE").contains("" + standby.port));
+      try (var sentinel =
+              new Node(
+                  "sentinel monitor main " + Node.HOST + " " + primary.port + " 1",
+                  "sentinel down-after-milliseconds main 1500",
+                  "sentinel failover-timeout main 3000");
+          var client = client(RedisURI.Builder.sentinel(Node.HOST, sentinel.port, "main"))) {
+        RedisLimits store = RedisLimits.of(client).withTimeout(Duration.ofSeconds(1));
+        LlmBulkhead a = fleet.join(store, 4, builder -> builder);
+        LlmBulkhead b = fleet.join(store, 4, builder -> builder);
+        take(a, 1);
+        fleet.awaitTotals(1, 0);
+        Eventually.holds("the copy", () -> standby.say("KEYS *").contains(fleet.name));
+        Eventually.holds(
+            "the sentinel", () -> sentinel.say("SENTINEL REPLICAS main").contains("\r\nok\r\n"));
+        primary.say("ACL SETUSER default -psync -sync");
+        primary.say("CLIENT KILL TYPE replica");
+        List<Permit> unreplicated = List.of(take(a, 1), take(a, 1));
+
+        primary.close();
+        Fleet.awaitState(a, SharedState.DISCONNECTED);
+        Fleet.awaitState(b, SharedState.DISCONNECTED);
+
+        fleet.awaitTotals(3, 0);
+        assertThat(takeAll(b, 1)).hasSize(1);
+        unreplicated.forEach(Permit::close);
+        fleet.awaitTotals(2, 0);
+      }
+    }
+  }
+
+  @Test
+  void badSettingsAreNamed() {
+    try (var client = RedisClient.create(Server.RESOURCES)) {
+      RedisLimits store = RedisLimits.of(client);
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> LlmBulkhead.builder("gpt-4o", 1).shareLimits(store).build())
+          .withMessageStartingWith("name is not set");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> fleet.start(store, 1, builder -> builder))
+          .withMessageContaining("needs a URI");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> store.withKeyPrefix("{app}"))
+          .withMessageStartingWith("keyPrefix");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> store.withLease(Duration.ofMillis(99)))
+          .withMessageStartingWith("lease");
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> store.withTimeout(Duration.ofSeconds(Long.MAX_VALUE)))
+          .withMessageStartingWith("timeout");
+    }
+  }
+}

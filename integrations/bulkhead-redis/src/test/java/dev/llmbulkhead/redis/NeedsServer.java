@@ -1,0 +1,33 @@
+package dev.llmbulkhead.redis;
+
+import java.io.IOException;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** Skips tests, saying so, where no server is installed; with {@code -Dredis.required}, fails. */
+final class NeedsServer implements ExecutionCondition {
+  private static final boolean INSTALLED = isInstalled();
+
+  @Override
+  public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+    if (INSTALLED) {
+      return ConditionEvaluationResult.enabled(Node.PROGRAM + " is installed");
+    }
+    String reason =
+        "%s cannot be run: install it, or name another with -Dredis.server".formatted(Node.PROGRAM);
+    if (Boolean.getBoolean("redis.required")) {
+      throw new AssertionError(reason);
+    }
+    System.err.println("Skipping " + context.getDisplayName() + ": " + reason);
+    return ConditionEvaluationResult.disabled(reason);
+  }
+
+  private static boolean isInstalled() {
+    try {
+      return new ProcessBuilder(Node.PROGRAM, "--version").start().onExit().join().exitValue() == 0;
+    } catch (IOException missing) {
+      return false;
+    }
+  }
+}
