@@ -23,6 +23,7 @@
     <module>bulkhead-estimators</module>
     <module>bulkhead-adaptive</module>
     <module>bulkhead-dedup</module>
+    <module>tools/table-fitter</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
     <module>bulkhead-bom</module>

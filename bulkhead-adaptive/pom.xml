@@ -21,5 +21,10 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-estimators</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -32,8 +32,9 @@ public interface AdaptiveEstimator extends TokenEstimator {
    * Learns from a finished call. Usage with an input of 0 teaches nothing.
    *
    * <p>A request that names no model counts for the model that such requests were last estimated
-   * for, which is the bulkhead's. Where bulkheads with different models share this estimator, use
-   * {@link #observe(LlmRequest, String, TokenUsage)}.
+   * for, which is the bulkhead's; before the first such estimate, the last 32 are kept until it.
+   * Where bulkheads with different models share this estimator, use {@link #observe(LlmRequest,
+   * String, TokenUsage)}.
    */
   void observe(LlmRequest request, TokenUsage usage);
 

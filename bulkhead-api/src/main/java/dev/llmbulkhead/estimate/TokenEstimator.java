@@ -50,9 +50,9 @@ public interface TokenEstimator {
   /**
    * Collects the settings of a model-aware estimator.
    *
-   * <p>A model prefix matches, ignoring case, the start of the id as it is written or of the id
-   * without its route, such as {@code us.anthropic.} or {@code openai/}. The longest prefix wins,
-   * and any of yours wins over the built-in tables.
+   * <p>A model prefix matches at the start of any word of the id, so {@code claude} also matches
+   * {@code us.anthropic.claude-sonnet-4-6}. Letter case is ignored and all separators are alike.
+   * The longest prefix wins, and any of yours wins over the built-in tables.
    */
   final class Builder {
     private final Map<String, Double> charsPerToken = new HashMap<>();

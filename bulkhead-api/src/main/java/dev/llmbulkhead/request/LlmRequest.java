@@ -290,7 +290,7 @@ public final class LlmRequest {
      * Returns the request.
      *
      * @throws IllegalArgumentException if a parameter contains itself or is nested more than 200
-     *     deep, or the parameters hold more than 10,000,000 values
+     *     deep, or the parameters hold more than 2,000,000 values
      */
     public LlmRequest build() {
       return new LlmRequest(this);

@@ -24,7 +24,7 @@ final class ParamCopier {
   private static final int MAX_DEPTH = 200;
 
   /** Stops a small graph that shares its nodes from unfolding into a vast tree. */
-  private static final int MAX_VALUES = 10_000_000;
+  private static final int MAX_VALUES = 2_000_000;
 
   private String param = "";
   private int values;

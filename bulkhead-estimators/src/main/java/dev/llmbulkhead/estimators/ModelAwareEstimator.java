@@ -13,6 +13,8 @@ import dev.llmbulkhead.spi.EstimatorProvider.Settings;
 import java.lang.System.Logger.Level;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
@@ -30,8 +32,9 @@ final class ModelAwareEstimator implements TokenEstimator {
 
   private final Settings settings;
   private final Prefixes<UnaryOperator<TextCounter>> ownCounters = new Prefixes<>();
-  private final Cache<String, Resolved> byId = boundedCache();
-  private final Cache<String, Boolean> noticed = boundedCache();
+  private final Cache<String, Resolved> byId =
+      Caffeine.newBuilder().maximumSize(MOST_IDS).executor(Runnable::run).build();
+  private final Set<String> noticed = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean counterFailed = new AtomicBoolean();
 
   /** Most estimators see one id. Read without synchronisation, which an immutable value allows. */
@@ -46,10 +49,6 @@ final class ModelAwareEstimator implements TokenEstimator {
     settings.textCounters().keySet().stream()
         .filter(prefix -> !prefix.isEmpty())
         .forEach(prefix -> ownCounters.add(exactly(prefix).orElseThrow(), prefix));
-  }
-
-  private static <V> Cache<String, V> boundedCache() {
-    return Caffeine.newBuilder().maximumSize(MOST_IDS).executor(Runnable::run).build();
   }
 
   @Override
@@ -107,7 +106,7 @@ final class ModelAwareEstimator implements TokenEstimator {
   }
 
   private void noticeUnknown(String id) {
-    if (noticed.asMap().putIfAbsent(id.strip().toLowerCase(Locale.ROOT), true) != null) {
+    if (noticed.size() >= MOST_IDS || !noticed.add(id.strip().toLowerCase(Locale.ROOT))) {
       return;
     }
     String printable = '"' + id.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?") + '"';

@@ -31,9 +31,10 @@ final class RequestWeigher {
 
   /** Returns a whole number: 0 for an empty request, at least 1 if it holds any text. */
   double tokens(LlmRequest request) {
-    double share = TextCounter.shareToRead(request.textLength());
+    long length = request.textLength();
+    double share = TextCounter.shareToRead(length);
     double tokens = conversation(request, share) + tools(request, share) + response(request, share);
-    if (tokens == 0) {
+    if (tokens == 0 && length == 0) {
       return 0;
     }
     Framing framing = profile.framing();
@@ -61,14 +62,12 @@ final class RequestWeigher {
   private double blocks(List<Block> blocks, double share) {
     double tokens = 0;
     for (int i = 0; i < blocks.size(); i++) {
-      Block block = blocks.get(i);
-      // Plain text skips the switch, which is slow until the JIT's last tier has compiled it.
-      tokens += block instanceof Block.Text(String text) ? text(text, share) : other(block, share);
+      tokens += block(blocks.get(i), share);
     }
     return tokens;
   }
 
-  private double other(Block block, double share) {
+  private double block(Block block, double share) {
     Framing framing = profile.framing();
     return switch (block) {
       case Block.Text(String text) -> text(text, share);

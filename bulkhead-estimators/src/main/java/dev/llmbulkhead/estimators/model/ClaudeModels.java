@@ -6,6 +6,7 @@ import dev.llmbulkhead.estimators.media.ImagePrice;
 import dev.llmbulkhead.estimators.media.MediaPrices;
 import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
 import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
+import dev.llmbulkhead.estimators.text.TextCounter;
 import dev.llmbulkhead.estimators.text.Vocabulary;
 
 /**
@@ -13,8 +14,13 @@ import dev.llmbulkhead.estimators.text.Vocabulary;
  * the usage that they report; {@code docs/estimates.md} says how sure that is.
  */
 final class ClaudeModels {
-  private static final double BEFORE_4_7 = 1.1;
-  private static final double FROM_4_7 = 1.4;
+  private static final TextCounter BEFORE_4_7 = Vocabulary.CL100K.times(1.1);
+  private static final TextCounter FROM_4_7 = Vocabulary.CL100K.times(1.4);
+
+  private static final MediaPrices EARLIER_MEDIA =
+      new MediaPrices(ImagePrice.claude(1568, 1568), 2500, 32, 300);
+  static final MediaPrices LATER_MEDIA =
+      new MediaPrices(ImagePrice.claude(2576, 4784), 3000, 32, 300);
 
   private ClaudeModels() {}
 
@@ -43,18 +49,18 @@ final class ClaudeModels {
 
   private static ModelProfile earlier(int toolPrompt, int forcedToolPrompt) {
     return new ModelProfile(
-        Vocabulary.CL100K.times(BEFORE_4_7),
+        BEFORE_4_7,
         new Framing(4, 0, 3, 35, 12, 29),
         tools(toolPrompt, forcedToolPrompt),
-        new MediaPrices(ImagePrice.claude(1568, 1568), 2500, 32, 300));
+        EARLIER_MEDIA);
   }
 
   private static ModelProfile later(int toolPrompt, int forcedToolPrompt) {
     return new ModelProfile(
-        Vocabulary.CL100K.times(FROM_4_7),
+        FROM_4_7,
         new Framing(3, 0, 3, 35, 12, 0),
         tools(toolPrompt, forcedToolPrompt),
-        new MediaPrices(ImagePrice.claude(2576, 4784), 3000, 32, 300));
+        LATER_MEDIA);
   }
 
   private static ToolPrices tools(int prompt, int forcedPrompt) {

@@ -2,7 +2,6 @@ package dev.llmbulkhead.estimators.model;
 
 import static dev.llmbulkhead.estimators.model.SchemaStyle.SPACED_JSON;
 
-import dev.llmbulkhead.estimators.media.ImagePrice;
 import dev.llmbulkhead.estimators.media.MediaPrices;
 import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
 import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
@@ -11,8 +10,8 @@ import dev.llmbulkhead.estimators.text.Vocabulary;
 
 /** Open models, whose templates vary with the server that runs them, and unknown ones. */
 final class OtherModels {
-  private static final MediaPrices MEDIA =
-      new MediaPrices(ImagePrice.claude(2576, 4784), 3000, 32, 300);
+  /** The newer Claude's prices are on the high side of those that are published. */
+  private static final MediaPrices MEDIA = ClaudeModels.LATER_MEDIA;
 
   /** cl100k is the costliest of the five on most scripts, and Gemma on numbers and markup. */
   private static final TextCounter CAUTIOUS =
@@ -34,12 +33,9 @@ final class OtherModels {
         new ModelProfile(Vocabulary.LLAMA3, new Framing(30, 0, 5, 10, 5, 0), tools(150), MEDIA),
         "llama-3-1",
         "llama-3-2",
-        "llama-3-3",
-        "llama3-1",
-        "llama3-2",
-        "llama3-3");
+        "llama-3-3");
     // These have a vocabulary of only 32,000, and no table.
-    models.add(new ModelProfile(CAUTIOUS, llama, tools(150), MEDIA), "llama-2", "llama2");
+    models.add(new ModelProfile(CAUTIOUS, llama, tools(150), MEDIA), "llama-2");
     models.add(
         new ModelProfile(Vocabulary.QWEN3, new Framing(3, 5, 5, 14, 5, 0), tools(80), MEDIA),
         "qwen",

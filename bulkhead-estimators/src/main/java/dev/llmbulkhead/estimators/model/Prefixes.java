@@ -12,10 +12,12 @@ import java.util.regex.Pattern;
  * us.anthropic.claude-sonnet-4-5-20250929-v1:0}, {@code anthropic/claude-sonnet-4.5}, {@code
  * ft:gpt-4o-mini:acme::x1}, or a deployment called {@code prod_GPT-4o}.
  *
- * <p>Letter case is ignored, and all separators are alike. Filled once, then only read.
+ * <p>Letter case is ignored, and all separators are alike; one before a number may be left out.
+ * Filled once, then only read.
  */
 public final class Prefixes<V> {
-  private static final Pattern SEPARATOR = Pattern.compile("%3a|%2f|[^\\p{L}\\p{N}]");
+  private static final Pattern SEPARATOR =
+      Pattern.compile("%3a|%2f|[^\\p{L}\\p{N}]|(?<=\\p{L})(?=\\d)");
 
   private final Map<String, V> longestFirst =
       new TreeMap<>(

@@ -20,11 +20,11 @@ public final class Features {
   /** How many characters a gram covers at most. */
   public static final int CONTEXT = 4;
 
-  /** The number of grams, whose indexes come first in a table. */
-  public static final int GRAMS = 1 << Character.SIZE;
+  /** The length of each part of a table: ASCII grams, other grams, characters. */
+  public static final int PART = 1 << Character.SIZE;
 
-  /** The length of a table: the grams, then the characters. */
-  public static final int SIZE = GRAMS + (1 << Character.SIZE);
+  /** The length of a table. */
+  public static final int SIZE = 3 * PART;
 
   private static final long[] CODES = new long[1 << Character.SIZE];
 
@@ -43,8 +43,7 @@ public final class Features {
 
   /** Large alphabets get short grams, or the table would drown in rare ones. */
   private static int gramLength(int c) {
-    // Four tells a third digit from a fourth, and spans two Indic syllables.
-    if ((c >= '0' && c <= '9') || (c >= 0x900 && c < 0xE00)) {
+    if (c >= '0' && c <= '9') { // Enough to tell a third digit from a fourth.
       return CONTEXT;
     }
     return c < 0x1200 || (c >= 0x1780 && c < 0x2000) ? 3 : 2;
@@ -55,18 +54,23 @@ public final class Features {
     return (history >>> Character.SIZE) ^ CODES[c];
   }
 
-  /** Returns the table index of the gram that ends a history. */
-  public static int gramIndex(long history) {
+  /** Returns whether {@code c} has an ASCII gram, or else another gram and a weight of its own. */
+  public static boolean isAscii(char c) {
+    return c < 0x80;
+  }
+
+  /** Returns the table index of a gram that ends in an ASCII character. */
+  public static int asciiGramIndex(long history) {
     return (char) history;
   }
 
-  /** Returns whether {@code c} has a weight of its own. */
-  public static boolean hasCharIndex(char c) {
-    return c >= 0x80;
+  /** Returns the table index of a gram that ends in any other character. */
+  public static int otherGramIndex(long history) {
+    return PART + (char) history;
   }
 
   /** Returns the table index of a character. */
   public static int charIndex(char c) {
-    return GRAMS + c;
+    return 2 * PART + c;
   }
 }

@@ -10,13 +10,16 @@ import java.util.zip.GZIPOutputStream;
 /** Estimates one tokenizer's count by adding a fitted weight for each of the {@link Features}. */
 public final class WeightTable implements TextCounter {
   /** The weight of one token. */
-  public static final int UNIT = 512;
+  public static final int UNIT = 256;
 
   /** Short, so that a sample visits many places, yet long beside the context that it needs. */
   private static final int WINDOW = 48;
 
   /** No tokenizer has a token of more characters. */
   private static final int LONGEST_TOKEN = 128;
+
+  /** No token is shorter than a byte of UTF-8. */
+  private static final double MOST_BYTES_PER_CHAR = 3;
 
   private static final int LEAD = Features.CONTEXT - 1;
   private static final int GOLDEN_RATIO = 0x9E3779B9;
@@ -49,11 +52,6 @@ public final class WeightTable implements TextCounter {
     }
   }
 
-  /** Returns the tokens in a text that stands alone. */
-  public double tokens(String text) {
-    return tokens(text, TextCounter.shareToRead(text.length()));
-  }
-
   /** Returns at least 1, unless the text is empty. */
   @Override
   public double tokens(String text, double share) {
@@ -63,7 +61,8 @@ public final class WeightTable implements TextCounter {
     double weight =
         windows < length / (WINDOW + LEAD) ? sample(text, windows, buffer) : readAll(text, buffer);
     Scratch.giveBack(buffer);
-    return Math.max(weight / UNIT, Math.ceilDiv(length, LONGEST_TOKEN));
+    return Math.clamp(
+        weight / UNIT, Math.ceilDiv(length, LONGEST_TOKEN), MOST_BYTES_PER_CHAR * length);
   }
 
   private double readAll(String text, char[] buffer) {
@@ -107,11 +106,12 @@ public final class WeightTable implements TextCounter {
     int sum = 0;
     for (int i = lead, end = lead + to - from; i < end; i++) {
       char c = buffer[i];
-      if (Features.hasCharIndex(c)) {
-        sum += table[Features.charIndex(c)];
-      }
       history = Features.next(history, c);
-      sum += table[Features.gramIndex(history)];
+      if (Features.isAscii(c)) {
+        sum += table[Features.asciiGramIndex(history)];
+      } else {
+        sum += table[Features.otherGramIndex(history)] + table[Features.charIndex(c)];
+      }
     }
     return sum;
   }

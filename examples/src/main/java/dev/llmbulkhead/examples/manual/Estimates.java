@@ -1,0 +1,34 @@
+package dev.llmbulkhead.examples.manual;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.estimate.AdaptiveEstimator;
+import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.request.LlmRequest;
+
+/** The snippets of docs/estimates.md. */
+final class Estimates {
+  private Estimates() {}
+
+  static Reservation estimate(LlmBulkhead bulkhead, LlmRequest request) {
+    Reservation reservation = bulkhead.estimate(request);
+    return reservation;
+  }
+
+  static LlmBulkhead settings() {
+    TokenEstimator estimator =
+        TokenEstimator.builder()
+            .charsPerToken("acme-large", 3.2)
+            .opaqueBlockTokens("image", 1_500)
+            .build();
+    LlmBulkhead bulkhead = LlmBulkhead.builder("acme-large-2", 10).estimator(estimator).build();
+    return bulkhead;
+  }
+
+  static LlmBulkhead adaptive() {
+    AdaptiveEstimator estimator = AdaptiveEstimator.create();
+    LlmBulkhead bulkhead =
+        LlmBulkhead.builder("claude-sonnet-4-6", 10).estimator(estimator).build();
+    return bulkhead;
+  }
+}
