@@ -1,0 +1,156 @@
+package dev.llmbulkhead.examples;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.classfile.ClassFile;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReader;
+import java.lang.module.ModuleReference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What each module shows to users. Declarations are read as source, so build order is no matter.
+ */
+class ModulesTest {
+  /** A Maven module that holds code. */
+  private record Source(Path folder) {
+    static List<Source> under(String glob) throws IOException {
+      return Checkout.files(glob + "/pom.xml").stream()
+          .map(pom -> new Source(pom.getParent()))
+          .filter(source -> Files.exists(source.folder().resolve("src/main/java")))
+          .toList();
+    }
+
+    String declaration() {
+      return Checkout.read(folder.resolve("src/main/java/module-info.java"))
+          .replaceAll("(?s)/\\*.*?\\*/|//[^\n]*", "");
+    }
+
+    String name() {
+      return matches("\\bmodule\\s+([\\w.]+)\\s*\\{", declaration()).getFirst();
+    }
+
+    /** Returns the packages that are exported or opened to everyone. */
+    List<String> exposed() {
+      assertThat(declaration()).doesNotContainPattern("\\bopen\\s+module");
+      return matches("(?:exports|opens)\\s+([\\w.]+)\\s*;", declaration());
+    }
+
+    String pom() {
+      return Checkout.read(folder.resolve("pom.xml"));
+    }
+  }
+
+  @Test
+  void ofTheSixModulesOnlyTheApiHasUnqualifiedExports() throws IOException {
+    Map<String, List<String>> exposed =
+        Source.under("bulkhead-{api,core,estimators,adaptive,dedup,benchmarks}").stream()
+            .collect(toMap(Source::name, Source::exposed));
+
+    assertThat(exposed.remove("dev.llmbulkhead"))
+        .containsExactlyInAnyOrder(
+            "dev.llmbulkhead",
+            "dev.llmbulkhead.batch",
+            "dev.llmbulkhead.estimate",
+            "dev.llmbulkhead.limits",
+            "dev.llmbulkhead.monitor",
+            "dev.llmbulkhead.quota",
+            "dev.llmbulkhead.request",
+            "dev.llmbulkhead.shared");
+    assertThat(exposed)
+        .hasSize(5)
+        .allSatisfy((name, packages) -> assertThat(packages).as(name).isEmpty());
+  }
+
+  @Test
+  void anIntegrationExportsOnlyItsEntryPackage() throws IOException {
+    assertThat(Source.under("integrations/*").stream().filter(ModulesTest::isPublished))
+        .allSatisfy(source -> assertThat(source.exposed()).containsExactly(source.name()));
+  }
+
+  @Test
+  void theExamplesRequireOnlyTheApiAndTheJdk() {
+    String declaration = new Source(Checkout.ROOT.resolve("examples")).declaration();
+    assertThat(matches("requires\\s+([^;]+);", declaration))
+        .filteredOn(name -> !name.matches("(java|jdk)\\..*"))
+        .containsExactly("dev.llmbulkhead");
+  }
+
+  @Test
+  void everyServiceIsAlsoProvidedOnTheClassPath() throws IOException {
+    for (Source source : Source.under("{*,integrations/*}")) {
+      for (String service : matches("provides\\s+([\\w.]+)", source.declaration())) {
+        assertThat(source.folder().resolve("src/main/resources/META-INF/services"))
+            .isDirectoryContaining(file -> file.toString().endsWith(service));
+      }
+    }
+  }
+
+  @Test
+  void theBomListsEveryPublishedModuleAtThisVersion() throws IOException {
+    String bom = Checkout.read(Checkout.ROOT.resolve("bulkhead-bom/pom.xml"));
+    String root = Checkout.read(Checkout.ROOT.resolve("pom.xml"));
+    List<String> published =
+        Source.under("{*,integrations/*}").stream()
+            .filter(ModulesTest::isPublished)
+            .map(s -> matches("(?s)</parent>.*?<artifactId>(.*?)<", s.pom()).getFirst())
+            .toList();
+
+    assertThat(matches("(?s)<dependency>.*?<artifactId>(.*?)<", bom))
+        .as("the artifacts in bulkhead-bom/pom.xml")
+        .containsExactlyInAnyOrderElementsOf(published);
+    assertThat(matches("<version>(.*?)<", bom).getFirst())
+        .isEqualTo(matches("<version>(.*?)<", root).getFirst());
+  }
+
+  @Test
+  void onlyTheCoresScopePackageUsesPreviewFeatures() throws IOException {
+    Path[] library =
+        Pattern.compile(File.pathSeparator)
+            .splitAsStream(Checkout.read(Path.of("target", "library-path.txt")))
+            .map(Path::of)
+            .toArray(Path[]::new);
+    var marked = new ArrayList<String>();
+    for (ModuleReference module : ModuleFinder.of(library).findAll()) {
+      if (module.descriptor().name().startsWith("dev.llmbulkhead")) {
+        marked.addAll(previewClasses(module));
+      }
+    }
+    assertThat(marked).isNotEmpty().allMatch(f -> f.startsWith("dev/llmbulkhead/core/scope/"));
+  }
+
+  private static List<String> previewClasses(ModuleReference module) throws IOException {
+    var marked = new ArrayList<String>();
+    try (ModuleReader reader = module.open();
+        Stream<String> files = reader.list()) {
+      for (String file : files.filter(name -> name.endsWith(".class")).toList()) {
+        try (InputStream in = reader.open(file).orElseThrow()) {
+          int minor = ClassFile.of().parse(in.readAllBytes()).minorVersion();
+          if (minor == ClassFile.PREVIEW_MINOR_VERSION) {
+            marked.add(file);
+          }
+        }
+      }
+    }
+    return marked;
+  }
+
+  private static boolean isPublished(Source source) {
+    return !source.pom().contains("<unpublished>true");
+  }
+
+  private static List<String> matches(String regex, String text) {
+    return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1)).toList();
+  }
+}
