@@ -101,6 +101,12 @@ public record ChargingRule(
     return new ChargingRule(basis, refunds, cacheReadsFree, weight, refill, requestSpan, headroom);
   }
 
+  /** Returns a copy for a provider that counts in fixed windows, with the headroom for that. */
+  public ChargingRule windowed() {
+    return new ChargingRule(
+        basis, refunds, cacheReadsFree, outputWeight, Refill.WINDOWED, requestSpan, AZURE.headroom);
+  }
+
   /**
    * Returns this rule as it applies to a model. Only {@link #BEDROCK} depends on it, for its output
    * weight; a rule with a weight of your own stays as it is. A bulkhead does this with its model.

@@ -95,6 +95,15 @@ record Account(
               TOKENS,
               judge -> judge.outputFactor(CLAUDE_WEIGHT_ON_BEDROCK)));
 
+  /** Bedrock does not say how it refills. This is the reading that its preset does not follow. */
+  static final Account BEDROCK_IN_WINDOWS =
+      new Account(
+          "Bedrock, were it fixed windows",
+          QuotaRule.BEDROCK,
+          Map.of(REQUESTS, 1000L, TOKENS, 600_000L),
+          TOKENS,
+          judge -> judge.outputFactor(CLAUDE_WEIGHT_ON_BEDROCK).fixedWindows());
+
   Account {
     limits = new EnumMap<>(limits);
   }
@@ -137,7 +146,7 @@ record Account(
 
   /** Returns the quota on scaled time. */
   Quota quota(Duration minute) {
-    Quota quota =
+    Quota preset =
         switch (rule) {
           case OPENAI -> Quota.openAi();
           case AZURE -> Quota.azure();
@@ -145,6 +154,12 @@ record Account(
           case GEMINI -> Quota.gemini();
           case BEDROCK -> Quota.bedrock();
         };
+    return limiting(preset, minute);
+  }
+
+  /** Returns a preset with this account's limits. */
+  Quota limiting(Quota preset, Duration minute) {
+    Quota quota = preset;
     for (var limit : limits.entrySet()) {
       quota = quota.limit(Meter.valueOf(limit.getKey().name()), limit.getValue(), minute);
     }

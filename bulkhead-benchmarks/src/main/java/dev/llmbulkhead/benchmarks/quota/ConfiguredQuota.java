@@ -3,6 +3,8 @@ package dev.llmbulkhead.benchmarks.quota;
 import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Quota;
 
 /** The bulkhead is told the quota. */
 public final class ConfiguredQuota implements Experiment {
@@ -54,6 +56,17 @@ public final class ConfiguredQuota implements Experiment {
           runs.retrying(),
           runs.bucket4j());
     }
-    return table.note(Runs.method(settings));
+    Account strict = Account.BEDROCK_IN_WINDOWS;
+    var runs = new Runs(strict, false, false, settings);
+    Quota windowed = Quota.of(ChargingRule.BEDROCK.forModel(strict.model()).windowed());
+    return table
+        .note(
+            "Bedrock does not say how it refills. Judged in fixed windows, its preset gets %s, and its `windowed()` rule %s."
+                .formatted(
+                    runs.bulkhead(BulkheadClient.waiting(strict).quota(strict.quota())),
+                    runs.bulkhead(
+                        BulkheadClient.waiting(strict)
+                            .quota(strict.limiting(windowed, Account.MINUTE)))))
+        .note(Runs.method(settings));
   }
 }

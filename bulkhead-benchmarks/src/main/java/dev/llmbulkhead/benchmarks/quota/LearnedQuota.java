@@ -55,6 +55,7 @@ public final class LearnedQuota implements Experiment {
         """
         Requests that are checked each second or ten leave no room for a cushion, and no header shows them. The second
         client's random clumps then cause 429s at any pace, so fewer 429s can be had only for less use.
+        Learning from 429s alone costs one every minute or two, so it cannot keep to 1% below about 100 calls a minute.
         """);
     return table.note(Runs.method(settings));
   }
