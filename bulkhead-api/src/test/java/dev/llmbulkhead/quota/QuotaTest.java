@@ -34,6 +34,8 @@ class QuotaTest {
     assertThat(bursts(Quota.anthropic())).containsExactly(9L, 4500L, 81_000L);
     assertThat(bursts(Quota.azure())).containsExactly(10L, 5000L, 90_000L);
     assertThat(bursts(Quota.gemini())).containsExactly(600L, 5000L, 90_000L);
+    assertThat(bursts(Quota.of(ChargingRule.BEDROCK.windowed())))
+        .containsExactly(600L, 5000L, 90_000L);
     assertThat(bursts(Quota.bedrock())).containsExactly(540L, 4500L, 81_000L);
   }
 

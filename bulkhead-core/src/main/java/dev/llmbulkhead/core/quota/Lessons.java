@@ -81,6 +81,9 @@ final class Lessons {
     if (!fresh || reported.explain(meter, sent == null ? now - Nanos.SECOND : sent.time, now)) {
       return;
     }
+    if (meter == null && reported.showsTokens()) {
+      meter = Meter.REQUESTS; // A lack of tokens would have shown.
+    }
     boolean mayBeRequests = meter == null || meter == Meter.REQUESTS;
     if (!(mayBeRequests && reported.spreadRequests(rule, now))) {
       pacer.exhausted(meter, rule.refill(), now + pause.left(now), now);

@@ -19,18 +19,12 @@ import org.jspecify.annotations.Nullable;
  * the bulkhead's lock; it runs no user code but the time source, and never throws.
  */
 public final class QuotaLedger {
-  /** A tab is opened after this many calls that came at most {@link #BUSY_GAP} apart. */
-  private static final int BUSY_CALLS = 64;
-
-  private static final long BUSY_GAP = 20_000;
-
-  /** Feedback counts again once only one upstream has been seen for this long. */
-  private static final long MIXED_FOR = Nanos.MINUTE;
-
   private final TimeSource time;
   private final String model;
   private final long origin;
   private final Books books = new Books();
+  private final Upstreams upstreams = new Upstreams();
+  private final Tempo tempo = new Tempo();
 
   private long now;
   private int maxConcurrent;
@@ -39,17 +33,11 @@ public final class QuotaLedger {
   private Forecast forecast = new Forecast(rule);
 
   private @Nullable Tab tab;
-  private long busyCalls;
-  private long lastBusy;
 
   /** Calls not yet ended, and how many of them were taken on a tab. */
   private long running;
 
   private long runningOnTabs;
-
-  private @Nullable String upstream;
-  private long mixedUntil;
-  private long lastCallToOtherUpstream = -1;
 
   private long throttled;
   private long refused;
@@ -181,18 +169,18 @@ public final class QuotaLedger {
     }
     Charge charge = new Charge(need, new Stamp(rule, false), input, output);
     books.take(charge, now);
-    countBusy(1);
+    tempo.count(1, now);
     return charge;
   }
 
   /** Opens a tab, if calls come fast enough to need one and this call fits on it. */
   private @Nullable Tab openTab(long input, long output) {
-    if (busyCalls >= BUSY_CALLS && books.lessons.isAtRest()) {
+    if (tempo.isFast() && books.lessons.isAtRest()) {
       Tab fresh = new Tab(rule, books.roomForTab(forecast, now));
       if (fresh.fits(input, output)) {
         tab = fresh;
       } else {
-        busyCalls = 0;
+        tempo.reset();
       }
     }
     return tab;
@@ -294,11 +282,9 @@ public final class QuotaLedger {
       }
       case Feedback.ChargedBy _, Feedback.Limit _ -> {}
     }
-    boolean misplaced =
-        now < mixedUntil || (charge != null && charge.stamp.call <= lastCallToOtherUpstream);
     // Once a call has been turned away, any more feedback is from a retry that its callback made by
     // itself, and its stamp does not say when that was sent.
-    if (misplaced
+    if (!upstreams.isCurrent(charge, now)
         || !learn(charge == null || charge.failed ? null : charge, feedback, slotsInUse)) {
       ignored++;
     }
@@ -353,14 +339,12 @@ public final class QuotaLedger {
    * back calls to another, so on a change all that was learned is forgotten.
    */
   public void upstream(String key) {
-    if (upstream != null && !upstream.equals(key)) {
+    if (upstreams.differs(key)) {
       tick();
-      mixedUntil = now + MIXED_FOR;
-      lastCallToOtherUpstream = books.history.lastCall();
+      upstreams.changed(books.history.lastCall(), now);
       books.forget(now);
       chooseRule();
     }
-    upstream = key;
   }
 
   /** Returns the state now. */
@@ -371,7 +355,7 @@ public final class QuotaLedger {
         books.levels(now),
         Duration.ofNanos(books.lessons.pause.left(now)),
         cap >= maxConcurrent ? OptionalInt.empty() : OptionalInt.of(cap),
-        now < mixedUntil,
+        upstreams.areMixed(now),
         throttled,
         refused,
         overloaded,
@@ -412,12 +396,7 @@ public final class QuotaLedger {
     if (open != null) {
       tab = null;
       books.close(open, now);
-      countBusy(open.spent(Meter.REQUESTS));
+      tempo.count(open.spent(Meter.REQUESTS), now);
     }
-  }
-
-  private void countBusy(long calls) {
-    busyCalls = now - lastBusy <= BUSY_GAP * calls && calls > 0 ? busyCalls + calls : 0;
-    lastBusy = now;
   }
 }

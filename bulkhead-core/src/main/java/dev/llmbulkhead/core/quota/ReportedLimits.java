@@ -156,6 +156,11 @@ final class ReportedLimits {
         || counted().stream().anyMatch(c -> named.test(c.rate.meter()) && c.isOverspent(now));
   }
 
+  /** Returns whether the provider reports what is left of a limit on tokens. */
+  boolean showsTokens() {
+    return mirrors().stream().anyMatch(mirror -> mirror.meter != Meter.REQUESTS);
+  }
+
   /**
    * Spreads the reported requests a minute over its seconds, as providers may demand without their
    * headers showing it. Returns false if that was not possible, or was already being done.

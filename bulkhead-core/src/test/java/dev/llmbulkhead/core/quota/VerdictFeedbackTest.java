@@ -6,6 +6,7 @@ import static dev.llmbulkhead.quota.Feedback.limit;
 import static dev.llmbulkhead.quota.Feedback.overloaded;
 import static dev.llmbulkhead.quota.Feedback.refused;
 import static dev.llmbulkhead.quota.Feedback.throttled;
+import static dev.llmbulkhead.quota.Meter.REQUESTS;
 import static dev.llmbulkhead.quota.Meter.TOKENS;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -139,6 +140,21 @@ class VerdictFeedbackTest {
       assertThat(rig.level(TOKENS).rate().amount()).isBetween(4000L, 6000L);
       rig.pass(1200);
       assertThat(rig.stats().levels()).isEmpty();
+    }
+
+    @Test
+    void whileTokensAreSaidToBeLeftItIsRequestsThatArePaced() {
+      Rig rig = Rig.learning();
+      Feedback plenty = limit(TOKENS, 1_000_000, 990_000);
+      rig.hear(100, plenty, throttled(Duration.ZERO));
+      for (int i = 0; i < 30; i++) {
+        rig.pass(1);
+        rig.hear(100);
+      }
+      rig.hear(100, plenty, throttled(Duration.ZERO));
+
+      assertThat(rig.level(REQUESTS).rate().amount()).isBetween(50L, 60L);
+      assertThat(rig.level(TOKENS).rate().amount()).isEqualTo(1_000_000);
     }
 
     @Test
