@@ -19,6 +19,9 @@ import dev.llmbulkhead.simulator.ReceivedCall;
 import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
 import dev.llmbulkhead.simulator.Reply;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -208,6 +211,28 @@ class CallsTest extends Scenario {
 
     try (Permit _ = takeSlot()) {
       assertThat(refusal(ask(Ask.stream()))).isEqualTo(RejectReason.TIMEOUT);
+    }
+  }
+
+  @ParameterizedTest(name = "deduplicated: {0}")
+  @ValueSource(booleans = {false, true})
+  void cancelsAtAnyMomentLeaveEverySlotUsable(boolean deduplicated) throws Exception {
+    use(deduplicated ? slots(2).fairQueue(100).deduplicate() : slots(2).fairQueue(100));
+    var random = new Random(6);
+    var kept = new ArrayList<Answer>();
+
+    for (int i = 0; i < 40; i++) {
+      Answer answer = start(Ask.plain().streamed(random.nextBoolean()));
+      if (i % 4 == 0) {
+        kept.add(answer);
+      } else {
+        LockSupport.parkNanos(random.nextInt(4_000_000));
+        answer.cancel();
+      }
+    }
+
+    for (Answer answer : kept) {
+      assertThat(answer.get()).isEqualTo(TEXT);
     }
   }
 
