@@ -127,6 +127,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>3.3.0</version>

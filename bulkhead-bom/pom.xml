@@ -85,6 +85,11 @@
         <artifactId>bulkhead-redis</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 </project>

@@ -33,6 +33,7 @@
         <module>bulkhead-langchain4j</module>
         <module>bulkhead-client-tests</module>
         <module>bulkhead-redis</module>
+        <module>bulkhead-micrometer</module>
 
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>

@@ -57,7 +57,8 @@ class MangledTrafficTest {
       List.of(
           """
           {"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}],\
-          "usage":{"prompt_tokens":9,"completion_tokens":1}}""",
+          "usage":{"prompt_tokens":9,"completion_tokens":1}}\
+          """,
           """
           data: {"choices":[{"delta":{"content":"hi"}}]}
 
@@ -79,7 +80,8 @@ class MangledTrafficTest {
           """,
           """
           {"error":{"type":"tokens","code":"rate_limit_exceeded",\
-          "message":"Limit 30000, Used 29000, Requested 2000. Please try again in 2s."}}""");
+          "message":"Limit 30000, Used 29000, Requested 2000. Please try again in 2s."}}\
+          """);
 
   /** Posts a body, and returns the status and the bytes of the reply. */
   private interface Poster {
@@ -160,8 +162,14 @@ class MangledTrafficTest {
     Arbitrary<String> values =
         mangled(
                 List.of(
-                    "30000", "-1", "1e400", "6m0.5s", "9".repeat(30), "2027-01-01T00:00:00Z",
-                    "text/event-stream", "gzip"))
+                    "30000",
+                    "-1",
+                    "1e400",
+                    "6m0.5s",
+                    "9".repeat(30),
+                    "2027-01-01T00:00:00Z",
+                    "text/event-stream",
+                    "gzip"))
             .map(value -> value.replaceAll("[^ -~]", "?"));
     return Combinators.combine(
             Arbitraries.oneOf(Arbitraries.just(200), Arbitraries.of(400, 429, 500, 529)),
@@ -248,7 +256,9 @@ class MangledTrafficTest {
       var params = ChatCompletionCreateParams.builder().model("m").addUserMessage(body).build();
       var completions = client.chat().completions().withRawResponse();
       try (var reply =
-          body.contains("stream") ? completions.createStreaming(params) : completions.create(params)) {
+          body.contains("stream")
+              ? completions.createStreaming(params)
+              : completions.create(params)) {
         return reply.statusCode() + reply.headers().toString() + read(reply.body());
       }
     };

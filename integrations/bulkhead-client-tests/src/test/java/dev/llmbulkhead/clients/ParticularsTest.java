@@ -93,7 +93,8 @@ class ParticularsTest extends Scenario {
     HttpRequest otherKey =
         HttpRequest.newBuilder(first, (_, _) -> true).header("api-key", "other").build();
 
-    for (HttpRequest request : List.of(first, otherKey, post("?v=2", BodyPublishers.ofString(JSON)))) {
+    for (HttpRequest request :
+        List.of(first, otherKey, post("?v=2", BodyPublishers.ofString(JSON)))) {
       var _ = jdk.sendAsync(request, BodyHandlers.discarding());
     }
 
@@ -149,7 +150,8 @@ class ParticularsTest extends Scenario {
     use(slots(1).quota(Quota.settled().requestsPerDay(2)));
     var answers = new ArrayList<Answer>();
 
-    bulkhead.run(OUTER, _ -> answers.addAll(List.of(ask(Ask.plain()), ask(Ask.plain()), ask(Ask.plain()))));
+    bulkhead.run(
+        OUTER, _ -> answers.addAll(List.of(ask(Ask.plain()), ask(Ask.plain()), ask(Ask.plain()))));
 
     assertThat(answers.get(1).get()).isEqualTo(TEXT);
     assertThat(refusal(answers.get(2))).isEqualTo(RejectReason.RATE_LIMIT);
@@ -160,7 +162,8 @@ class ParticularsTest extends Scenario {
     use(slots(0).name("a \"quoted\" name"));
     OpenAIClient sdk = openAi().addInterceptor(BulkheadOkHttp.interceptor(bulkhead)).build();
 
-    Throwable failure = catchThrowable(() -> sdk.async().chat().completions().create(PARAMS).join());
+    Throwable failure =
+        catchThrowable(() -> sdk.async().chat().completions().create(PARAMS).join());
 
     assertThat(Refusals.find(failure).map(Rejection::bulkhead)).contains("a \"quoted\" name");
     assertThat(bulkhead.stats().counters().rejected()).isOne();
@@ -218,7 +221,11 @@ class ParticularsTest extends Scenario {
 
     client.async().chat().completions().create(PARAMS).join();
     System.gc();
-    client.withOptions(options -> options.putHeader("x-extra", "1")).chat().completions().create(PARAMS);
+    client
+        .withOptions(options -> options.putHeader("x-extra", "1"))
+        .chat()
+        .completions()
+        .create(PARAMS);
 
     assertThat(provider.calls().getLast().headers()).containsEntry("x-extra", "1");
     assertThat(releases(2)).hasSize(2);
@@ -228,7 +235,10 @@ class ParticularsTest extends Scenario {
 
   @Test
   void theManualsRoutesAndCallers() {
-    use(slots(1).admissionClass("bulk", ClassLimits.none()).admissionClass("chat", ClassLimits.none()));
+    use(
+        slots(1)
+            .admissionClass("bulk", ClassLimits.none())
+            .admissionClass("chat", ClassLimits.none()));
     LlmBulkhead small = bulkhead;
     LlmBulkhead large = slots(0).build();
     OpenAIClient bare = openAi().build();

@@ -60,7 +60,8 @@ final class RawServer implements Closeable {
     }
     Matcher length = LENGTH.matcher(request);
     received =
-        new String(in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0), ISO_8859_1);
+        new String(
+            in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0), ISO_8859_1);
 
     Script reply = script;
     var head = new StringBuilder("HTTP/1.1 " + reply.status + " X\r\nconnection: close\r\n");

@@ -103,8 +103,7 @@ class RecipesTest {
   }
 
   private static String modulePath(Recipe recipe) {
-    Pattern wanted =
-        Pattern.compile(COMMON + "|/bulkhead-" + recipe.adapter + "/|" + recipe.jars);
+    Pattern wanted = Pattern.compile(COMMON + "|/bulkhead-" + recipe.adapter + "/|" + recipe.jars);
     return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
         .filter(entry -> wanted.matcher(entry.replace('\\', '/')).find())
         .collect(joining(File.pathSeparator));

@@ -1,0 +1,65 @@
+package dev.llmbulkhead.micrometer;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Registration;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Shows a bulkhead as meters named {@code llm.bulkhead.*}, tagged with its name. Bulkheads on one
+ * registry need different names. Tenants are never tags.
+ *
+ * {@snippet :
+ * BulkheadMetrics.of(bulkhead).bindTo(registry);
+ * }
+ */
+public final class BulkheadMetrics implements MeterBinder, AutoCloseable {
+  private final LlmBulkhead bulkhead;
+  private final Tags tags;
+  private final Map<MeterRegistry, Registration> bindings = new HashMap<>();
+
+  private BulkheadMetrics(LlmBulkhead bulkhead, Iterable<Tag> tags) {
+    this.bulkhead = Objects.requireNonNull(bulkhead, "bulkhead");
+    this.tags = Tags.of(tags).and("bulkhead", bulkhead.name());
+  }
+
+  /** Returns the meters of {@code bulkhead}, to bind. */
+  public static BulkheadMetrics of(LlmBulkhead bulkhead) {
+    return of(bulkhead, Tags.empty());
+  }
+
+  /** Returns the meters of {@code bulkhead}, with more tags on each. */
+  public static BulkheadMetrics of(LlmBulkhead bulkhead, Iterable<Tag> tags) {
+    return new BulkheadMetrics(bulkhead, tags);
+  }
+
+  /** Adds the meters to {@code registry}. Binding to it again does nothing. */
+  @Override
+  public synchronized void bindTo(MeterRegistry registry) {
+    bindings.computeIfAbsent(registry, this::bind);
+  }
+
+  /** Removes the meters from every registry, and stops listening. The bulkhead stays open. */
+  @Override
+  public synchronized void close() {
+    bindings.values().forEach(Registration::close);
+    bindings.clear();
+  }
+
+  private Registration bind(MeterRegistry registry) {
+    var meters = new Meters(bulkhead, registry, tags);
+    StatsMeters.register(meters, bulkhead.stats());
+    var quota = new QuotaMeters(meters, bulkhead, registry.config().clock());
+    var calls = new CallMeters(meters, bulkhead.limits().classes().keySet());
+    Registration listening = bulkhead.subscribe(calls.andThen(quota));
+    return () -> {
+      listening.close();
+      meters.removeAll();
+    };
+  }
+}

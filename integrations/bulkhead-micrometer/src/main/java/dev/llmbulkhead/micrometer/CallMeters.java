@@ -1,0 +1,97 @@
+package dev.llmbulkhead.micrometer;
+
+import dev.llmbulkhead.CallInfo;
+import dev.llmbulkhead.Capacity;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.monitor.BulkheadEvent;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Timer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The meters that events feed: what {@code stats()} does not keep. They count from the binding. */
+final class CallMeters implements Consumer<BulkheadEvent> {
+  /** Prometheus wants the same tag keys on a meter of every bulkhead, with classes or without. */
+  private static final String NO_CLASS = "none";
+
+  private record Waits(Timer admitted, Timer rejected) {}
+
+  private final Map<String, Waits> waits = new HashMap<>();
+  private final Timer deciding;
+  private final Counter input;
+  private final Counter output;
+  private final Counter cacheRead;
+  private final Counter cacheWrite;
+  private final Counter reasoning;
+  private final DistributionSummary overestimates;
+  private final DistributionSummary underestimates;
+
+  CallMeters(Meters meters, Set<String> classes) {
+    for (String name : classes.isEmpty() ? Set.of(NO_CLASS) : classes) {
+      Meters ofClass = meters.tagged("class", name);
+      waits.put(name, new Waits(waitTimer(ofClass, "admitted"), waitTimer(ofClass, "rejected")));
+    }
+    deciding = meters.timer("deciding", "Time spent estimating and deciding");
+    input = usage(meters, "input");
+    output = usage(meters, "output");
+    cacheRead = usage(meters, "cache_read");
+    cacheWrite = usage(meters, "cache_write");
+    reasoning = usage(meters, "reasoning");
+    overestimates = estimateError(meters, "over");
+    underestimates = estimateError(meters, "under");
+  }
+
+  private static Timer waitTimer(Meters meters, String outcome) {
+    return meters.tagged("outcome", outcome).timer("wait", "Time spent in the queue");
+  }
+
+  private static Counter usage(Meters meters, String type) {
+    return meters.tagged("type", type).counter("usage.tokens", "Tokens that admitted calls used");
+  }
+
+  private static DistributionSummary estimateError(Meters meters, String direction) {
+    return meters
+        .tagged("direction", direction)
+        .summary("estimate.error", "The input estimate's error, as a share of the real input");
+  }
+
+  @Override
+  public void accept(BulkheadEvent event) {
+    switch (event) {
+      case BulkheadEvent.Admitted admitted -> {
+        deciding.record(admitted.deciding());
+        waitsOf(admitted.call().admissionClass()).admitted.record(admitted.queued());
+      }
+      case BulkheadEvent.Rejected rejected -> {
+        deciding.record(rejected.deciding());
+        waitsOf(rejected.rejection().capacity().admissionClass().map(Capacity.ClassUse::name))
+            .rejected
+            .record(rejected.queued());
+      }
+      case BulkheadEvent.Released released ->
+          released.usage().ifPresent(usage -> count(released.call(), usage, released.complete()));
+      default -> {}
+    }
+  }
+
+  private Waits waitsOf(Optional<String> admissionClass) {
+    return Objects.requireNonNull(waits.get(admissionClass.orElse(NO_CLASS)));
+  }
+
+  private void count(CallInfo call, TokenUsage usage, boolean complete) {
+    input.increment((double) usage.input());
+    output.increment((double) usage.output());
+    cacheRead.increment((double) usage.cacheRead());
+    cacheWrite.increment((double) usage.cacheWrite());
+    reasoning.increment((double) usage.reasoning());
+    if (complete && usage.input() > 0) {
+      double error = (double) (call.reservation().input() - usage.input()) / (double) usage.input();
+      (error < 0 ? underestimates : overestimates).record(Math.abs(error));
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.llmbulkhead.micrometer;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+
+/** Makes the meters of one bulkhead in one registry, with their common prefix and tags. */
+final class Meters {
+  private static final String PREFIX = "llm.bulkhead.";
+
+  private final LlmBulkhead bulkhead;
+  private final MeterRegistry registry;
+  private final Tags tags;
+  private final Queue<Meter> made;
+
+  Meters(LlmBulkhead bulkhead, MeterRegistry registry, Tags tags) {
+    this(bulkhead, registry, tags, new ConcurrentLinkedQueue<>());
+  }
+
+  private Meters(LlmBulkhead bulkhead, MeterRegistry registry, Tags tags, Queue<Meter> made) {
+    this.bulkhead = bulkhead;
+    this.registry = registry;
+    this.tags = tags;
+    this.made = made;
+  }
+
+  Meters tagged(String key, String value) {
+    return new Meters(bulkhead, registry, tags.and(key, value), made);
+  }
+
+  Meters tagged(String key, Enum<?> value) {
+    return tagged(key, value.name().toLowerCase(Locale.ROOT));
+  }
+
+  void gauge(String name, String help, ToLongFunction<BulkheadStats> figure) {
+    gaugeOrNaN(name, help, stats -> (double) figure.applyAsLong(stats));
+  }
+
+  /** Adds a gauge of a figure that is not always there. */
+  void gaugeOrNaN(String name, String help, ToDoubleFunction<BulkheadStats> figure) {
+    keep(
+        Gauge.builder(PREFIX + name, bulkhead, each -> figure.applyAsDouble(each.stats()))
+            .description(help)
+            .tags(tags)
+            .register(registry));
+  }
+
+  void timeGauge(String name, String help, Function<BulkheadStats, Duration> figure) {
+    keep(
+        TimeGauge.builder(
+                PREFIX + name,
+                bulkhead,
+                TimeUnit.MILLISECONDS,
+                each -> (double) figure.apply(each.stats()).toMillis())
+            .description(help)
+            .tags(tags)
+            .register(registry));
+  }
+
+  /** Adds a counter that the bulkhead keeps itself, and so has counted since it was built. */
+  void total(String name, String help, ToLongFunction<BulkheadStats> figure) {
+    keep(
+        FunctionCounter.builder(
+                PREFIX + name, bulkhead, each -> (double) figure.applyAsLong(each.stats()))
+            .description(help)
+            .tags(tags)
+            .register(registry));
+  }
+
+  Counter counter(String name, String help) {
+    return keep(Counter.builder(PREFIX + name).description(help).tags(tags).register(registry));
+  }
+
+  Timer timer(String name, String help) {
+    return keep(Timer.builder(PREFIX + name).description(help).tags(tags).register(registry));
+  }
+
+  DistributionSummary summary(String name, String help) {
+    return keep(
+        DistributionSummary.builder(PREFIX + name).description(help).tags(tags).register(registry));
+  }
+
+  void removeAll() {
+    made.forEach(registry::remove);
+  }
+
+  private <M extends Meter> M keep(M meter) {
+    made.add(meter);
+    return meter;
+  }
+}

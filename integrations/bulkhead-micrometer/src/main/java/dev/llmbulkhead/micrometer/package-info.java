@@ -1,0 +1,2 @@
+/** Meters for a bulkhead. */
+package dev.llmbulkhead.micrometer;

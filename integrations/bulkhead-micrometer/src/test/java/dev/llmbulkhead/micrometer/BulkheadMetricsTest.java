@@ -1,0 +1,217 @@
+package dev.llmbulkhead.micrometer;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.SharedState;
+import dev.llmbulkhead.shared.SharedStats;
+import dev.llmbulkhead.simulator.SimulatedTime;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class BulkheadMetricsTest {
+  private static final LlmRequest REQUEST =
+      LlmRequest.builder().user("a secret prompt").maxTokens(50).build();
+  private static final CallOptions ACME = CallOptions.defaults().withTenant("acme");
+
+  private final SimulatedTime time = new SimulatedTime();
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+  @Test
+  void aScrapeShowsTheFiguresOfStats() {
+    LlmBulkhead bulkhead =
+        bound(
+            builder(3)
+                .tokenBudget(1_000)
+                .fairQueue(1)
+                .quota(Quota.openAi().requestsPerMinute(6_000))
+                .admissionClass("chat", ClassLimits.none().withSlotFloor(1))
+                .admissionClass("bulk", ClassLimits.none()));
+    bulkhead.acquire(REQUEST, ACME).orElseThrow().release(TokenUsage.of(80, 10));
+    for (int i = 0; i < 3; i++) {
+      bulkhead.acquire(REQUEST, ACME).orElseThrow();
+    }
+    var _ = bulkhead.acquireAsync(REQUEST, ACME);
+    bulkhead.acquire(REQUEST, ACME);
+    bulkhead.acquire(REQUEST, ACME.withMode(Mode.OBSERVE));
+
+    BulkheadStats stats = bulkhead.stats();
+    BulkheadStats.ClassStats chat = stats.classes().get("chat");
+    shows("slots_used", stats.slotsInUse(), 3);
+    shows("slots_limit", stats.limits().maxConcurrent(), 3);
+    shows("calls_running", stats.inFlight(), 3);
+    shows("queue_waiting", stats.pending(), 1);
+    shows("tokens_held", stats.inFlightTokens(), 450);
+    shows("tokens_available", stats.availableTokens(), 550);
+    shows("tokens_reserved_total", stats.counters().reservedTokens(), 600);
+    shows("tokens_consumed_total", stats.counters().consumedTokens(), 90);
+    shows("tokens_refunded_total", stats.counters().refundedTokens(), 60);
+    shows("calls_admitted_total", stats.counters().admitted(), 4);
+    shows("calls_released_total", stats.counters().released(), 1);
+    long refused = stats.counters().rejected(RejectReason.QUEUE_LIMIT);
+    shows("calls_rejected_total reason=queue_limit", refused, 1);
+    shows(
+        "calls_rejected_total reason=timeout", stats.counters().rejected(RejectReason.TIMEOUT), 0);
+    shows("calls_bypassed_total reason=queue_limit", stats.bypasses().total(), 1);
+    shows("bypass_running", stats.bypasses().running(), 1);
+    shows("class_slots_used class=chat", chat.use().slotsInUse(), 3);
+    shows("class_slots_borrowed class=chat", chat.use().borrowedSlots(), 2);
+    shows("class_queue_waiting class=chat", chat.pending(), 1);
+    shows(
+        "class_calls_rejected_total class=chat reason=queue_limit", chat.counters().rejected(), 1);
+    shows("class_slots_used class=bulk", stats.classes().get("bulk").use().slotsInUse(), 0);
+    long requestsLeft = stats.quota().orElseThrow().levels().getFirst().available();
+    assertThat(scrape())
+        .containsEntry("quota_limit meter=requests period=PT1M", 6_000.0)
+        .containsEntry("quota_available meter=requests period=PT1M", (double) requestsLeft);
+    assertThat(requestsLeft).isBetween(1L, 5_996L);
+    assertThat(registry.scrape()).doesNotContain("acme", "secret");
+  }
+
+  @Test
+  void waitsUsageAndTheEstimatesErrorComeFromEvents() {
+    LlmBulkhead bulkhead = bound(builder(1).maxQueue(2));
+    Permit first = bulkhead.acquire(REQUEST).orElseThrow();
+    var second = bulkhead.acquireAsync(REQUEST, ACME);
+    var _ = bulkhead.acquireAsync(REQUEST, ACME.withTimeout(Duration.ofSeconds(2)));
+    time.advance(Duration.ofSeconds(3));
+
+    first.release(TokenUsage.of(80, 10).withCache(30, 0));
+    time.advance(Duration.ZERO);
+    second.join().orElseThrow().release(TokenUsage.of(200, 5));
+
+    assertThat(scrape())
+        .containsEntry("wait_seconds_count class=none outcome=admitted", 2.0)
+        .containsEntry("wait_seconds_sum class=none outcome=admitted", 3.0)
+        .containsEntry("wait_seconds_sum class=none outcome=rejected", 2.0)
+        .containsEntry("deciding_seconds_count", 3.0)
+        .containsEntry("usage_tokens_total type=input", 280.0)
+        .containsEntry("usage_tokens_total type=cache_read", 30.0)
+        .containsEntry("estimate_error_sum direction=over", 0.25)
+        .containsEntry("estimate_error_sum direction=under", 0.5)
+        .doesNotContainKey("tokens_held");
+  }
+
+  @Test
+  void aLearnedRateAndAPauseAppear() {
+    LlmBulkhead bulkhead = bound(builder(1));
+
+    try (Permit permit = bulkhead.acquire(REQUEST).orElseThrow()) {
+      permit.feedback(Feedback.chargedBy(ChargingRule.OPENAI));
+      permit.feedback(Feedback.limit(Meter.TOKENS, 9_000, 8_000).withPeriod(Duration.ofMinutes(1)));
+      permit.feedback(Feedback.throttled(Duration.ofSeconds(20)));
+    }
+
+    double pause = (double) bulkhead.stats().quota().orElseThrow().pause().toMillis() / 1000;
+    assertThat(pause).isGreaterThanOrEqualTo(20);
+    assertThat(scrape())
+        .containsEntry("quota_limit meter=tokens period=PT1M", 9_000.0)
+        .containsEntry("quota_feedback_total kind=throttled", 1.0)
+        .containsEntry("quota_pause_seconds", pause);
+  }
+
+  @Test
+  void followersAreCounted() {
+    LlmBulkhead bulkhead = bound(builder(1).deduplicate());
+    var work = new CompletableFuture<String>();
+
+    for (int i = 0; i < 3; i++) {
+      var _ = bulkhead.run(REQUEST, _ -> work);
+    }
+
+    shows("dedup_entries", bulkhead.stats().dedup().entries(), 1);
+    shows("dedup_hits_total", bulkhead.stats().dedup().hits(), 2);
+  }
+
+  @Test
+  void theStateOfSharedLimitsIsShown() {
+    var known = new SharedStats(SharedState.DISCONNECTED, 3, 7, 900, 2, 5);
+    var gate =
+        (Gate)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Gate.class},
+                (_, method, _) -> method.getName().equals("stats") ? known : null);
+
+    bound(builder(9).name("m").shareLimits((_, _, _) -> gate));
+
+    assertThat(scrape())
+        .containsEntry("shared_state state=disconnected", 1.0)
+        .containsEntry("shared_state state=connected", 0.0)
+        .containsEntry("shared_replicas", 3.0)
+        .containsEntry("shared_slots_used", 7.0)
+        .containsEntry("shared_tokens_held", 900.0)
+        .containsEntry("shared_outages_total", 2.0)
+        .containsEntry("shared_admitted_alone_total", 5.0);
+  }
+
+  @Test
+  void bulkheadsOfDifferentShapesShareARegistryUntilTheyAreUnbound() {
+    LlmBulkhead plain = builder(1).name("plain").build();
+    LlmBulkhead classed =
+        builder(2).name("classed").tokenBudget(9).admissionClass("a", ClassLimits.none()).build();
+
+    try (BulkheadMetrics first = BulkheadMetrics.of(plain);
+        BulkheadMetrics second = BulkheadMetrics.of(classed)) {
+      first.bindTo(registry);
+      first.bindTo(registry);
+      second.bindTo(registry);
+      plain.acquire(REQUEST).orElseThrow().release();
+
+      assertThat(registry.scrape())
+          .contains(
+              "llm_bulkhead_slots_limit{bulkhead=\"classed\"} 2",
+              "llm_bulkhead_wait_seconds_count{bulkhead=\"classed\",class=\"a\"",
+              "llm_bulkhead_deciding_seconds_count{bulkhead=\"plain\"} 1");
+    }
+
+    assertThat(registry.getMeters()).isEmpty();
+  }
+
+  private BulkheadBuilder builder(int slots) {
+    return LlmBulkhead.builder("m", slots).estimator((_, _) -> 100).timeSource(time);
+  }
+
+  private LlmBulkhead bound(BulkheadBuilder builder) {
+    LlmBulkhead bulkhead = builder.build();
+    BulkheadMetrics.of(bulkhead).bindTo(registry);
+    return bulkhead;
+  }
+
+  private void shows(String series, long inStats, long expected) {
+    assertThat(inStats).as(series).isEqualTo(expected);
+    assertThat(scrape()).containsEntry(series, (double) inStats);
+  }
+
+  /** Returns each series, named without the common prefix and tag, as in {@code a_total b=c}. */
+  private Map<String, Double> scrape() {
+    return registry
+        .scrape()
+        .lines()
+        .filter(line -> line.startsWith("llm_bulkhead_"))
+        .map(line -> line.replaceAll("^llm_bulkhead_|\\{bulkhead=\"m\"|\"", "").replace(',', ' '))
+        .map(line -> line.split("} ", 2))
+        .collect(toMap(parts -> parts[0], parts -> Double.valueOf(parts[1])));
+  }
+}
