@@ -1,0 +1,73 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BiFunction;
+import dev.llmbulkhead.benchmarks.harness.Experiment;
+import dev.llmbulkhead.benchmarks.harness.Settings;
+import dev.llmbulkhead.benchmarks.harness.Table;
+import dev.llmbulkhead.simulator.SimulatedTime;
+import java.io.IOException;
+import java.nio.file.Files;
+
+/** Counts what gets through and what bounces under overload, and draws the README's chart. */
+public final class Overload implements Experiment {
+  private static final int MINUTES = 10;
+
+  /** What one client got, summed over all accounts and mixes. */
+  record Totals(String client, long served, long throttled) {}
+
+  @Override
+  public String title() {
+    return "Under overload";
+  }
+
+  @Override
+  public String description() {
+    return """
+        ![Calls served and 429s under overload](overload.svg)
+
+        The sum of ten simulated minutes at three times the quota, for each limit and mix of
+        [the next section](#staying-inside-a-configured-quota), with its clients. Every client is offered the same
+        calls. One that lets the provider do the refusing gets more small calls through, at the cost of large ones.
+        """;
+  }
+
+  @Override
+  public int order() {
+    return 59;
+  }
+
+  @Override
+  public Table run(Settings settings) throws IOException {
+    List<Totals> results =
+        List.of(
+            measure("llm-bulkhead", (link, account) -> new BulkheadClient(link, account, BulkheadClient.waiting(account).quota(account.quota()).timeSource(link.time()))),
+            measure("Resilience4j + Bucket4j", (link, account) -> new Bucket4jClient(link, account, Account.MINUTE)),
+            measure("Retry with backoff alone", (link, _) -> new RetryingClient(link, RetryingClient.SDK_RETRIES)));
+    if (settings.publishes()) {
+      Files.writeString(settings.docs().resolve("overload.svg"), OverloadChart.svg(results));
+    }
+    var table = new Table("Client", "Calls served", "429s");
+    results.forEach(totals -> table.row(totals.client(), totals.served(), totals.throttled()));
+    return table;
+  }
+
+  private static Totals measure(String name, BiFunction<Link, Account, Client> newClient) {
+    long served = 0;
+    long throttled = 0;
+    for (Account account : Account.ALL) {
+      for (Mix mix : Mix.values()) {
+        var random = new SplittableRandom(1);
+        var time = new SimulatedTime();
+        var link = new SimulatedLink(time, account.judge().time(time).build(), account.scarce(), random.split());
+        double gap = Account.MINUTE.toNanos() / (3 * account.callsPerMinute(mix));
+        link.load(newClient.apply(link, account), mix, gap, random.split());
+        time.advance(Account.MINUTE.multipliedBy(MINUTES));
+        served += link.sent - link.refused;
+        throttled += link.refused;
+      }
+    }
+    return new Totals(name, served, throttled);
+  }
+}
