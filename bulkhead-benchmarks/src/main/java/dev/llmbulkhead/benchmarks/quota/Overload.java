@@ -1,14 +1,14 @@
 package dev.llmbulkhead.benchmarks.quota;
 
-import java.util.List;
-import java.util.SplittableRandom;
-import java.util.function.BiFunction;
 import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BiFunction;
 
 /** Counts what gets through and what bounces under overload, and draws the README's chart. */
 public final class Overload implements Experiment {
@@ -25,12 +25,12 @@ public final class Overload implements Experiment {
   @Override
   public String description() {
     return """
-        ![Calls served and 429s under overload](overload.svg)
+    ![Calls served and 429s under overload](overload.svg)
 
-        The sum of ten simulated minutes at three times the quota, for each limit and mix of
-        [the next section](#staying-inside-a-configured-quota), with its clients. Every client is offered the same
-        calls. One that lets the provider do the refusing gets more small calls through, at the cost of large ones.
-        """;
+    The sum of ten simulated minutes at three times the quota, for each limit and mix of
+    [the next section](#staying-inside-a-configured-quota), with its clients. Every client is offered the same
+    calls. One that lets the provider do the refusing gets more small calls through, at the cost of large ones.
+    """;
   }
 
   @Override
@@ -42,9 +42,21 @@ public final class Overload implements Experiment {
   public Table run(Settings settings) throws IOException {
     List<Totals> results =
         List.of(
-            measure("llm-bulkhead", (link, account) -> new BulkheadClient(link, account, BulkheadClient.waiting(account).quota(account.quota()).timeSource(link.time()))),
-            measure("Resilience4j + Bucket4j", (link, account) -> new Bucket4jClient(link, account, Account.MINUTE)),
-            measure("Retry with backoff alone", (link, _) -> new RetryingClient(link, RetryingClient.SDK_RETRIES)));
+            measure(
+                "llm-bulkhead",
+                (link, account) ->
+                    new BulkheadClient(
+                        link,
+                        account,
+                        BulkheadClient.waiting(account)
+                            .quota(account.quota())
+                            .timeSource(link.time()))),
+            measure(
+                "Resilience4j + Bucket4j",
+                (link, account) -> new Bucket4jClient(link, account, Account.MINUTE)),
+            measure(
+                "Retry with backoff alone",
+                (link, _) -> new RetryingClient(link, RetryingClient.SDK_RETRIES)));
     if (settings.publishes()) {
       Files.writeString(settings.docs().resolve("overload.svg"), OverloadChart.svg(results));
     }
@@ -60,7 +72,9 @@ public final class Overload implements Experiment {
       for (Mix mix : Mix.values()) {
         var random = new SplittableRandom(1);
         var time = new SimulatedTime();
-        var link = new SimulatedLink(time, account.judge().time(time).build(), account.scarce(), random.split());
+        var link =
+            new SimulatedLink(
+                time, account.judge().time(time).build(), account.scarce(), random.split());
         double gap = Account.MINUTE.toNanos() / (3 * account.callsPerMinute(mix));
         link.load(newClient.apply(link, account), mix, gap, random.split());
         time.advance(Account.MINUTE.multipliedBy(MINUTES));

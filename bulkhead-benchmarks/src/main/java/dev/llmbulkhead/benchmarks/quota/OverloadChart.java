@@ -14,7 +14,11 @@ final class OverloadChart {
   private OverloadChart() {}
 
   static String svg(List<Overload.Totals> results) {
-    long most = results.stream().mapToLong(totals -> Math.max(totals.served(), totals.throttled())).max().orElseThrow();
+    long most =
+        results.stream()
+            .mapToLong(totals -> Math.max(totals.served(), totals.throttled()))
+            .max()
+            .orElseThrow();
     int height = TOP + ROW * results.size();
     var svg =
         new StringBuilder(
@@ -42,6 +46,15 @@ final class OverloadChart {
         """
         <rect x="%d" y="%d" width="%d" height="%d" fill="%s"/><text x="%d" y="%d" fill="%s">%,d %s</text>
         """,
-        LEFT, y, width, BAR, colour, LEFT + width + 6, y + 16, colour, value, unit);
+        LEFT,
+        y,
+        width,
+        BAR,
+        colour,
+        LEFT + width + 6,
+        y + 16,
+        colour,
+        value,
+        unit);
   }
 }
