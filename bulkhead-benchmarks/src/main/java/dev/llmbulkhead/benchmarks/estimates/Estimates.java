@@ -8,10 +8,9 @@ import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
 import dev.llmbulkhead.request.LlmRequest;
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Random;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -29,7 +28,7 @@ public class Estimates implements Comparison {
   @Param("1")
   public int kilobytes;
 
-  private final String[] texts = new String[TEXTS];
+  private String[] texts;
   private LlmBulkhead bulkhead;
   private Encoding tokenizer;
   private int next;
@@ -43,7 +42,8 @@ public class Estimates implements Comparison {
   public String description() {
     return """
     Building a fresh request for `gpt-4o` and asking the bulkhead for its `estimate`, beside JTokkit counting the same
-    text exactly with o200k. Each operation takes the next of 32 texts, drawn at random from the pieces of one passage.
+    text exactly with o200k. Each operation takes the next of 32 texts, drawn at random from the pieces of one passage,
+    or from the sentences of this manual. JTokkit is at its fastest on the few, common words of the English passage.
     Sizes are bytes of UTF-8. [estimates.md](estimates.md#accuracy) says how close the estimate comes.
     """;
   }
@@ -57,7 +57,8 @@ public class Estimates implements Comparison {
   public List<Row> rows() {
     List<Row> rows = new ArrayList<>();
     for (int size : new int[] {1, 100}) {
-      rows.add(beside("English", SampleText.ENGLISH, size));
+      rows.add(beside("English, this manual", SampleText.MANUAL, size));
+      rows.add(beside("English, few words", SampleText.ENGLISH, size));
       rows.add(beside("Code", SampleText.CODE, size));
       rows.add(beside("Chinese", SampleText.CHINESE, size));
     }
@@ -77,9 +78,8 @@ public class Estimates implements Comparison {
   }
 
   @Setup
-  public void setUp() {
-    Random random = new Random(1);
-    Arrays.setAll(texts, _ -> kind.text(kilobytes * 1024, random));
+  public void setUp() throws IOException {
+    texts = kind.texts(TEXTS, kilobytes * 1024);
     bulkhead = LlmBulkhead.builder("gpt-4o", 10).tokenBudget(1_000_000).build();
     tokenizer = Encodings.newLazyEncodingRegistry().getEncoding(EncodingType.O200K_BASE);
   }

@@ -2,7 +2,11 @@ package dev.llmbulkhead.benchmarks.estimates;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /** Text made by drawing pieces of a passage at random, so that no branch predictor learns it. */
 public enum SampleText {
@@ -21,6 +25,21 @@ public enum SampleText {
       a reader in a hurry, list the questions that remain open, and suggest what evidence would settle \
       each of them. Keep the tone neutral and avoid technical language wherever you can.
       """),
+  /** The prose of the manual, read from the checkout: English with a real vocabulary. */
+  MANUAL("(?<=\n)", "") {
+    @Override
+    String passage() throws IOException {
+      StringBuilder prose = new StringBuilder();
+      try (Stream<Path> pages = Files.list(Path.of("docs"))) {
+        for (Path page : pages.filter(Files::isRegularFile).sorted().toList()) {
+          Files.readAllLines(page).stream()
+              .filter(line -> line.matches("[A-Z][^|=;]{40,200}\\."))
+              .forEach(line -> prose.append(line).append('\n'));
+        }
+      }
+      return prose.toString();
+    }
+  },
   CODE(
       "(?<=\n)",
       """
@@ -65,9 +84,18 @@ public enum SampleText {
     this.passage = passage;
   }
 
-  /** Returns text of about this many bytes of UTF-8. */
-  String text(int bytes, Random random) {
-    String[] pieces = passage.split(boundary, -1);
+  String passage() throws IOException {
+    return passage;
+  }
+
+  /** Returns texts of about this many bytes of UTF-8. */
+  String[] texts(int count, int bytes) throws IOException {
+    String[] pieces = passage().split(boundary, -1);
+    Random random = new Random(1);
+    return Stream.generate(() -> text(pieces, bytes, random)).limit(count).toArray(String[]::new);
+  }
+
+  private static String text(String[] pieces, int bytes, Random random) {
     StringBuilder text = new StringBuilder();
     for (int length = 0; length < bytes; ) {
       String piece = pieces[random.nextInt(pieces.length)];
