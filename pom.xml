@@ -26,6 +26,7 @@
     <module>tools/table-fitter</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
+    <module>bulkhead-races</module>
     <module>bulkhead-bom</module>
     <module>examples</module>
     <!-- The integrations and the benchmarks are listed in integrations/pom.xml. -->
@@ -469,6 +470,22 @@
       <id>jlink</id>
       <properties>
         <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>soak</id>
+      <properties>
+        <test>SoakTest</test>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>mutation</id>
+      <properties>
+        <skipTests>true</skipTests>
         <format.skip>true</format.skip>
       </properties>
     </profile>

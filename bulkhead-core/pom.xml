@@ -60,4 +60,92 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <soak.operations>100000000</soak.operations>
+        <test.jvm.options>--enable-preview -Xmx128m -XX:+UseSerialGC -Dsoak.operations=${soak.operations}</test.jvm.options>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <forkedProcessTimeoutInSeconds>0</forkedProcessTimeoutInSeconds>
+              <properties>
+                <configurationParameters>junit.jupiter.execution.timeout.mode = disabled</configurationParameters>
+              </properties>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- PIT's own plugin would run in Maven's JVM, which may be Java 17. -->
+    <profile>
+      <id>mutation</id>
+      <properties>
+        <mutation.classes>dev.llmbulkhead.core.ledger.*,dev.llmbulkhead.core.queue.*</mutation.classes>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.pitest</groupId>
+          <artifactId>pitest-command-line</artifactId>
+          <version>1.30.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.pitest</groupId>
+          <artifactId>pitest-junit5-plugin</artifactId>
+          <version>1.2.3</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.junit.platform</groupId>
+          <artifactId>junit-platform-launcher</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>mutate</id>
+                <phase>test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>java</executable>
+                  <classpathScope>test</classpathScope>
+                  <arguments>
+                    <argument>-XX:TieredStopAtLevel=1</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>org.pitest.mutationtest.commandline.MutationCoverageReport</argument>
+                    <argument>--targetClasses=${mutation.classes}</argument>
+                    <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
+                    <argument>--targetTests=dev.llmbulkhead.core.*Test</argument>
+                    <argument>--excludedGroups=load</argument>
+                    <argument>--jvmArgs=--enable-preview,-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
+                    <argument>--timeoutConst=1500</argument>
+                    <argument>--threads=1</argument>
+                    <argument>--mutationThreshold=90</argument>
+                    <argument>--sourceDirs=${project.build.sourceDirectory}</argument>
+                    <argument>--reportDir=${project.build.directory}/pit-reports</argument>
+                    <argument>--outputFormats=HTML,CSV</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,11 +1,15 @@
 package dev.llmbulkhead.core;
 
+import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Quota;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -15,6 +19,9 @@ import java.util.concurrent.atomic.AtomicReference;
  * them. The limits follow from the revision, so a callback knows all that applied since its grant.
  */
 final class LimitWatch {
+  static final Quota LOOSE_QUOTA = Quota.settled().limit(Meter.REQUESTS, 100_000_000, SECOND);
+
+  private static final Quota TIGHT_QUOTA = Quota.settled().limit(Meter.REQUESTS, 20_000, SECOND, 20);
   private static final int[] SLOTS = {16, 6, 24, 0, 10, 32, 5};
   private static final long[] BUDGETS = {4_000, 1_000, 6_000, 2_000, 0, 3_000, 8_000, 1_500, 5_000};
 
@@ -44,12 +51,9 @@ final class LimitWatch {
   synchronized void change() {
     long next = revision + 1;
     revision = next;
-    bulkhead.applyLimits(
-        bulkhead
-            .limits()
-            .withRevision(next)
-            .withMaxConcurrent(slotsAt(next))
-            .withTokenBudget(budgetAt(next)));
+    Limits limits = bulkhead.limits().withRevision(next).withMaxConcurrent(slotsAt(next)).withTokenBudget(budgetAt(next));
+    Quota quota = next % 11 == 0 ? TIGHT_QUOTA : LOOSE_QUOTA;
+    bulkhead.applyLimits(limits.quota().isPresent() ? limits.withQuota(quota) : limits);
   }
 
   boolean isPaused() {

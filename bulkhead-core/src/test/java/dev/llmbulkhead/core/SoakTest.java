@@ -13,7 +13,6 @@ import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.core.Fixtures.Caller;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
-import dev.llmbulkhead.quota.Quota;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -63,7 +62,7 @@ class SoakTest {
             new LimitWatch(
                 settings()
                     .fairQueue(WORKERS / 2)
-                    .quota(Quota.settled().tokensPerMinute(1_000_000_000_000L))));
+                    .quota(LimitWatch.LOOSE_QUOTA)));
     var heap = new long[ROUNDS];
     log.setFilter(_ -> false);
     try {

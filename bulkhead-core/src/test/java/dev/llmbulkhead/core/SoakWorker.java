@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 final class SoakWorker {
   private static final Duration BRIEF = Duration.ofNanos(200_000);
   private static final List<LlmRequest> SHARED = List.of(request("a"), request("b"));
-  private static final Feedback TOO_FAST = new Feedback.Throttled(BRIEF, null);
+  private static final Feedback OVERLOADED = new Feedback.Overloaded(BRIEF);
 
   private final LimitWatch watch;
   private final LlmBulkhead bulkhead;
@@ -76,7 +76,7 @@ final class SoakWorker {
       } else if (roll < 960) {
         bulkhead.run(REQUEST, chosen, call -> attempts(call, chosen));
       } else if (roll < 980) {
-        bulkhead.run(SHARED.get(roll % 2), this::work);
+        bulkhead.run(SHARED.get(roll % 2), this::workToBeFollowed);
       } else if (roll < 997) {
         stream(chosen);
       } else if (roll < 998) {
@@ -84,8 +84,10 @@ final class SoakWorker {
       } else {
         fork(chosen);
       }
-    } catch (BulkheadRejectedException
-        | BorrowDeadlineException
+    } catch (BulkheadRejectedException refused) {
+      // Without this, the refused would use up their operations before any holder ran again.
+      giveWay();
+    } catch ( BorrowDeadlineException
         | BatchDeadlineException
         | Fault expected) {
       // Each is a way for a call to end. What matters is what it leaves behind.
@@ -103,9 +105,14 @@ final class SoakWorker {
       default -> call.reportUsage(usage);
     }
     if (roll == 4 && random.nextInt(20) == 0) {
-      call.feedback(TOO_FAST);
+      call.feedback(OVERLOADED);
     }
     return usage;
+  }
+
+  private TokenUsage workToBeFollowed(Call call) {
+    giveWay();
+    return work(call);
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // Lets other calls arrive while this one holds capacity.
