@@ -130,10 +130,11 @@
                     <argument>org.pitest.mutationtest.commandline.MutationCoverageReport</argument>
                     <argument>--targetClasses=${mutation.classes}</argument>
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
-                    <argument>--targetTests=dev.llmbulkhead.core.*Test</argument>
-                    <argument>--excludedGroups=load</argument>
+                    <!-- Tests that block threads would make many mutants wait for a timeout. -->
+                    <argument>--targetTests=*.AdmissionPropertiesTest,*.DecisionTest,*.AttemptTest,*.Fair*Test,*.quota.*Test</argument>
                     <argument>--jvmArgs=--enable-preview,-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
-                    <argument>--timeoutConst=1500</argument>
+                    <argument>--timeoutConst=2500</argument>
+                    <argument>--verbosity=QUIET</argument>
                     <argument>--threads=1</argument>
                     <argument>--mutationThreshold=90</argument>
                     <argument>--sourceDirs=${project.build.sourceDirectory}</argument>

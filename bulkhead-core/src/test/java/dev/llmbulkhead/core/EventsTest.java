@@ -20,6 +20,7 @@ import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +34,7 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import org.junit.jupiter.api.Test;
 
-/** Listeners, and the failures of users' hooks. */
+/** Listeners, statistics, and the failures of users' hooks. */
 class EventsTest {
   private final SimulatedTime time = new SimulatedTime();
   private final LlmBulkhead bulkhead =
@@ -204,6 +205,20 @@ class EventsTest {
       logger.setFilter(null);
     }
     return lines;
+  }
+
+  @Test
+  void aSnapshotNeverChanges() {
+    BulkheadStats before = bulkhead.stats();
+    String printed = before.toString();
+
+    bulkhead.acquire(REQUEST).orElseThrow();
+    bulkhead.acquire(REQUEST, reserving(5_000, 0));
+
+    assertThat(before).hasToString(printed).isNotEqualTo(bulkhead.stats());
+    assertThat(before.quota()).isEmpty();
+    assertThat(before.classes()).isUnmodifiable();
+    assertThat(before.counters().rejectedByReason()).isUnmodifiable();
   }
 
   @Test

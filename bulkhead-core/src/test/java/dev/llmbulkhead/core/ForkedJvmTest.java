@@ -18,12 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What takes a JVM with other options: a small heap, or no preview features. */
-@Tag("load")
 class ForkedJvmTest {
   @TempDir Path directory;
 

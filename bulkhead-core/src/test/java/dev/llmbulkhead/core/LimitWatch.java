@@ -21,7 +21,8 @@ import java.util.concurrent.atomic.AtomicReference;
 final class LimitWatch {
   static final Quota LOOSE_QUOTA = Quota.settled().limit(Meter.REQUESTS, 100_000_000, SECOND);
 
-  private static final Quota TIGHT_QUOTA = Quota.settled().limit(Meter.REQUESTS, 20_000, SECOND, 20);
+  private static final Quota TIGHT_QUOTA =
+      Quota.settled().limit(Meter.REQUESTS, 20_000, SECOND, 20);
   private static final int[] SLOTS = {16, 6, 24, 0, 10, 32, 5};
   private static final long[] BUDGETS = {4_000, 1_000, 6_000, 2_000, 0, 3_000, 8_000, 1_500, 5_000};
 
@@ -51,7 +52,12 @@ final class LimitWatch {
   synchronized void change() {
     long next = revision + 1;
     revision = next;
-    Limits limits = bulkhead.limits().withRevision(next).withMaxConcurrent(slotsAt(next)).withTokenBudget(budgetAt(next));
+    Limits limits =
+        bulkhead
+            .limits()
+            .withRevision(next)
+            .withMaxConcurrent(slotsAt(next))
+            .withTokenBudget(budgetAt(next));
     Quota quota = next % 11 == 0 ? TIGHT_QUOTA : LOOSE_QUOTA;
     bulkhead.applyLimits(limits.quota().isPresent() ? limits.withQuota(quota) : limits);
   }

@@ -31,7 +31,6 @@ import java.util.logging.Logger;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,7 +38,6 @@ import org.junit.jupiter.api.io.TempDir;
  * Mixes every feature with injected faults, on a default and a fair bulkhead in turn. The build
  * runs it briefly, and the soak profile at full length.
  */
-@Tag("load")
 class SoakTest {
   private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);
   private static final int ROUNDS = 10;
@@ -59,10 +57,7 @@ class SoakTest {
     List<LimitWatch> watches =
         List.of(
             new LimitWatch(settings().maxQueue(WORKERS / 2)),
-            new LimitWatch(
-                settings()
-                    .fairQueue(WORKERS / 2)
-                    .quota(LimitWatch.LOOSE_QUOTA)));
+            new LimitWatch(settings().fairQueue(WORKERS / 2).quota(LimitWatch.LOOSE_QUOTA)));
     var heap = new long[ROUNDS];
     log.setFilter(_ -> false);
     try {

@@ -87,9 +87,7 @@ final class SoakWorker {
     } catch (BulkheadRejectedException refused) {
       // Without this, the refused would use up their operations before any holder ran again.
       giveWay();
-    } catch ( BorrowDeadlineException
-        | BatchDeadlineException
-        | Fault expected) {
+    } catch (BorrowDeadlineException | BatchDeadlineException | Fault expected) {
       // Each is a way for a call to end. What matters is what it leaves behind.
     }
   }

@@ -12,6 +12,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,12 +24,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ten thousand virtual threads on the system clock, with interrupts, timeouts and errors. */
-@Tag("load")
 class StressTest {
   private static final int THREADS = 10_000;
   private static final int CALLS_EACH = 5;
@@ -68,6 +67,7 @@ class StressTest {
       if (watch.isPaused() || random.nextInt(10) == 0) {
         watch.change();
       }
+      assertConsistent(bulkhead.stats());
     }
 
     assertThat(surprises).isEmpty();
@@ -78,6 +78,16 @@ class StressTest {
     assertThat(counters.rejected()).isEqualTo(refusals.sum());
     assertThat(counters.admitted() + counters.rejected()).isEqualTo(THREADS * CALLS_EACH);
     assertThat(counters.rejected(ABORTED)).isPositive();
+  }
+
+  private static void assertConsistent(BulkheadStats stats) {
+    var classes = stats.classes().values();
+    assertThat(stats.counters().admitted() - stats.counters().released())
+        .isEqualTo(stats.inFlight());
+    assertThat(classes.stream().mapToInt(BulkheadStats.ClassStats::pending).sum())
+        .isEqualTo(stats.pending());
+    assertThat(classes.stream().mapToLong(each -> each.use().tokensHeld()).sum())
+        .isEqualTo(stats.inFlightTokens());
   }
 
   private void call(LimitWatch watch, SplittableRandom random) {

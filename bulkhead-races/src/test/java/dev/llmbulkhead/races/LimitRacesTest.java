@@ -11,9 +11,9 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.races.Race.Racer;
 import java.util.concurrent.CopyOnWriteArrayList;
-import dev.llmbulkhead.monitor.BulkheadEvent;
 import org.junit.jupiter.api.Test;
 
 /** A change of limits against everything else. */
