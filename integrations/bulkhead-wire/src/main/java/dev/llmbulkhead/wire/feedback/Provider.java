@@ -3,7 +3,6 @@ package dev.llmbulkhead.wire.feedback;
 import dev.llmbulkhead.quota.ChargingRule;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /** Who serves an API, which decides how calls are charged whatever their format. */
 public enum Provider {
@@ -13,10 +12,6 @@ public enum Provider {
   ANTHROPIC,
   GEMINI,
   BEDROCK;
-
-  // Bedrock charges one output token of these models as several.
-  private static final Pattern WEIGHT_15 = Pattern.compile("claude-\\w+-4-8");
-  private static final Pattern WEIGHT_10 = Pattern.compile("claude-[a-z]+-5|gpt-5[.-]6");
 
   /** Returns the provider that a host is known to be, else {@code otherwise}. */
   public static Provider ofHost(String host, Provider otherwise) {
@@ -51,18 +46,7 @@ public enum Provider {
       case GROQ -> Optional.empty();
       case ANTHROPIC -> Optional.of(ChargingRule.ANTHROPIC);
       case GEMINI -> Optional.of(ChargingRule.GEMINI);
-      case BEDROCK -> Optional.of(ChargingRule.BEDROCK.withOutputWeight(bedrockWeight(model)));
+      case BEDROCK -> Optional.of(ChargingRule.BEDROCK.forModel(model));
     };
-  }
-
-  private static int bedrockWeight(String model) {
-    String id = model.toLowerCase(Locale.ROOT);
-    if (WEIGHT_15.matcher(id).find()) {
-      return 15;
-    }
-    if (WEIGHT_10.matcher(id).find()) {
-      return 10;
-    }
-    return id.contains("claude") ? 5 : 1;
   }
 }
