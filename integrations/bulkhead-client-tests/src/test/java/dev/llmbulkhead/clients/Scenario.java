@@ -54,6 +54,9 @@ abstract class Scenario {
   void nothingIsLeft() throws Exception {
     try {
       awaitIdle();
+      // A request that was cancelled on its way to the bulkhead may arrive even now.
+      bulkhead.close();
+      awaitIdle();
       BulkheadStats stats = bulkhead.stats();
       assertThat(stats.inFlightTokens()).isZero();
       assertThat(stats.counters().released()).isEqualTo(stats.counters().admitted());
