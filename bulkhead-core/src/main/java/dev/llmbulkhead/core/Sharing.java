@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.quota.Charge;
 import dev.llmbulkhead.core.quota.SharedQuota;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
@@ -86,8 +87,12 @@ final class Sharing implements Gate.Listener {
 
   /** Passes on the end of a call or an attempt, before the ledger settles it. */
   void endingLocked(Ticket ticket, Gate.Hold hold, long cacheRead, boolean complete) {
+    Charge charge = ticket.charge();
     QuotaCost change =
-        SharedQuota.settlement(ticket.charge(), ticket.input, ticket.output, cacheRead, complete);
+        charge == null
+            ? QuotaCost.NONE
+            : SharedQuota.settlement(
+                ledger.quota(), charge, ticket.input, ticket.output, cacheRead, complete);
     if (ticket.isQuotaOnly()) {
       settleLocked(hold, change);
     } else {

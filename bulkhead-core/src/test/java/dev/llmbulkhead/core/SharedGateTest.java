@@ -28,15 +28,19 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.quota.QuotaStats;
+import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.shared.SharedTerms.Allowance;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What becomes of a provisional grant. */
@@ -294,6 +298,50 @@ class SharedGateTest {
 
     assertThat(gate.spent).isEqualTo(new QuotaCost(2, 203, 200, 3));
     assertThat(List.of(gate.slots, gate.tokens)).containsOnly(0L);
+  }
+
+  static List<Quota> presets() {
+    return List.of(
+        Quota.settled(),
+        Quota.openAi(),
+        Quota.azure(),
+        Quota.anthropic(),
+        Quota.gemini(),
+        Quota.bedrock().outputWeight(5));
+  }
+
+  @ParameterizedTest
+  @MethodSource("presets")
+  void theStoreIsChargedWhatTheLedgerIs(Quota preset) {
+    Quota quota = preset;
+    for (Meter meter : Meter.values()) {
+      quota = quota.limit(meter, 10_000_000, Duration.ofDays(1));
+    }
+    bulkhead = builder().tokenBudget(100_000).quota(quota).build();
+    List<QuotaStats.Level> before = bulkhead.stats().quota().orElseThrow().levels();
+    var random = new Random(7);
+
+    for (int i = 0; i < 200; i++) {
+      var request = random.nextBoolean() ? REQUEST : LlmRequest.builder().user("no cap").build();
+      var call = bulkhead.acquireAsync(request, CallOptions.defaults());
+      gate.grant();
+      Permit permit = verdict(call).orElseThrow();
+      var usage = TokenUsage.of(50 + random.nextInt(100), random.nextInt(300));
+      switch (random.nextInt(3)) {
+        case 0 -> permit.release(usage.withCache(random.nextInt(50), 0));
+        case 1 -> permit.reportUsage(usage);
+        default -> {}
+      }
+      permit.close();
+    }
+
+    QuotaStats after = bulkhead.stats().quota().orElseThrow();
+    for (QuotaStats.Level full : before) {
+      Meter meter = full.rate().meter();
+      assertThat(gate.spent.on(meter))
+          .as("%s", meter)
+          .isEqualTo(full.available() - after.level(meter).orElseThrow().available());
+    }
   }
 
   @Test

@@ -85,7 +85,8 @@ public final class SharedAdmission implements Experiment {
             "Each throughput is the median of %d rounds of %d ms, taken in turn after a warm-up."
                     .formatted(ROUNDS, each.toMillis())
                 + " Admissions and `PING`s are timed in alternate blocks, through the same"
-                + " client.");
+                + " client. A single caller cannot go faster than one round trip a call, and"
+                + " Redisson's overlapped form needs no more than that either.");
       } finally {
         bulkhead.close();
         redisson.shutdown();

@@ -46,14 +46,20 @@ public final class SharedQuota {
 
   /** Returns how usage changes a charge that is about to be settled. */
   public static QuotaCost settlement(
-      @Nullable Charge charge, long input, long output, long cacheRead, boolean complete) {
-    if (charge == null || charge.ended || charge.repriced) {
+      QuotaLedger ledger,
+      Charge charge,
+      long input,
+      long output,
+      long cacheRead,
+      boolean complete) {
+    if (charge.ended || charge.repriced) {
       return QuotaCost.NONE;
     }
+    long counted = charge.output == 0 && ledger.ignoresMissingCap() ? 0 : output;
     return QuotaCost.of(
         meter -> {
           long paid = charge.cost(meter);
-          return charge.stamp.rule.settled(meter, paid, input, output, cacheRead, complete) - paid;
+          return charge.stamp.rule.settled(meter, paid, input, counted, cacheRead, complete) - paid;
         });
   }
 

@@ -1,9 +1,14 @@
 package dev.llmbulkhead.redis;
 
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** Tries for a link again and again while there is none, each time on a thread of its own. */
 final class Connector {
+  /** Each try with such a client fills the log with stack traces. */
+  private static final long REST_WHEN_UNUSABLE = TimeUnit.MINUTES.toNanos(1);
+
   private final Settings settings;
   private final Guard guard;
   private final Consumer<String> onMessage;
@@ -38,12 +43,26 @@ final class Connector {
     nextTry = now + settings.heartbeat() / 2;
   }
 
+  /** Returns whether a failure says that the client has no URI, or has been shut down. */
+  static boolean isUnusable(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof RejectedExecutionException) {
+        return true;
+      }
+    }
+    return failure instanceof IllegalStateException;
+  }
+
   private void connect() {
     Link link;
     try {
       link = Link.connect(settings, onMessage);
     } catch (RuntimeException e) {
-      guard.run(() -> onFailure.accept(e));
+      guard.run(
+          () -> {
+            onFailure.accept(e);
+            nextTry += isUnusable(e) ? REST_WHEN_UNUSABLE : 0;
+          });
       return;
     }
     guard.run(() -> onLink.accept(link));

@@ -2,6 +2,7 @@ package dev.llmbulkhead.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
@@ -119,13 +120,22 @@ final class Link {
     }
   }
 
+  /** Returns whether the user has shut the client down, which closes all of its connections. */
+  boolean isShutDown() {
+    return isClosed(commands);
+  }
+
+  private static boolean isClosed(StatefulConnection<?, ?> connection) {
+    return connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed();
+  }
+
   void close() {
     close(commands);
     close(messages);
   }
 
   private static void close(@Nullable StatefulConnection<?, ?> connection) {
-    if (connection != null) {
+    if (connection != null && !isClosed(connection)) {
       var _ = connection.closeAsync();
     }
   }

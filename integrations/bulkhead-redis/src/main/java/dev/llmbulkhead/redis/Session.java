@@ -75,6 +75,7 @@ final class Session {
   private boolean stepDue;
   private boolean lingering;
   private boolean excused;
+  private boolean clientGone;
 
   Session(Settings settings, Guard guard, Holdings holdings, SharedTerms terms, Owner owner) {
     this.settings = settings;
@@ -266,7 +267,7 @@ final class Session {
   }
 
   private void onLink(Link fresh) {
-    if (link != null || state == SharedState.CLOSED) {
+    if (link != null || state == SharedState.CLOSED || clientGone) {
       fresh.close();
     } else {
       link = fresh;
@@ -275,10 +276,10 @@ final class Session {
   }
 
   private void onNoLink(RuntimeException failure) {
-    if (failure instanceof IllegalStateException) {
-      firstTry.completeExceptionally(failure);
-    }
     if (link == null && state != SharedState.CLOSED) {
+      if (Connector.isUnusable(failure)) {
+        firstTry.completeExceptionally(failure);
+      }
       Throwable cause = failure.getCause();
       lose(failure + (cause == null ? "" : ", because of " + cause));
     }
@@ -286,7 +287,7 @@ final class Session {
 
   /** Reconnects, notices silence and renews the lease, and then waits for the next tick. */
   void tick() {
-    if (state == SharedState.CLOSED) {
+    if (state == SharedState.CLOSED || clientGone) {
       return;
     }
     var _ = Timer.after(settings.tick(), () -> guard.run(this::tick));
@@ -306,6 +307,7 @@ final class Session {
   }
 
   private void lose(String why) {
+    clientGone |= link != null && link.isShutDown();
     closeLink();
     fallOutOfStep();
     connector.backOff(System.nanoTime());

@@ -9,13 +9,13 @@
 -- replica joins again. A join carries totals, so it is right whatever came before.
 
 local STEP, JOIN, LEAVE = 0, 1, 2
-local WAITS_FOR_SLOT, WAITS_FOR_ANYTHING = 1, 2
 local LONGEST_RECOVERY, SHORTEST_LIFE = 5e6, 3600e6
 
 local request = ARGV[2]
 local kind, stops_waiting, seq, known_stamp, slot_change, token_change, pause, settlements, demands,
   at = unpack_at('<BBdddddI4I4', request)
 local sweeps, has_news = now >= sweep_at or kind ~= STEP, false
+local was_forgotten = not me or me.expires <= now
 
 local function leave_line(id)
   local index = place_of(id)
@@ -40,7 +40,7 @@ local function charge(cost, granted_at)
   end
 end
 
-if (me and seq <= me.seq) or (kind == STEP and not (me and seq == me.seq + 1 and me.expires > now))
+if (me and seq <= me.seq) or (kind == STEP and (was_forgotten or seq > me.seq + 1))
   or (kind == LEAVE and not stored[1]) then
   return ''
 end
@@ -109,10 +109,8 @@ end
 
 if kind == JOIN then
   -- Replicas that this one knew and we do not may be about to restore what they hold.
-  if not stored[2] or read_replica(stored[2]).expires <= now then
-    if joining.replicas > replicas and now >= recover_by then
-      expected, recover_by = joining.replicas, now + min(me.lease, LONGEST_RECOVERY)
-    end
+  if was_forgotten and joining.replicas > replicas and now >= recover_by then
+    expected, recover_by = joining.replicas, now + min(me.lease, LONGEST_RECOVERY)
   end
   if replicas >= expected then
     recover_by = 0
@@ -140,33 +138,19 @@ local verdicts, lined_up = {}, false
 for i = 1, demands do
   local need_slots, high, patience, need_tokens, c1, c2, c3, c4
   need_slots, high, patience, need_tokens, c1, c2, c3, c4, at = unpack_at('<BBBddddd', request, at)
-  local need = {slots = need_slots, tokens = need_tokens, high = high == 1, cost = {c1, c2, c3, c4}}
-  local index, place = place_of(ME)
-  -- An attempt's call holds what the line may be waiting for, so it does not wait behind the line.
-  local ahead = need_slots == 0 and 0 or (index and place.kind ~= NOTED and index - 1 or #line)
-  local lacks, wait, sure_wait = obstacles(need, ahead, me)
+  local need = {c1, c2, c3, c4, slots = need_slots, tokens = need_tokens, high = high,
+    patience = patience}
+  local lacks, wait, sure_wait = own_obstacles(need)
   if lacks == 0 and wait == 0 then
     hold(need_slots, need_tokens)
-    charge(need.cost, now)
+    charge(need, now)
     grants = grants + 1
+    local index, place = place_of(ME)
     if index and place.slots == need_slots and not lined_up then
       table.remove(line, index)
     end
-  else
-    if ahead > 0 then
-      -- A call that would only be out of turn is told of the slot, which any queue can wait for.
-      local own_lacks, own_wait
-      own_lacks, own_wait, sure_wait = obstacles(need, 0, me)
-      if own_lacks < TOKENS_LACKING and own_wait == 0 and lacks % 2 == SLOT_LACKING then
-        lacks, wait = SLOT_LACKING, 0
-      end
-    end
-    need.slot_only, need.knows_wait = patience == WAITS_FOR_SLOT, lacks == 0
-    local waits = patience == WAITS_FOR_ANYTHING or (need.slot_only and lacks % 2 == SLOT_LACKING)
-    if not lined_up then
-      line_up(need, waits)
-      lined_up = waits
-    end
+  elseif not lined_up then
+    lined_up = line_up(need, lacks)
   end
   verdicts[i] = pack('<Bdd', lacks, wait, sure_wait)
 end

@@ -6,12 +6,14 @@
 --   r:<id>    a replica's lease and what it holds
 --
 -- Records are packed, as converting numbers to text would take longer than all the rest.
--- Times are microseconds on the server's clock. A cost is a list with one figure for each meter.
+-- Times are microseconds on the server's clock. A cost is a list with one figure for each meter; a
+-- need is a cost that also has the slots, tokens, priority and patience of a call.
 
 local KEY, ME = KEYS[1], ARGV[1]
 local STATE = '<dddddBddddddddI4'
 local REPLICA = '<ddddddddd'
 local ALLOWANCE = '<I4c0BBdddddI4c0'
+local PLACE = '<I4c0BBBBBdddddddd'
 local NEVER = 1e18
 local min, max, pack, unpack_at = math.min, math.max, struct.pack, struct.unpack
 
@@ -36,8 +38,16 @@ if stored[1] then
     allowances[i] = {name = name, meter = meter, capacity = capacity, amount = amount, span = span,
       spent = spent, as_of = as_of, slices = windowed == 1 and slices}
   end
-  if at <= #state then
-    line = cmsgpack.unpack(string.sub(state, at))
+  while at <= #state do
+    local id, kind, need_slots, high, patience, knows_wait, need_tokens, c1, c2, c3, c4, ends,
+      noted_at, noted_grants
+    id, kind, need_slots, high, patience, knows_wait, need_tokens, c1, c2, c3, c4, ends,
+      noted_at, noted_grants, at = unpack_at(PLACE, state, at)
+    if ends > now then
+      line[#line + 1] = {c1, c2, c3, c4, id = id, kind = kind, slots = need_slots, high = high,
+        patience = patience, knows_wait = knows_wait, tokens = need_tokens, ends = ends,
+        noted_at = noted_at, noted_grants = noted_grants}
+    end
   end
 end
 
@@ -50,16 +60,18 @@ end
 local me = stored[2] and read_replica(stored[2])
 
 local function save()
-  local state = pack(STATE, generation, stamp, max_slots, budget, reserve, refunds, replicas, slots,
-    tokens, sweep_at, paused_until, expected, recover_by, grants, #allowances)
+  local parts = {pack(STATE, generation, stamp, max_slots, budget, reserve, refunds, replicas, slots,
+    tokens, sweep_at, paused_until, expected, recover_by, grants, #allowances)}
   for _, a in ipairs(allowances) do
     local slices = a.slices or ''
-    state = state .. pack(ALLOWANCE, #a.name, a.name, a.meter, a.slices and 1 or 0, a.capacity,
+    parts[#parts + 1] = pack(ALLOWANCE, #a.name, a.name, a.meter, a.slices and 1 or 0, a.capacity,
       a.amount, a.span, a.spent, a.as_of, #slices, slices)
   end
-  if line[1] then
-    state = state .. cmsgpack.pack(line)
+  for _, p in ipairs(line) do
+    parts[#parts + 1] = pack(PLACE, #p.id, p.id, p.kind, p.slots, p.high, p.patience, p.knows_wait,
+      p.tokens, p[1], p[2], p[3], p[4], p.ends, p.noted_at, p.noted_grants)
   end
+  local state = table.concat(parts)
   if me then
     local spent = me.spent
     redis.call('HSET', KEY, 'state', state, ME, pack(REPLICA, now + me.lease, me.lease, me.seq,

@@ -8,22 +8,32 @@ import static dev.llmbulkhead.redis.Fleet.take;
 import static dev.llmbulkhead.redis.Fleet.takeAll;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedState;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
-/** The user's own client: credentials, permissions and Sentinel. */
+/** The user's own client: TLS, credentials, permissions and Sentinel. */
 @ExtendWith(NeedsServer.class)
 class ClientsTest {
   @AutoClose private final Fleet fleet = new Fleet();
@@ -90,6 +100,63 @@ class ClientsTest {
   }
 
   @Test
+  void theClientsTlsIsUsed(@TempDir Path folder) throws Exception {
+    // With no port to listen on, the server only reads its settings and ends.
+    assumeFalse(
+        run(Node.PROGRAM, "--port", "0", "--tls-port", "0").contains("Bad directive"),
+        "the server was built without TLS");
+    Path keys = folder.resolve("keys.p12");
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    run(
+        keytool,
+        "-genkeypair",
+        "-keyalg",
+        "EC",
+        "-alias",
+        "node",
+        "-dname",
+        "CN=node",
+        "-ext",
+        "san=ip:" + Node.HOST,
+        "-storepass",
+        "secret",
+        "-keystore",
+        keys.toString());
+    KeyStore store = KeyStore.getInstance(keys.toFile(), "secret".toCharArray());
+    Path certificate = pem(folder, "CERTIFICATE", store.getCertificate("node").getEncoded());
+    Path key =
+        pem(folder, "PRIVATE KEY", store.getKey("node", "secret".toCharArray()).getEncoded());
+    int port = Node.freePort();
+
+    try (var node =
+            new Node(
+                "tls-port " + port,
+                "tls-auth-clients no",
+                "tls-cert-file \"" + certificate + "\"",
+                "tls-key-file \"" + key + "\"");
+        var client = client(RedisURI.Builder.redis(Node.HOST, port).withSsl(true))) {
+      SslOptions trust = SslOptions.builder().trustManager(certificate.toFile()).build();
+      client.setOptions(ClientOptions.builder().sslOptions(trust).build());
+
+      take(fleet.join(RedisLimits.of(client).withTimeout(Fleet.NEVER_LATE), 1, b -> b), 1);
+
+      assertThat(node.say("KEYS *")).contains(fleet.name);
+    }
+  }
+
+  private static String run(String... command) throws IOException {
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    return new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+  }
+
+  private static Path pem(Path folder, String kind, byte[] der) throws IOException {
+    String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
+    return Files.writeString(
+        folder.resolve(kind),
+        "-----BEGIN %s-----\n%s\n-----END %s-----\n".formatted(kind, body, kind));
+  }
+
+  @Test
   void withoutChannelsTheHeartbeatWakesWaiters() {
     try (var node = new Node("user app on >secret ~* resetchannels +@all");
         var client =
@@ -138,6 +205,26 @@ class ClientsTest {
         unreplicated.forEach(Permit::close);
         fleet.awaitTotals(2, 0);
       }
+    }
+  }
+
+  @Test
+  void aClientThatDoesNotReconnectRecoversButOneThatWasShutDownIsLeftAlone()
+      throws InterruptedException {
+    try (var node = new Node()) {
+      RedisClient client = client(RedisURI.Builder.redis(Node.HOST, node.port));
+      client.setOptions(ClientOptions.builder().autoReconnect(false).build());
+      RedisLimits store = RedisLimits.of(client).withLease(Duration.ofSeconds(1));
+      LlmBulkhead replica = fleet.join(store.withTimeout(Fleet.NEVER_LATE), 1, b -> b);
+
+      node.say("CLIENT KILL TYPE normal");
+      Eventually.holds("an outage", () -> shared(replica).outages() > 0);
+      Fleet.awaitState(replica, SharedState.CONNECTED);
+
+      client.shutdown();
+      Fleet.awaitState(replica, SharedState.DISCONNECTED);
+      Thread.sleep(500);
+      assertThat(node.say("CLIENT LIST")).containsOnlyOnce("laddr=");
     }
   }
 

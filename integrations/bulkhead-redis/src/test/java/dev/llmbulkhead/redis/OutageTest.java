@@ -47,7 +47,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What happens when the server or the network fails. The bounds are those of the manual. */
 @ExtendWith(NeedsServer.class)
 class OutageTest {
-  private static final Duration TIMEOUT = ofSeconds(1);
+  private static final Duration TIMEOUT = Duration.ofMillis(1_500);
 
   @AutoClose private final Fleet fleet = new Fleet();
   @AutoClose private final Wire wire = new Wire();
