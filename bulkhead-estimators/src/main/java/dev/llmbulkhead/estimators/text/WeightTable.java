@@ -104,7 +104,18 @@ public final class WeightTable implements TextCounter {
       history = Features.next(Features.next(Features.next(0, buffer[0]), buffer[1]), buffer[2]);
     }
     int sum = 0;
-    for (int i = lead, end = lead + to - from; i < end; i++) {
+    int end = lead + to - from;
+    int i = lead;
+    // Most text is ASCII. The JIT compiles a loop of its own for it more tightly.
+    for (; i < end; i++) {
+      char c = buffer[i];
+      if (!Features.isAscii(c)) {
+        break;
+      }
+      history = Features.next(history, c);
+      sum += table[Features.asciiGramIndex(history)];
+    }
+    for (; i < end; i++) {
       char c = buffer[i];
       history = Features.next(history, c);
       if (Features.isAscii(c)) {

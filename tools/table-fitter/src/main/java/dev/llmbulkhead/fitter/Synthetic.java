@@ -1,5 +1,6 @@
 package dev.llmbulkhead.fitter;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLEncoder;
@@ -13,6 +14,7 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -25,13 +27,28 @@ final class Synthetic {
   /** A line of Unicode's emoji-test.txt. */
   private static final Pattern LISTED_EMOJI = Pattern.compile("qualified +# (\\S+) E");
 
+  private static final Pattern CAMEL_CASE =
+      Pattern.compile("\\b[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,}){1,3}\\b");
+
+  private static final String FILLER =
+      "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor incididunt ut"
+          + " labore et dolore magna aliqua. Ut enim ad minim veniam, quis nostrud exercitation"
+          + " ullamco laboris nisi ut aliquip ex ea commodo consequat. ";
+
   private final Random random = new Random(1);
   private final List<String> real;
+  private final String[] identifiers;
   private final List<String> emojiSequences;
   private final List<String> texts = new ArrayList<>();
 
   private Synthetic(List<String> real) {
     this.real = real;
+    identifiers =
+        real.stream()
+            .filter(text -> text.contains("public "))
+            .flatMap(text -> CAMEL_CASE.matcher(text).results())
+            .map(MatchResult::group)
+            .toArray(String[]::new);
     emojiSequences =
         real.stream()
             .filter(text -> text.contains("-qualified"))
@@ -61,6 +78,21 @@ final class Synthetic {
     add(200, () -> repeat(() -> characters(pick("abcdefghijklmnopqrstuvwxyz", "ACGT", "01"))));
     add(100, () -> repeat(() -> Character.toString(' ' + random.nextInt(95))));
     add(100, () -> repeat(() -> phrase() + " " + symbols(0x2190, 0x2300) + " "));
+    add(400, this::stackTrace);
+    add(150, this::placeholder);
+    add(
+        150,
+        () ->
+            repeat(
+                () ->
+                    "\u001B["
+                        + pick("1", "31", "32", "33", "1;34")
+                        + "m"
+                        + phrase()
+                        + "\u001B[0m"
+                        + pick(" ", "\n")));
+    add(60, this::styled);
+    add(40, () -> new String(bytes(500), ISO_8859_1));
     return texts;
   }
 
@@ -169,6 +201,54 @@ final class Synthetic {
             () -> random.nextInt(4) == 0 ? symbols(0x2600, 0x27C0) : symbols(0x1F300, 0x1FB00));
     return repeat(
         () -> (random.nextInt(4) < wordsInFour ? phrase() + " " : "") + emoji.get() + gap);
+  }
+
+  private String stackTrace() {
+    boolean python = random.nextInt(4) == 0;
+    return repeat(
+        () -> {
+          String home =
+              pick(
+                  "java.base/java.util.concurrent",
+                  "java.lang.reflect",
+                  "org.springframework.beans.factory.support",
+                  "org.springframework.boot.web",
+                  "org.apache.catalina.core",
+                  "org.hibernate.internal",
+                  "io.netty.channel",
+                  "com.fasterxml.jackson.databind",
+                  "org.junit.platform.engine",
+                  "com.example.service",
+                  "javax.servlet.http",
+                  "android.app");
+          String type = pick(identifiers);
+          type = Character.toUpperCase(type.charAt(0)) + type.substring(1);
+          int line = random.nextInt(1, 1500);
+          return python
+              ? "  File \"/usr/lib/python3/site-packages/%s.py\", line %s, in %s\n"
+                  .formatted(home.replace('.', '/'), line, pick("run", "__call__", "<module>"))
+              : "\tat %s.%s.%s(%2$s.java:%s)\n".formatted(home, type, pick(identifiers), line);
+        });
+  }
+
+  /** Tokenizers know the printers' filler word by word, unlike other Latin. */
+  private String placeholder() {
+    return repeat(
+        () ->
+            random.nextInt(4) == 0
+                ? phrase() + " "
+                : FILLER.substring(0, FILLER.indexOf(' ', random.nextInt(FILLER.length())) + 1));
+  }
+
+  /** Social media's bold and italic, which are mathematical letters. */
+  private String styled() {
+    int a = pick(0x1D41A, 0x1D44E, 0x1D482, 0x1D5EE, 0x1D622, 0x1D4EA);
+    return repeat(
+        () ->
+            (phrase() + " ")
+                .codePoints()
+                .mapToObj(c -> Character.toString(c >= 'a' && c <= 'z' ? a + c - 'a' : c))
+                .collect(Collectors.joining()));
   }
 
   /** Padding, rules and blank lines, with words between them or none. */
