@@ -43,7 +43,7 @@ class SoakTest {
   private static final int ROUNDS = 10;
   private static final int WORKERS = 20;
 
-  /** A byte kept for each operation of the full soak would be ninety times this. */
+  /** A byte kept for each operation of the full soak would be many times this. */
   private static final long HEAP_NOISE = 1 << 20;
 
   private final SplittableRandom random = new SplittableRandom(1);
@@ -76,7 +76,12 @@ class SoakTest {
     System.out.println(
         "Heap after each round, in KB: "
             + Arrays.stream(heap).map(bytes -> bytes >> 10).boxed().toList());
-    assertThat(heap[ROUNDS - 1]).isLessThan(heap[1] + HEAP_NOISE);
+    assertThat(leastOfFour(heap, ROUNDS - 4)).isLessThan(leastOfFour(heap, 1) + HEAP_NOISE);
+  }
+
+  /** The serial collector leaves some garbage in place, except in every fourth full collection. */
+  private static long leastOfFour(long[] heap, int from) {
+    return Arrays.stream(heap, from, from + 4).min().orElseThrow();
   }
 
   private static BulkheadBuilder settings() {
