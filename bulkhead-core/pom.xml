@@ -130,8 +130,8 @@
                     <argument>org.pitest.mutationtest.commandline.MutationCoverageReport</argument>
                     <argument>--targetClasses=${mutation.classes}</argument>
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
-                    <!-- Tests that block threads would make many mutants wait for a timeout. -->
-                    <argument>--targetTests=*.AdmissionPropertiesTest,*.DecisionTest,*.AttemptTest,*.Fair*Test,*.quota.*Test</argument>
+                    <!-- Tests that mostly block threads would make many mutants wait for a timeout. -->
+                    <argument>--targetTests=*.AdmissionPropertiesTest,*.DecisionTest,*.AttemptTest,*.Fair*Test,*.SharedGateTest,*.quota.*Test</argument>
                     <argument>--jvmArgs=--enable-preview,-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
                     <argument>--timeoutConst=2500</argument>
                     <argument>--verbosity=QUIET</argument>
