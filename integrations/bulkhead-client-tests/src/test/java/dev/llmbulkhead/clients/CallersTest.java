@@ -44,6 +44,15 @@ class CallersTest extends Scenario {
     assertThat(tenants().subList(1, 3)).containsExactlyInAnyOrder("big", "small");
   }
 
+  @Test
+  void aBulkheadWithoutClassesIgnoresTheCallersClass() throws Exception {
+    use(slots(1));
+
+    Caller.anonymous().withClass("chat").call(() -> ask(Ask.plain())).get();
+
+    assertThat(events(Admitted.class).getFirst().call().admissionClass()).isEmpty();
+  }
+
   @ParameterizedTest(name = "streamed: {0}")
   @ValueSource(booleans = {false, true})
   void aHeaderWinsOverABlock(boolean streamed) throws Exception {

@@ -102,7 +102,10 @@ public final class Caller {
     return copyWith(copy -> copy.tenant = requireNonNull(tenant, "tenant"));
   }
 
-  /** Returns a copy in this admission class. */
+  /**
+   * Returns a copy in this admission class. A bulkhead that has no classes ignores it, since one
+   * caller's requests may go to several, as a chat and its embeddings do.
+   */
   public Caller withClass(String name) {
     return copyWith(copy -> copy.admissionClass = requireNonNull(name, "class"));
   }
@@ -179,7 +182,9 @@ public final class Caller {
       options = call.admissionClass().map(options::withClass).orElse(options);
     }
     options = facts.tenant == null ? options : options.withTenant(facts.tenant);
-    options = facts.admissionClass == null ? options : options.withClass(facts.admissionClass);
+    if (facts.admissionClass != null && !bulkhead.limits().classes().isEmpty()) {
+      options = options.withClass(facts.admissionClass);
+    }
     options = facts.priority == null ? options : options.withPriority(facts.priority);
     return facts.timeout == null ? options : options.withTimeout(facts.timeout);
   }
