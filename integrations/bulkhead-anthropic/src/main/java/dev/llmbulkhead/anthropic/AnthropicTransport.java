@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One attempt of the SDK, in the types of its HTTP layer. */
 final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeException> {
@@ -41,7 +42,7 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
   /** The SDK's JSON bodies can all be written twice. */
   @Override
   public Payload readBody() {
-    HttpRequestBody body = request.body().orElse(null);
+    HttpRequestBody body = SdkVersion.bodyOf(request);
     var payload = new Payload(body == null ? 0 : body.contentLength());
     if (body != null && body.repeatable() && payload.wanted()) {
       body.writeTo(payload);
@@ -86,11 +87,10 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
     reply.close();
   }
 
-  /** The SDK's transport cancels its call when it is closed beside a read. */
+  /** Since version 3, the SDK's transport cancels its call when it is closed beside a read. */
   @Override
-  protected boolean breakRead(HttpResponse reply) {
-    reply.close();
-    return true;
+  protected @Nullable Runnable readBreaker(HttpResponse reply) {
+    return SdkVersion.BEFORE_3 ? null : reply::close;
   }
 
   @Override

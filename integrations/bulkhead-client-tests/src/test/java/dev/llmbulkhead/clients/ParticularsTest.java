@@ -26,6 +26,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent.Admitted;
 import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import dev.llmbulkhead.openai.BulkheadOpenAi;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
 import dev.llmbulkhead.simulator.Reply;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -183,6 +184,23 @@ class ParticularsTest extends Scenario {
       assertThat(Integer.parseInt(ours.header("retry-after"))).isBetween(25, 70);
       assertThat(BulkheadOkHttp.rejectionOf(ours).map(Rejection::reason))
           .contains(RejectReason.RATE_LIMIT);
+    }
+  }
+
+  @Test
+  void closingASilentOpenAiStreamHangsUpWithoutWaitingForItsNextChunk() throws Exception {
+    use(slots(1));
+    provider.enqueue(Reply.normal().heldAfterChunks(2));
+    Client openAi = Clients.OPENAI_ASYNC.open(HttpBulkhead.of(bulkhead), provider.uri(), "key", 0);
+    try (AutoCloseable _ = openAi::close) {
+      var answer = new Answer();
+      openAi.ask(Ask.stream(), answer);
+      await("two pieces", () -> answer.pieces() == 2);
+
+      Thread closer = Thread.startVirtualThread(answer::cancel);
+
+      assertThat(closer.join(Duration.ofSeconds(20))).isTrue();
+      assertThat(provider.awaitCall(1).awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
     }
   }
 

@@ -95,9 +95,8 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
   }
 
   @Override
-  protected boolean breakRead(Response reply) {
-    chain.call().cancel();
-    return true;
+  protected Runnable readBreaker(Response reply) {
+    return chain.call()::cancel;
   }
 
   /** A follower's reply names its own request, whose tags are not the leader's. */

@@ -130,7 +130,7 @@ public final class Attempt implements AutoCloseable {
   }
 
   /** A request that was not understood may be for a stream too. */
-  private boolean mayStream() {
+  boolean mayStream() {
     return request.streams() || !request.parsed();
   }
 

@@ -5,27 +5,27 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Closes a reply once, and if possible not beside a read.
  *
  * <p>Over HTTP/1.1, OkHttp fails such a close and leaves the connection open, so the model would
  * write on. The reader therefore closes when its read returns. Over HTTP/2 the close works, so it
- * is still tried if the stream has stalled.
+ * is still tried if a read that cannot be broken has stalled.
  */
 final class Connection {
   private static final Executor ONCE_STALLED =
       CompletableFuture.delayedExecutor(1, SECONDS, Thread::startVirtualThread);
 
   private final Runnable close;
-  private final BooleanSupplier breakRead;
+  private final @Nullable Runnable breakRead;
   private boolean reading;
   private boolean closeDue;
   private boolean closed;
 
-  /** {@code breakRead} makes a read under way return, and says whether the client can do that. */
-  Connection(Runnable close, BooleanSupplier breakRead) {
+  /** {@code breakRead} makes a read under way return, and is null if nothing can. */
+  Connection(Runnable close, @Nullable Runnable breakRead) {
     this.close = close;
     this.breakRead = breakRead;
   }
@@ -55,7 +55,9 @@ final class Connection {
     }
     if (!besideRead) {
       closeNow();
-    } else if (!breakRead.getAsBoolean()) {
+    } else if (breakRead != null) {
+      breakRead.run();
+    } else {
       ONCE_STALLED.execute(() -> Abort.runQuietly(this::closeNow));
     }
   }

@@ -40,9 +40,9 @@ public abstract class StreamTransport<R, E extends Exception>
   /** Closes the reply and its connection. */
   protected abstract void close(R reply);
 
-  /** Makes a read of the body on another thread return, if the client can, and says whether. */
-  protected boolean breakRead(R reply) {
-    return false;
+  /** Returns what makes a read of the body on another thread return, or null if nothing can. */
+  protected @Nullable Runnable readBreaker(R reply) {
+    return null;
   }
 
   /** Returns a reply with this one's head, that reads {@code body} and closes only that. */
@@ -89,8 +89,15 @@ public abstract class StreamTransport<R, E extends Exception>
     try {
       int status = status(reply);
       attempt.opened(status, headers(reply));
-      var connection = new Connection(() -> close(reply), () -> breakRead(reply));
-      return new WatchedBody(body(reply), connection, attempt, status >= 400);
+      InputStream body = body(reply);
+      Runnable breakRead = readBreaker(reply);
+      if (breakRead == null && attempt.mayStream()) {
+        var interruptible = new InterruptibleBody(body);
+        body = interruptible;
+        breakRead = interruptible::breakRead;
+      }
+      var connection = new Connection(() -> close(reply), breakRead);
+      return new WatchedBody(body, connection, attempt, status >= 400);
     } catch (Throwable thrown) {
       close(reply);
       throw thrown;
