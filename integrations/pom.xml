@@ -34,6 +34,7 @@
         <module>bulkhead-client-tests</module>
         <module>bulkhead-redis</module>
         <module>bulkhead-micrometer</module>
+        <module>bulkhead-spring-boot-starter</module>
 
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>

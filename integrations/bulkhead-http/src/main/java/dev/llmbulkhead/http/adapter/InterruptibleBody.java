@@ -45,7 +45,9 @@ final class InterruptibleBody extends FilterInputStream {
     return await(read);
   }
 
-  /** Even if interrupted, this waits for the read to end, since that writes to the caller's array. */
+  /**
+   * Even if interrupted, this waits for the read to end, since that writes to the caller's array.
+   */
   private int await(FutureTask<Integer> read) throws IOException {
     boolean interrupted = false;
     try {

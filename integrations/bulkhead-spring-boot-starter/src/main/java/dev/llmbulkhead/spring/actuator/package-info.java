@@ -1,0 +1,2 @@
+/** Shows and changes limits through Actuator. */
+package dev.llmbulkhead.spring.actuator;

@@ -1,0 +1,2 @@
+/** Attaches to Spring AI's models. */
+package dev.llmbulkhead.spring.ai;

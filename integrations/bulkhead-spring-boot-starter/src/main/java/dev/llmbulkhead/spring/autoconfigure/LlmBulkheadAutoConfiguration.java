@@ -1,0 +1,101 @@
+package dev.llmbulkhead.spring.autoconfigure;
+
+import static dev.llmbulkhead.spring.config.StarterProperties.PREFIX;
+
+import dev.llmbulkhead.micrometer.BulkheadMetrics;
+import dev.llmbulkhead.spring.BulkheadAdvisor;
+import dev.llmbulkhead.spring.Bulkheads;
+import dev.llmbulkhead.spring.CallerResolver;
+import dev.llmbulkhead.spring.actuator.BulkheadsEndpoint;
+import dev.llmbulkhead.spring.config.ConfiguredBulkheads;
+import dev.llmbulkhead.spring.config.StarterProperties;
+import dev.llmbulkhead.spring.web.ReactiveRefusals;
+import dev.llmbulkhead.spring.web.ServletRefusals;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+
+/** The bulkheads, and each part around them whose library the application has. */
+@AutoConfiguration
+// Anything but "false" is on, so that a misspelt value is refused instead of turning all off.
+@ConditionalOnProperty(name = PREFIX + ".enabled", matchIfMissing = true)
+@Import(BulkheadBeans.class)
+public final class LlmBulkheadAutoConfiguration {
+  LlmBulkheadAutoConfiguration() {}
+
+  @Bean(BulkheadBeans.ALL)
+  Bulkheads llmBulkheads(Environment environment, BeanFactory beans) {
+    return new ConfiguredBulkheads(StarterProperties.of(environment), beans);
+  }
+
+  @Bean
+  static ModelProtector llmBulkheadModelProtector(ObjectProvider<Bulkheads> bulkheads) {
+    return new ModelProtector(bulkheads::getObject);
+  }
+
+  @Bean
+  Shutdown llmBulkheadShutdown(Bulkheads bulkheads, ConfigurableApplicationContext context) {
+    return new Shutdown(bulkheads.all().values(), context::isClosed);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ChatClient.class)
+  static class ForChatClients {
+    @Bean
+    @ConditionalOnMissingBean
+    BulkheadAdvisor llmBulkheadAdvisor(ObjectProvider<CallerResolver> resolver) {
+      return new BulkheadAdvisor(resolver.getIfAvailable(() -> (_, _) -> null));
+    }
+
+    @Bean
+    ChatClientBuilderCustomizer llmBulkheadChatClientCustomizer(BulkheadAdvisor advisor) {
+      return builder -> builder.defaultAdvisors(advisor);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterBinder.class)
+  static class ForMicrometer {
+    @Bean
+    MeterBinder llmBulkheadMeters(Bulkheads bulkheads) {
+      return registry ->
+          bulkheads.all().values().forEach(each -> BulkheadMetrics.of(each).bindTo(registry));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  static class ForActuator {
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    BulkheadsEndpoint llmBulkheadsEndpoint(Bulkheads bulkheads, Environment environment) {
+      return new BulkheadsEndpoint(bulkheads, StarterProperties.of(environment));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnBooleanProperty(name = PREFIX + ".problem-details", matchIfMissing = true)
+  @Import(ServletRefusals.class)
+  static class ForServlets {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+  @ConditionalOnBooleanProperty(name = PREFIX + ".problem-details", matchIfMissing = true)
+  @Import(ReactiveRefusals.class)
+  static class ForWebFlux {}
+}

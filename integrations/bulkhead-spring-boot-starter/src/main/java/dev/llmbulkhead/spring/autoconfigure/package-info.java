@@ -1,0 +1,2 @@
+/** Decides which parts an application gets. */
+package dev.llmbulkhead.spring.autoconfigure;

@@ -1,0 +1,107 @@
+package dev.llmbulkhead.spring.config;
+
+import static dev.llmbulkhead.spring.config.Settings.ifSet;
+
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.limits.ClassLimits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationPropertiesSource;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.StringUtils;
+
+/**
+ * One bulkhead.
+ *
+ * @param models The models that it covers, in which * stands for any text. By default, all that no
+ *     other bulkhead covers.
+ * @param maxConcurrent How many calls may run at once. Required.
+ * @param tokenBudget The most tokens that running calls may hold at once.
+ * @param highPriorityReserve The part of the budget that only high-priority calls may use.
+ * @param outputCap The output reserved for a request that sets no maximum. By default, 2,048.
+ * @param maxQueue How many calls may wait for a slot, first in, first out.
+ * @param fairQueue How many calls may wait for any limit, with tokens shared between tenants.
+ * @param queueTimeout The longest wait in the queue.
+ * @param classes The admission classes, by name.
+ * @param defaultClass The class of calls that name none. Required if there are several.
+ * @param quota The provider's rates.
+ * @param deduplicate Whether identical blocking calls of one tenant share a reply.
+ * @param mode Whether refusals take effect, or are only counted.
+ * @param shared Whether all replicas share these limits, through the application's Redis.
+ * @param initialRevision The revision of these limits. Raise it to change shared ones.
+ */
+@ConfigurationPropertiesSource
+public record BulkheadProperties(
+    @DefaultValue("*") List<String> models,
+    @Nullable Integer maxConcurrent,
+    @Nullable Long tokenBudget,
+    @Nullable Long highPriorityReserve,
+    @Nullable Long outputCap,
+    @Nullable Integer maxQueue,
+    @Nullable Integer fairQueue,
+    @Nullable Duration queueTimeout,
+    @DefaultValue Map<String, ClassProperties> classes,
+    @Nullable String defaultClass,
+    @NestedConfigurationProperty @Nullable QuotaProperties quota,
+    @DefaultValue("false") Boolean deduplicate,
+    @DefaultValue("enforce") Mode mode,
+    @DefaultValue("false") Boolean shared,
+    @DefaultValue("0") Long initialRevision) {
+
+  /** Takes a key that has no value as not set. */
+  public BulkheadProperties {
+    defaultClass = StringUtils.hasText(defaultClass) ? defaultClass : null;
+    quota = QuotaProperties.NONE.equals(quota) ? null : quota;
+  }
+
+  BulkheadBuilder toBuilder(String name) {
+    if (maxConcurrent == null) {
+      throw new IllegalArgumentException("maxConcurrent is not set, but must be");
+    }
+    // The model only matters to the estimate of a request that names none.
+    String model = models.stream().filter(m -> !m.matches("[* ]*")).findFirst().orElse(name);
+    BulkheadBuilder builder =
+        LlmBulkhead.builder(model.replace("*", ""), maxConcurrent)
+            .name(name)
+            .mode(mode)
+            .initialRevision(initialRevision);
+    ifSet(tokenBudget, builder::tokenBudget);
+    ifSet(highPriorityReserve, builder::highPriorityReserve);
+    ifSet(outputCap, builder::outputCap);
+    ifSet(quota, rates -> builder.quota(Settings.under("quota", rates::toQuota)));
+    addQueue(builder);
+    addClasses(builder);
+    return deduplicate ? builder.deduplicate() : builder;
+  }
+
+  private void addQueue(BulkheadBuilder builder) {
+    if (fairQueue != null && maxQueue != null) {
+      throw new IllegalArgumentException(
+          "fairQueue and maxQueue are both set, but only one may be");
+    }
+    if (fairQueue != null && fairQueue < 0) {
+      throw new IllegalArgumentException("fairQueue is " + fairQueue + ", but must be at least 0");
+    }
+    ifSet(maxQueue, builder::maxQueue);
+    ifSet(fairQueue, builder::fairQueue);
+    ifSet(queueTimeout, builder::queueTimeout);
+  }
+
+  private void addClasses(BulkheadBuilder builder) {
+    // The builder would take the first, but which that is depends on where each was written.
+    if (defaultClass == null && classes.size() > 1) {
+      throw new IllegalArgumentException(
+          "defaultClass is not set, but must be one of " + classes.keySet());
+    }
+    classes.forEach(
+        (name, limits) ->
+            builder.admissionClass(
+                name, Settings.under("classes." + name, () -> limits.applyTo(ClassLimits.none()))));
+    ifSet(defaultClass, builder::defaultClass);
+  }
+}

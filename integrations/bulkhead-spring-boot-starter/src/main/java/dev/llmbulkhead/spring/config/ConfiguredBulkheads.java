@@ -1,0 +1,115 @@
+package dev.llmbulkhead.spring.config;
+
+import static dev.llmbulkhead.spring.config.StarterProperties.PREFIX;
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.shared.SharedLimits;
+import dev.llmbulkhead.spring.BulkheadCustomizer;
+import dev.llmbulkhead.spring.Bulkheads;
+import dev.llmbulkhead.spring.ai.Vendor;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** The bulkheads that the properties describe. */
+public final class ConfiguredBulkheads implements Bulkheads {
+  private static final System.Logger LOG = System.getLogger(ConfiguredBulkheads.class.getName());
+
+  private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
+  private final ModelRoutes models = new ModelRoutes();
+  private final HttpBulkhead routes = HttpBulkhead.byModel(this::covering);
+
+  /**
+   * Builds every bulkhead.
+   *
+   * @param beans has the customizers and the Redis connection
+   * @throws IllegalArgumentException naming a property that is wrong
+   */
+  public ConfiguredBulkheads(StarterProperties properties, BeanFactory beans) {
+    if (properties.bulkheads().isEmpty()) {
+      LOG.log(WARNING, "Nothing is set under {0}.bulkheads, so no call is limited", PREFIX);
+    }
+    boolean anyShared = properties.bulkheads().values().stream().anyMatch(each -> each.shared());
+    SharedLimits store = anyShared ? findStore(properties.redis(), beans) : null;
+    properties
+        .bulkheads()
+        .forEach(
+            (name, settings) ->
+                byName.put(
+                    name,
+                    Settings.under(
+                        PREFIX + ".bulkheads." + name, () -> build(name, settings, store, beans))));
+  }
+
+  private static @Nullable SharedLimits findStore(RedisProperties redis, BeanFactory beans) {
+    ClassLoader loader = ConfiguredBulkheads.class.getClassLoader();
+    if (!ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)
+        || !ClassUtils.isPresent("org.springframework.data.redis.core.RedisOperations", loader)) {
+      return null;
+    }
+    return Settings.under(PREFIX + ".redis", () -> RedisSharing.find(beans, redis)).orElse(null);
+  }
+
+  private LlmBulkhead build(
+      String name, BulkheadProperties settings, @Nullable SharedLimits store, BeanFactory beans) {
+    models.add(name, settings.models());
+    BulkheadBuilder builder = settings.toBuilder(name);
+    if (settings.shared()) {
+      if (store == null) {
+        throw new IllegalArgumentException(
+            "shared is true, but there is no Lettuce connection to Redis:"
+                + " add spring-boot-starter-data-redis");
+      }
+      builder.shareLimits(store);
+    }
+    beans
+        .getBeanProvider(BulkheadCustomizer.class)
+        .orderedStream()
+        .forEach(customizer -> customizer.customize(name, builder));
+    return builder.build();
+  }
+
+  private @Nullable LlmBulkhead covering(String model) {
+    String name = models.bulkheadFor(model);
+    return name == null ? null : byName.get(name);
+  }
+
+  @Override
+  public Map<String, LlmBulkhead> all() {
+    return Collections.unmodifiableMap(byName);
+  }
+
+  @Override
+  public LlmBulkhead get(String name) {
+    LlmBulkhead bulkhead = byName.get(name);
+    if (bulkhead == null) {
+      throw new IllegalArgumentException(
+          "name is '" + name + "', but must be one of " + byName.keySet());
+    }
+    return bulkhead;
+  }
+
+  @Override
+  public HttpBulkhead routes() {
+    return routes;
+  }
+
+  @Override
+  public <M> M protect(M model) {
+    Vendor.of(model).orElseThrow(() -> unsupported(model)).protect(model, routes);
+    return model;
+  }
+
+  private static IllegalArgumentException unsupported(Object model) {
+    return new IllegalArgumentException(
+        "model is a "
+            + model.getClass().getName()
+            + ", but must be an OpenAiChatModel, an OpenAiEmbeddingModel or an AnthropicChatModel");
+  }
+}

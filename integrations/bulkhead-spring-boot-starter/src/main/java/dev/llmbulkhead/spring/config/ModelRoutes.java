@@ -1,0 +1,65 @@
+package dev.llmbulkhead.spring.config;
+
+import static java.lang.System.Logger.Level.WARNING;
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.PatternMatchUtils;
+
+/** Finds the name of the bulkhead that covers a model. The order of the properties is no matter. */
+final class ModelRoutes {
+  private static final System.Logger LOG = System.getLogger(ModelRoutes.class.getName());
+
+  /** An application may let its own callers name the model, so what is remembered is bounded. */
+  private static final int MAX_WARNINGS = 100;
+
+  private static final int MAX_QUOTED_CHARS = 100;
+
+  private static final Comparator<String> NARROWEST_FIRST =
+      comparing((String pattern) -> pattern.contains("*"))
+          .thenComparing(comparingInt((String p) -> p.replace("*", "").length()).reversed())
+          .thenComparing(Comparator.naturalOrder());
+
+  private final Map<String, String> bulkheadByPattern = new TreeMap<>(NARROWEST_FIRST);
+  private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
+
+  void add(String bulkhead, List<String> patterns) {
+    for (String pattern : patterns) {
+      if (pattern.isBlank()) {
+        throw new IllegalArgumentException("models is " + patterns + ", but none may be blank");
+      }
+      String other = bulkheadByPattern.put(pattern.strip().toLowerCase(Locale.ROOT), bulkhead);
+      if (other != null && !other.equals(bulkhead)) {
+        throw new IllegalArgumentException(
+            "models has '%s', but bulkhead '%s' covers that already".formatted(pattern, other));
+      }
+    }
+  }
+
+  @Nullable String bulkheadFor(String model) {
+    for (Map.Entry<String, String> route : bulkheadByPattern.entrySet()) {
+      if (PatternMatchUtils.simpleMatchIgnoreCase(route.getKey(), model)) {
+        return route.getValue();
+      }
+    }
+    warnOnce(model.substring(0, Math.min(model.length(), MAX_QUOTED_CHARS)));
+    return null;
+  }
+
+  private void warnOnce(String model) {
+    if (warnedOf.size() < MAX_WARNINGS && warnedOf.add(model)) {
+      LOG.log(
+          WARNING,
+          "No bulkhead covers the model \"{0}\", so its calls are sent without admission",
+          model.replaceAll("\\p{Cntrl}", " "));
+    }
+  }
+}

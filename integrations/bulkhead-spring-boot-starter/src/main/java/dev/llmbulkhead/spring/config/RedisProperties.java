@@ -1,0 +1,19 @@
+package dev.llmbulkhead.spring.config;
+
+import dev.llmbulkhead.redis.OutagePolicy;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How shared bulkheads use Redis. The connection is that of {@code spring.data.redis}.
+ *
+ * @param keyPrefix What keys and channels begin with. By default, llm-bulkhead.
+ * @param lease How long a replica may be silent before its holds come back. By default, 15s.
+ * @param timeout How long a reply may take before the server counts as lost. By default, 500ms.
+ * @param outagePolicy What a replica admits without the server. By default, its share.
+ */
+public record RedisProperties(
+    @Nullable String keyPrefix,
+    @Nullable Duration lease,
+    @Nullable Duration timeout,
+    @Nullable OutagePolicy outagePolicy) {}

@@ -1,0 +1,2 @@
+/** Turns refusals into replies. */
+package dev.llmbulkhead.spring.web;

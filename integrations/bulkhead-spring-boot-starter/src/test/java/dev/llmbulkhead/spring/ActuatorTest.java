@@ -1,0 +1,94 @@
+package dev.llmbulkhead.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.quota.Quota;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class ActuatorTest extends InShop {
+  private static final String ENDPOINT = "/actuator/llmbulkheads";
+
+  private final LlmBulkhead tuned = SHOP.bulkhead("tuned");
+
+  private static JsonNode read(String path) {
+    return JsonMapper.shared().readTree(SHOP.get(path).body());
+  }
+
+  @Test
+  void theEndpointShowsLimitsAndStatistics() {
+    try (Permit _ = takeSlot(queued)) {
+      JsonNode all = read(ENDPOINT).get("bulkheads");
+
+      assertThat(all.at("/queued/stats/inFlight").asInt()).isEqualTo(1);
+      assertThat(all.at("/queued/stats/limits/tokenBudget").asLong()).isEqualTo(100_000);
+      assertThat(all.at("/queued/stats/limits/classes/chat/weight").asInt()).isEqualTo(3);
+      assertThat(all.at("/metered/models/0").asString()).isEqualTo("metered-*");
+      assertThat(all.at("/metered/stats/limits/quota/rates/0/amount").asInt()).isEqualTo(1);
+      assertThat(read(ENDPOINT + "/observed").get("mode").asString()).isEqualTo("OBSERVE");
+      assertThat(SHOP.get(ENDPOINT + "/unknown").statusCode()).isEqualTo(404);
+    }
+  }
+
+  @Test
+  void aChangeTakesEffectAtOnceAndKeepsTheOtherLimits() throws Exception {
+    Limits before = tuned.limits();
+    assertThat(SHOP.get("/call?model=tuned").statusCode()).isEqualTo(429);
+
+    var reply =
+        SHOP.post(
+            ENDPOINT + "/tuned",
+            """
+            {"maxConcurrent": 3, "requestsPerMinute": 600, "admissionClass": "bulk", "weight": 2}
+            """);
+
+    assertThat(reply.body()).contains("\"maxConcurrent\":3");
+    assertThat(tuned.limits())
+        .isEqualTo(
+            before
+                .nextRevision()
+                .withMaxConcurrent(3)
+                .withQuota(Quota.openAi().tokensPerMinute(50_000).requestsPerMinute(600))
+                .withClass("bulk", ClassLimits.none().withSlotCeiling(5).withWeight(2)));
+    assertThat(SHOP.get("/call?model=tuned").body()).isEqualTo(ANSWER);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          tuned   | {"maxConcurrent": 7, "tokenBudget": -1}
+          tuned   | {"maxConcurrent": "many"}
+          tuned   | {"maxConcurent": 7}
+          tuned   | {"weight": 2}
+          tuned   | {"admissionClass": "unknown", "weight": 2}
+          strict  | {"tokensPerMinute": 7}
+          unknown | {"maxConcurrent": 7}
+          """)
+  void aWrongChangeIsA400AndChangesNothing(String name, String json) throws Exception {
+    Limits before = tuned.limits();
+
+    assertThat(SHOP.post(ENDPOINT + "/" + name, json).statusCode()).isEqualTo(400);
+
+    assertThat(tuned.limits()).isEqualTo(before);
+    assertThat(SHOP.bulkhead("strict").limits().revision()).isZero();
+  }
+
+  @Test
+  void metersBindByThemselves() {
+    try (Permit _ = takeSlot(queued)) {
+      var meters = SHOP.bean(MeterRegistry.class);
+      assertThat(meters.get("llm.bulkhead.slots.used").tag("bulkhead", "queued").gauge().value())
+          .isEqualTo(1);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.llmbulkhead.spring;
+
+import static dev.llmbulkhead.spring.Running.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import dev.llmbulkhead.BulkheadRejectedException;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.boot.SpringBootConfiguration;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** Two replicas, on a Redis server that only the application's own settings can reach. */
+class SharedLimitsTest {
+  private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
+  private static final String PASSWORD = "only-for-this-test";
+
+  @SpringBootConfiguration(proxyBeanMethods = false)
+  @EnableAutoConfiguration
+  static class Replica {}
+
+  private int port;
+  private Process server;
+
+  @BeforeEach
+  void startServer() throws IOException {
+    try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = free.getLocalPort();
+    }
+    try {
+      server = new ProcessBuilder(PROGRAM, "-").redirectErrorStream(true).start();
+    } catch (IOException missing) {
+      if (Boolean.getBoolean("redis.required")) {
+        throw missing;
+      }
+      System.err.println("Skipping SharedLimitsTest: " + PROGRAM + " cannot be run");
+      abort();
+    }
+    try (var config = server.outputWriter()) {
+      config.write(
+          "bind 127.0.0.1\nport %s\nsave \"\"\nrequirepass %s\n".formatted(port, PASSWORD));
+    }
+    assertThat(server.inputReader().lines().anyMatch(line -> line.contains("Ready to accept")))
+        .as("the server started")
+        .isTrue();
+  }
+
+  @AfterEach
+  void stopServer() {
+    if (server != null) {
+      server.destroyForcibly().onExit().join();
+    }
+  }
+
+  private Running replica() throws IOException {
+    return new Running(
+        Replica.class,
+        Manual.locationOf(Manual.yamlWith("shared: true")),
+        "llm-bulkhead.redis.timeout=20s",
+        "llm-bulkhead.redis.lease=5m",
+        "spring.main.web-application-type=none",
+        "spring.ai.model.chat=openai",
+        "spring.data.redis.host=127.0.0.1",
+        "spring.data.redis.port=" + port,
+        "spring.data.redis.password=" + PASSWORD,
+        "spring.data.redis.database=3");
+  }
+
+  @Test
+  void replicasShareLimitsAndOneThatShutsDownGivesItsSlotBack() throws Exception {
+    try (Running first = replica();
+        Running second = replica()) {
+      LlmBulkhead bulkhead = first.bulkhead("chat");
+      ChatClient chat = second.bean(ChatClient.Builder.class).build();
+      bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(1));
+      await("the new limit", () -> second.bulkhead("chat").limits().maxConcurrent() == 1);
+      Permit held = InShop.takeSlot(bulkhead);
+
+      assertThatExceptionOfType(BulkheadRejectedException.class)
+          .isThrownBy(() -> chat.prompt("Hello").call().content());
+      assertThatExceptionOfType(BulkheadRejectedException.class)
+          .isThrownBy(() -> chat.prompt("Hello").stream().content().blockLast());
+      assertThat(second.bean(StringRedisTemplate.class).keys("shop:*")).isNotEmpty();
+
+      var closing = CompletableFuture.runAsync(first.context::close, Thread::startVirtualThread);
+      await("the shutdown", () -> bulkhead.stats().closed());
+      held.close();
+      closing.get();
+
+      await("the slot", () -> second.bulkhead("chat").stats().shared().get().slotsInUse() == 0);
+      assertThat(chat.prompt("Hello").call().content()).isEqualTo(InShop.ANSWER);
+    }
+  }
+}

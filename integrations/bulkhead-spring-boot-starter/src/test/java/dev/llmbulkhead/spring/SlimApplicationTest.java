@@ -1,0 +1,72 @@
+package dev.llmbulkhead.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.boot.SpringBootConfiguration;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+
+/** Applications that have one vendor's jars or none, and none of Actuator, Redis or a server. */
+class SlimApplicationTest {
+  private static final String EXTRAS =
+      "actuator|health|micrometer-metrics|redis|lettuce|spring-data|webmvc|webflux|tomcat|servlet"
+          + "|web-server|boot-(starter-)?reactor-netty";
+
+  @SpringBootConfiguration(proxyBeanMethods = false)
+  @EnableAutoConfiguration
+  public static class Slim implements Callable<Long> {
+    /** Makes a call and a stream, if it has a model, and returns how many were admitted. */
+    @Override
+    public Long call() {
+      try (var app = new Running(Slim.class, "llm-bulkhead.bulkheads.chat.max-concurrent=2")) {
+        if (app.context.containsBean("chatClientBuilder")) {
+          ChatClient chat = app.bean(ChatClient.Builder.class).build();
+          chat.prompt("Hello").call().content();
+          chat.prompt("Hello").stream().content().blockLast();
+        }
+        return app.bulkhead("chat").stats().counters().admitted();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "anthropic,2",
+    "openai,2",
+    "spring-ai|openai|anthropic|reactor|micrometer|web|boot-http|restclient,0"
+  })
+  void theStarterWorksWithout(String libraries, long admitted) throws Exception {
+    Pattern absent = Pattern.compile(libraries + "|" + EXTRAS);
+    List<URL> classPath = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      String name = Path.of(entry).getFileName().toString();
+      if (name.startsWith("bulkhead-") || !absent.matcher(name).find()) {
+        classPath.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    // It stays open, since the SDKs' threads may still load a class after the test.
+    var slim =
+        new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+    Thread thread = Thread.currentThread();
+    ClassLoader full = thread.getContextClassLoader();
+    thread.setContextClassLoader(slim);
+    try {
+      var application =
+          (Callable<?>) slim.loadClass(Slim.class.getName()).getConstructor().newInstance();
+
+      assertThat(application.call()).isEqualTo(admitted);
+    } finally {
+      thread.setContextClassLoader(full);
+    }
+  }
+}

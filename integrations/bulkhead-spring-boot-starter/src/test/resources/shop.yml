@@ -1,0 +1,53 @@
+# Each scenario picks its bulkhead by the model that it asks for.
+llm-bulkhead:
+  bulkheads:
+    queued:
+      models: queued
+      max-concurrent: 1
+      token-budget: 100000
+      fair-queue: 1000
+      default-class: bulk
+      classes:
+        bulk:
+        chat:
+          weight: 3
+    strict:
+      models: strict
+      max-concurrent: 1
+      token-budget: 5000
+    metered:
+      models: metered-*
+      max-concurrent: 10
+      quota:
+        requests-per-day: 1
+    deduplicated:
+      models: deduplicated
+      max-concurrent: 10
+      deduplicate: true
+    observed:
+      models: observed
+      max-concurrent: 0
+      mode: observe
+    tuned:
+      models: tuned
+      max-concurrent: 0
+      token-budget: 10000
+      quota:
+        rule: openai
+        tokens-per-minute: 50000
+      classes:
+        bulk:
+          slot-ceiling: 5
+    embeddings:
+      models: text-embedding-*
+      max-concurrent: 1
+
+spring.ai:
+  openai:
+    max-retries: 1
+    custom-headers.x-shop: from-settings
+  anthropic:
+    max-retries: 1
+    custom-headers.x-shop: from-settings
+
+management.endpoints.web.exposure.include: llmbulkheads, metrics
