@@ -58,9 +58,9 @@ public interface LlmBulkhead extends AutoCloseable {
   /** Returns whether identical calls to {@code run} share one result. */
   boolean deduplicates();
 
-  /** Runs a call with default options. See {@link #run(LlmRequest, CallOptions, Callback)}. */
+  /** Runs a call with default options. See {@link #run(LlmRequest, CallOptions, BulkheadCallback)}. */
   default <T extends @Nullable Object, E extends Exception> T run(
-      LlmRequest request, Callback<T, E> callback) throws E {
+      LlmRequest request, BulkheadCallback<T, E> callback) throws E {
     return run(request, CallOptions.defaults(), callback);
   }
 
@@ -78,10 +78,10 @@ public interface LlmBulkhead extends AutoCloseable {
    * @throws BorrowDeadlineException if the call outstayed its deadline on a borrowed slot
    */
   <T extends @Nullable Object, E extends Exception> T run(
-      LlmRequest request, CallOptions options, Callback<T, E> callback) throws E;
+      LlmRequest request, CallOptions options, BulkheadCallback<T, E> callback) throws E;
 
   /**
-   * Runs a call like {@link #run(LlmRequest, CallOptions, Callback)}, and reads its final usage
+   * Runs a call like {@link #run(LlmRequest, CallOptions, BulkheadCallback)}, and reads its final usage
    * from the result.
    *
    * @param usageOf returns the usage, or null if there is none. If the result is a stage, it is
@@ -90,7 +90,7 @@ public interface LlmBulkhead extends AutoCloseable {
   <T extends @Nullable Object, E extends Exception> T run(
       LlmRequest request,
       CallOptions options,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       Function<? super T, @Nullable TokenUsage> usageOf)
       throws E;
 
@@ -109,7 +109,7 @@ public interface LlmBulkhead extends AutoCloseable {
   <T extends @Nullable Object, E extends Exception> Stream<T> stream(
       LlmRequest request,
       CallOptions options,
-      Callback<? extends Stream<? extends T>, E> callback,
+      BulkheadCallback<? extends Stream<? extends T>, E> callback,
       Function<? super T, @Nullable TokenUsage> usageOf)
       throws E;
 

@@ -4,7 +4,7 @@ import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.Callback;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Preview;
@@ -106,7 +106,7 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public <T extends @Nullable Object, E extends Exception> T run(
-      LlmRequest request, CallOptions options, Callback<T, E> callback) throws E {
+      LlmRequest request, CallOptions options, BulkheadCallback<T, E> callback) throws E {
     return run(new Ticket(this, request, options), callback, null);
   }
 
@@ -114,7 +114,7 @@ final class Bulkhead implements LlmBulkhead {
   public <T extends @Nullable Object, E extends Exception> T run(
       LlmRequest request,
       CallOptions options,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     return run(
@@ -123,7 +123,7 @@ final class Bulkhead implements LlmBulkhead {
 
   private <T extends @Nullable Object, E extends Exception> T run(
       Ticket ticket,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     Objects.requireNonNull(callback, "callback");
@@ -138,7 +138,7 @@ final class Bulkhead implements LlmBulkhead {
   /** Runs a call that neither leads nor follows. */
   <T extends @Nullable Object, E extends Exception> T runAlone(
       Ticket ticket,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     if (admissions.admit(ticket) instanceof Rejection rejection) {
@@ -151,7 +151,7 @@ final class Bulkhead implements LlmBulkhead {
   public <T extends @Nullable Object, E extends Exception> Stream<T> stream(
       LlmRequest request,
       CallOptions options,
-      Callback<? extends Stream<? extends T>, E> callback,
+      BulkheadCallback<? extends Stream<? extends T>, E> callback,
       Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     Objects.requireNonNull(callback, "callback");

@@ -1,7 +1,7 @@
 package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.BorrowDeadlineException;
-import dev.llmbulkhead.Callback;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.scope.Forks;
 import dev.llmbulkhead.core.time.Alarm;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class DeadlineRun<T extends @Nullable Object, E extends Exception> {
   private final Runner runner;
   private final Ticket ticket;
-  private final Callback<T, E> callback;
+  private final BulkheadCallback<T, E> callback;
   private final Duration deadline;
   private final TimeSource time;
 
@@ -28,7 +28,11 @@ final class DeadlineRun<T extends @Nullable Object, E extends Exception> {
   private @Nullable Throwable failure;
 
   DeadlineRun(
-      Runner runner, Ticket ticket, Callback<T, E> callback, Duration deadline, TimeSource time) {
+      Runner runner,
+      Ticket ticket,
+      BulkheadCallback<T, E> callback,
+      Duration deadline,
+      TimeSource time) {
     this.runner = runner;
     this.ticket = ticket;
     this.callback = callback;

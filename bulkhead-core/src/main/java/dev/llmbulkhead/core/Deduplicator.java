@@ -2,8 +2,8 @@ package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.BorrowDeadlineException;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.Callback;
 import dev.llmbulkhead.Deduplication;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.RejectReason;
@@ -42,7 +42,7 @@ final class Deduplicator {
   @SuppressWarnings({"unchecked", "NullAway"}) // Call sites that share a scope share a result type.
   <T extends @Nullable Object, E extends Exception> T run(
       Ticket ticket,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     RequestKey key = keyOf(ticket);
@@ -119,7 +119,7 @@ final class Deduplicator {
       Flight flight,
       Ticket ticket,
       long spent,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     boolean deferred = false;

@@ -1,6 +1,6 @@
 package dev.llmbulkhead.core;
 
-import dev.llmbulkhead.Callback;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import java.time.Duration;
@@ -24,7 +24,7 @@ final class Runner {
 
   <T extends @Nullable Object, E extends Exception> T run(
       Ticket ticket,
-      Callback<T, E> callback,
+      BulkheadCallback<T, E> callback,
       @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     T result;
@@ -38,8 +38,8 @@ final class Runner {
   }
 
   /** Calls the callback, under its deadline if it has one. */
-  <T extends @Nullable Object, E extends Exception> T call(Ticket ticket, Callback<T, E> callback)
-      throws E {
+  <T extends @Nullable Object, E extends Exception> T call(
+      Ticket ticket, BulkheadCallback<T, E> callback) throws E {
     Duration deadline = ticket.options.borrowDeadline().orElse(null);
     return deadline == null
         ? invoke(ticket, callback)
@@ -57,8 +57,8 @@ final class Runner {
   }
 
   /** Calls the callback on this thread, as the bulkhead's current call. */
-  <T extends @Nullable Object, E extends Exception> T invoke(Ticket ticket, Callback<T, E> callback)
-      throws E {
+  <T extends @Nullable Object, E extends Exception> T invoke(
+      Ticket ticket, BulkheadCallback<T, E> callback) throws E {
     List<Ticket> running = RunningCalls.stack();
     running.add(ticket);
     try {

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import dev.llmbulkhead.Callback;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.monitor.BulkheadEvent;
@@ -157,7 +157,7 @@ class StreamTest {
   @Test
   void aCallbackThatThrowsOrReturnsNoStreamReleases() {
     var failure = new IOException();
-    Callback<Stream<Integer>, IOException> failing =
+    BulkheadCallback<Stream<Integer>, IOException> failing =
         _ -> {
           throw failure;
         };

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.llmbulkhead.Callback;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.TokenUsage;
@@ -151,7 +151,7 @@ class UsageTest {
   @Test
   void theUsageReaderGivesTheFinalUsageOrLeavesTheLastReport() {
     var released = record(bulkhead, BulkheadEvent.Released.class);
-    Callback<TokenUsage, RuntimeException> reportThenReturn =
+    BulkheadCallback<TokenUsage, RuntimeException> reportThenReturn =
         call -> {
           call.reportUsage(TokenUsage.of(90, 30));
           return TokenUsage.of(80, 20);

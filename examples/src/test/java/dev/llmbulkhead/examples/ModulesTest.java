@@ -10,6 +10,7 @@ import java.lang.classfile.ClassFile;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
+import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -77,6 +78,38 @@ class ModulesTest {
   void anIntegrationExportsOnlyItsEntryPackage() throws IOException {
     assertThat(Source.under("integrations/*").stream().filter(ModulesTest::isPublished))
         .allSatisfy(source -> assertThat(source.exposed()).containsExactly(source.name()));
+  }
+
+  /** Such a name is ambiguous under {@code import module}, and so in every compact source file. */
+  @Test
+  void noExportedTypeIsNamedLikeOneOfTheJdk() throws IOException {
+    var clashes = new ArrayList<String>();
+    for (Source source : Source.under("{bulkhead-api,integrations/*}")) {
+      for (String exported : isPublished(source) ? source.exposed() : List.<String>of()) {
+        Path folder = source.folder().resolve("src/main/java").resolve(exported.replace('.', '/'));
+        try (Stream<Path> files = Files.list(folder)) {
+          files
+              .filter(Files::isRegularFile)
+              .flatMap(file -> matches("(?m)^public [a-z -]+ (\\w+)", Checkout.read(file)).stream())
+              .flatMap(ModulesTest::jdkTypesNamed)
+              .forEach(clashes::add);
+        }
+      }
+    }
+    assertThat(jdkTypesNamed("Callback")).containsExactly("javax.security.auth.callback.Callback");
+    assertThat(clashes).isEmpty();
+  }
+
+  private static Stream<String> jdkTypesNamed(String simpleName) {
+    return Stream.of("java.base", "java.net.http")
+        .map(name -> ModuleLayer.boot().findModule(name).orElseThrow())
+        .flatMap(
+            module ->
+                module.getPackages().stream()
+                    .filter(module::isExported)
+                    .map(name -> Class.forName(module, name + "." + simpleName)))
+        .filter(type -> type != null && Modifier.isPublic(type.getModifiers()))
+        .map(Class::getName);
   }
 
   @Test

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param <E> the checked exception that the work may throw, which reaches the caller unwrapped
  */
 @FunctionalInterface
-public interface Callback<T extends @Nullable Object, E extends Exception> {
+public interface BulkheadCallback<T extends @Nullable Object, E extends Exception> {
   /** Does the work. {@code call} describes the admission and takes usage reports. */
   T run(Call call) throws E;
 }
