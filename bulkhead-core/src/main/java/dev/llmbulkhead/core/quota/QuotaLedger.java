@@ -8,10 +8,8 @@ import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +20,8 @@ public final class QuotaLedger {
   private final TimeSource time;
   private final String model;
   private final long origin;
-  private final Books books = new Books();
-  private final Upstreams upstreams = new Upstreams();
+  private final Allowances allowances = new Allowances();
+  private final Learner learner = new Learner(allowances);
   private final Tempo tempo = new Tempo();
 
   private long now;
@@ -38,11 +36,6 @@ public final class QuotaLedger {
   private long running;
 
   private long runningOnTabs;
-
-  private long throttled;
-  private long refused;
-  private long overloaded;
-  private long ignored;
 
   /**
    * Makes a ledger with nothing spent. Without a quota, it has only what feedback teaches.
@@ -62,7 +55,8 @@ public final class QuotaLedger {
     if (!Objects.equals(next, quota)) {
       tick();
       quota = next;
-      books.configure(next == null ? Quota.settled() : next, now);
+      learner.quota = next;
+      allowances.configure(next == null ? Quota.settled() : next, now);
       chooseRule();
     }
   }
@@ -85,7 +79,7 @@ public final class QuotaLedger {
       return Nanos.FOREVER;
     }
     long delay = 0;
-    for (Allowance allowance : books.all()) {
+    for (Allowance allowance : allowances.all()) {
       delay = Math.max(delay, allowance.waitFor(levelFor(allowance, need), now));
     }
     return delay;
@@ -94,7 +88,7 @@ public final class QuotaLedger {
   /** Returns the delay until {@code need} could start and leave enough for {@code ahead} to. */
   public long delayBeside(Reservation ahead, Reservation need) {
     long delay = delayOnBooks(need);
-    for (Allowance allowance : books.all()) {
+    for (Allowance allowance : allowances.all()) {
       double both = cost(allowance.meter, need) + levelFor(allowance, ahead);
       boolean canHoldBoth = both <= allowance.capacity();
       delay = Math.max(delay, canHoldBoth ? allowance.waitFor(both, now) : allowance.timeLeft(now));
@@ -109,17 +103,17 @@ public final class QuotaLedger {
   public long leastDelay(Reservation need) {
     if (running == 0) {
       long delay = delay(need);
-      return delay == Nanos.FOREVER ? books.lessons.pause.left(now) : delay;
+      return delay == Nanos.FOREVER ? allowances.lessons.pause.left(now) : delay;
     }
     tick();
-    long least = books.lessons.pause.left(now);
-    for (RateLimit limit : books.configured()) {
+    long least = allowances.lessons.pause.left(now);
+    for (RateLimit limit : allowances.configured()) {
       Meter meter = limit.rate.meter();
       boolean refundable = rule.refunds() && meter != Meter.REQUESTS;
       if (limit.rate.amount() == 0 || (refundable && runningOnTabs > 0)) {
         continue;
       }
-      long refunds = refundable ? books.history.held(meter) : 0;
+      long refunds = refundable ? allowances.history.held(meter) : 0;
       for (Allowance allowance : limit.allowances) {
         double level = allowance.levelFor(rule.onArrival(meter, need), 0);
         least = Math.max(least, allowance.waitFor(level - refunds, now));
@@ -138,7 +132,7 @@ public final class QuotaLedger {
   }
 
   private boolean isTooLarge(Reservation need) {
-    for (Rate rate : books.ceilings()) {
+    for (Rate rate : allowances.ceilings()) {
       if (rule.onArrival(rate.meter(), need) > rate.largestCall()) {
         return true;
       }
@@ -153,7 +147,7 @@ public final class QuotaLedger {
 
   /** Returns the concurrency allowed after overload, or {@link Integer#MAX_VALUE}. */
   public int slotCap() {
-    return books.lessons.overload.cap();
+    return allowances.lessons.overload.cap();
   }
 
   /** Charges a call for which {@link #delay} has returned 0 in the same hold of the lock. */
@@ -168,15 +162,15 @@ public final class QuotaLedger {
       return new Charge(need, open.stamp, input, output);
     }
     Charge charge = new Charge(need, new Stamp(rule, false), input, output);
-    books.take(charge, now);
+    allowances.take(charge, now);
     tempo.count(1, now);
     return charge;
   }
 
   /** Opens a tab, if calls come fast enough to need one and this call fits on it. */
   private @Nullable Tab openTab(long input, long output) {
-    if (tempo.isFast() && books.lessons.isAtRest()) {
-      Tab fresh = new Tab(rule, books.roomForTab(forecast, now));
+    if (tempo.isFast() && allowances.lessons.isAtRest()) {
+      Tab fresh = new Tab(rule, allowances.roomForTab(forecast, now));
       if (fresh.fits(input, output)) {
         tab = fresh;
       } else {
@@ -193,7 +187,7 @@ public final class QuotaLedger {
       end(charge);
       charge.repriced = true;
       for (Meter meter : Amounts.METERS) {
-        books.book(meter, -charge.cost(meter), charge.stamp, now);
+        allowances.book(meter, -charge.cost(meter), charge.stamp, now);
       }
     }
   }
@@ -229,10 +223,10 @@ public final class QuotaLedger {
       Charge charge, long input, long output, long cacheRead, boolean complete) {
     // Where only configured limits apply, a refund comes to the same whenever it is booked. So it
     // needs no clock, and leaves any tab open, which overlapping calls would else keep closing.
-    if (!books.lessons.isAtRest()) {
+    if (!allowances.lessons.isAtRest()) {
       tick();
       if (!charge.failed) {
-        books.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
+        allowances.lessons.overload.succeeded(charge.stamp, maxConcurrent, now);
       }
     }
     if (charge.repriced) {
@@ -248,7 +242,7 @@ public final class QuotaLedger {
           tick();
         }
         charge.repriced = true;
-        books.book(meter, change, charge.stamp, now);
+        allowances.book(meter, change, charge.stamp, now);
       }
     }
   }
@@ -259,7 +253,7 @@ public final class QuotaLedger {
     if (charge.stamp.shared) {
       runningOnTabs--;
     } else {
-      books.history.release(charge.costs());
+      allowances.history.release(charge.costs());
     }
   }
 
@@ -271,67 +265,14 @@ public final class QuotaLedger {
    */
   public boolean feedback(@Nullable Charge charge, Feedback feedback, int slotsInUse) {
     tick();
-    List<Rate> ceilings = books.ceilings();
+    List<Rate> ceilings = allowances.ceilings();
     ChargingRule pricedBy = rule;
-    switch (feedback) {
-      case Feedback.Throttled _ -> throttled++;
-      case Feedback.Overloaded _ -> overloaded++;
-      case Feedback.Refused _ -> {
-        refused++;
-        cancelTokens(charge);
-      }
-      case Feedback.ChargedBy _, Feedback.Limit _ -> {}
+    ChargingRule named = allowances.lessons.rule;
+    learner.hear(charge, feedback, slotsInUse, rule, now);
+    if (!Objects.equals(named, allowances.lessons.rule)) {
+      chooseRule();
     }
-    // Once a call has been turned away, any more feedback is from a retry that its callback made by
-    // itself, and its stamp does not say when that was sent.
-    if (!upstreams.isCurrent(charge, now)
-        || !learn(charge == null || charge.failed ? null : charge, feedback, slotsInUse)) {
-      ignored++;
-    }
-    if (charge != null) {
-      charge.failed |=
-          !(feedback instanceof Feedback.Limit || feedback instanceof Feedback.ChargedBy);
-    }
-    return !rule.equals(pricedBy) || !ceilings.containsAll(books.ceilings());
-  }
-
-  /** The provider did not count these tokens, and their debt would hold up other calls. */
-  private void cancelTokens(@Nullable Charge charge) {
-    if (charge != null && !charge.repriced) {
-      charge.repriced = true;
-      books.cancelTokens(charge, now);
-    }
-  }
-
-  /** Returns whether the feedback was of use. */
-  private boolean learn(@Nullable Charge charge, Feedback feedback, int slotsInUse) {
-    Lessons lessons = books.lessons;
-    switch (feedback) {
-      case Feedback.ChargedBy(ChargingRule named) -> {
-        if (!named.equals(lessons.rule)) {
-          lessons.rule = named;
-          chooseRule();
-        }
-        return true;
-      }
-      case Feedback.Limit limit -> {
-        Reading reading = Reading.of(limit);
-        List<Rate> rates = quota == null ? List.of() : quota.rates();
-        if (reading == null
-            || !lessons.reported.read(reading, charge, providerRule(), rates, now)) {
-          return false;
-        }
-        books.refundOvercharge(limit.meter(), rule, now);
-        if (!lessons.reported.hasChanged()) {
-          return true;
-        }
-      }
-      case Feedback.Throttled verdict -> lessons.throttled(verdict, charge, providerRule(), now);
-      case Feedback.Overloaded verdict -> lessons.overloaded(verdict, charge, slotsInUse, now);
-      case Feedback.Refused _ -> {}
-    }
-    books.relearn(now);
-    return true;
+    return !rule.equals(pricedBy) || !ceilings.containsAll(allowances.ceilings());
   }
 
   /**
@@ -339,10 +280,10 @@ public final class QuotaLedger {
    * back calls to another, so on a change all that was learned is forgotten.
    */
   public void upstream(String key) {
-    if (upstreams.differs(key)) {
+    if (learner.upstreams.differs(key)) {
       tick();
-      upstreams.changed(books.history.lastCall(), now);
-      books.forget(now);
+      learner.upstreams.changed(allowances.history.lastCall(), now);
+      allowances.forget(now);
       chooseRule();
     }
   }
@@ -350,34 +291,16 @@ public final class QuotaLedger {
   /** Returns the state now. */
   public QuotaStats stats() {
     tick();
-    int cap = slotCap();
-    return new QuotaStats(
-        books.levels(now),
-        Duration.ofNanos(books.lessons.pause.left(now)),
-        cap >= maxConcurrent ? OptionalInt.empty() : OptionalInt.of(cap),
-        upstreams.areMixed(now),
-        throttled,
-        refused,
-        overloaded,
-        ignored);
+    return learner.stats(maxConcurrent, now);
   }
 
   /** Calls are priced by the configured rule, else by the one that the provider named. */
   private void chooseRule() {
-    ChargingRule chosen = (quota != null ? quota.rule() : providerRule()).forModel(model);
+    ChargingRule chosen = (quota != null ? quota.rule() : learner.providerRule()).forModel(model);
     if (!chosen.equals(rule)) {
       rule = chosen;
       forecast = new Forecast(chosen);
     }
-  }
-
-  /** Returns the best word on how the provider's own counters behave. */
-  private ChargingRule providerRule() {
-    if (quota != null && !quota.rule().equals(ChargingRule.SETTLED)) {
-      return quota.rule();
-    }
-    ChargingRule named = books.lessons.rule;
-    return named != null ? named : ChargingRule.SETTLED;
   }
 
   private long cost(Meter meter, Reservation need) {
@@ -391,11 +314,11 @@ public final class QuotaLedger {
   /** Reads the clock, and books any open tab as spent just now. */
   private void tick() {
     now = Math.max(now, time.nanoTime() - origin);
-    books.advance(now);
+    allowances.advance(now);
     Tab open = tab;
     if (open != null) {
       tab = null;
-      books.close(open, now);
+      allowances.close(open, now);
       tempo.count(open.spent(Meter.REQUESTS), now);
     }
   }

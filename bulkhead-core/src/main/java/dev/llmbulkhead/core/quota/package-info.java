@@ -14,6 +14,9 @@
  *       only 429s reveal, and the {@code OverloadCap}.
  * </ul>
  *
+ * <p>{@code Allowances} holds both sets. {@code QuotaLedger} prices and settles calls on them, and
+ * {@code Learner} takes in the feedback.
+ *
  * <p>All of it is plain arithmetic under the bulkhead's lock. Times are nanoseconds since the
  * ledger was made, and never go back.
  */

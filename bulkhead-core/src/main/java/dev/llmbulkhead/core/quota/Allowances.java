@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Every allowance in force, configured or learned, and the booking of charges on all of them. */
-final class Books {
+final class Allowances {
   /** A tab's room on a meter that nothing limits: ample, and far from overflow. */
   private static final long UNLIMITED = 1L << 60;
 
