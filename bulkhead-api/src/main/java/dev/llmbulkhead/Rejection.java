@@ -1,5 +1,6 @@
 package dev.llmbulkhead;
 
+import dev.llmbulkhead.quota.Rate;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -13,6 +14,8 @@ import java.util.Optional;
  * @param capacity the capacity at that instant
  * @param fit whether the call could fit an idle bulkhead, and so whether a retry can help
  * @param retryAfter how long until the quota could allow the call; empty if that is not known
+ * @param shortfall the rate that had no room, after {@code RATE_LIMIT} or {@code TIMEOUT}; empty if
+ *     all of this replica's rates had room, as they may in the pause after a 429
  */
 public record Rejection(
     String bulkhead,
@@ -21,7 +24,8 @@ public record Rejection(
     long revision,
     Capacity capacity,
     Fit fit,
-    Optional<Duration> retryAfter)
+    Optional<Duration> retryAfter,
+    Optional<Shortfall> shortfall)
     implements Admission {
 
   /** Whether a call could fit if the bulkhead were idle. A limit of 0 counts as a pause. */
@@ -35,6 +39,14 @@ public record Rejection(
      */
     NEVER_WITH_DEFAULT_OUTPUT_CAP
   }
+
+  /**
+   * The rate, configured or learned, that would hold a call back the longest.
+   *
+   * @param rate the limit
+   * @param requested what the call would cost on it
+   */
+  public record Shortfall(Rate rate, long requested) {}
 
   /** Returns whether the call could not fit even on an idle bulkhead, so must not be retried. */
   public boolean neverFits() {

@@ -1,8 +1,11 @@
 package dev.llmbulkhead;
 
+import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.quota.Rate;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.StringJoiner;
 
 /** Words a rejection. This runs only when somebody reads the message. */
 final class RejectionMessage {
@@ -48,18 +51,66 @@ final class RejectionMessage {
               + " of "
               + capacity.maxQueue()
               + " waiting";
-      case RATE_LIMIT -> "the provider's quota has no room for it";
-      case TIMEOUT ->
-          "its wait timed out, with "
-              + slots(capacity, Constraint.GLOBAL)
-              + " and "
-              + capacity.pending()
-              + " waiting";
+      case RATE_LIMIT ->
+          rejection
+              .shortfall()
+              .map(RejectionMessage::quota)
+              .orElse(
+                  constraint == Constraint.SHARED
+                      ? "the quota" + SHARED + " has no room for it"
+                      : "the provider has no room for it now, as after a 429");
+      case TIMEOUT -> timeout(rejection);
       case ABORTED -> "its caller was interrupted or cancelled it";
       case SHUTDOWN -> "the bulkhead is closed";
       case UNSHAREABLE_RESULT ->
           "it followed an identical call whose result can be consumed only once; set shareResult,"
               + " or opt this call out of deduplication";
+    };
+  }
+
+  /** A waiter may have been held by any limit, or by a call ahead of it, so all are shown. */
+  private static String timeout(Rejection rejection) {
+    Capacity capacity = rejection.capacity();
+    var parts = new StringJoiner("; ", "its wait timed out, with ", "");
+    parts.add(slots(capacity, Constraint.GLOBAL) + " and " + capacity.pending() + " waiting");
+    if (capacity.tokens().isPresent()) {
+      parts.add(tokens(capacity, Constraint.GLOBAL));
+    }
+    capacity.admissionClass().ifPresent(use -> addCaps(parts, use));
+    rejection.shortfall().map(RejectionMessage::quota).ifPresent(parts::add);
+    return parts.toString();
+  }
+
+  private static void addCaps(StringJoiner parts, Capacity.ClassUse use) {
+    ClassLimits limits = use.limits();
+    limits
+        .slotCeiling()
+        .ifPresent(most -> parts.add(used(use.slotsInUse(), most, "slots") + in(use)));
+    limits
+        .tokenCeiling()
+        .ifPresent(most -> parts.add(used(use.tokensHeld(), most, "tokens") + in(use)));
+    limits.tenantSlots().ifPresent(most -> parts.add(most + " slots for each tenant" + in(use)));
+    limits.tenantTokens().ifPresent(most -> parts.add(most + " tokens for each tenant" + in(use)));
+  }
+
+  private static String quota(Rejection.Shortfall shortfall) {
+    Rate rate = shortfall.rate();
+    return "the quota of %s %s per %s%s has no room for %s more"
+        .formatted(
+            rate.amount(),
+            rate.meter().name().toLowerCase(Locale.ROOT).replace('_', ' '),
+            period(rate.period()),
+            rate.burst() < rate.amount() ? ", in bursts of " + rate.burst() + "," : "",
+            shortfall.requested());
+  }
+
+  private static String period(Duration period) {
+    return switch (period.toString()) {
+      case "PT1S" -> "second";
+      case "PT1M" -> "minute";
+      case "PT1H" -> "hour";
+      case "PT24H" -> "day";
+      default -> period.toString();
     };
   }
 

@@ -243,7 +243,8 @@ final class SharedAdmissions {
         local.fit(),
         reason == RejectReason.RATE_LIMIT && quotaDelay < Alarm.NEVER
             ? Optional.of(Duration.ofNanos(quotaDelay))
-            : Optional.empty());
+            : Optional.empty(),
+        local.shortfall());
   }
 
   /** Undoes the booking of a call that gives up at the gate. Returns false if it is not there. */

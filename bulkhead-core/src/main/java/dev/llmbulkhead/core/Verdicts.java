@@ -90,7 +90,8 @@ final class Verdicts {
         ledger.limits().revision(),
         capacityLocked(ticket),
         Rejection.Fit.POSSIBLE,
-        Optional.empty());
+        Optional.empty(),
+        reason == RejectReason.TIMEOUT ? ledger.shortfall(ticket) : Optional.empty());
   }
 
   /** Describes a refusal by {@code obstacle}. */
@@ -104,7 +105,8 @@ final class Verdicts {
         ledger.limits().revision(),
         capacityLocked(ticket),
         fit,
-        timed ? retryAfterLocked(ticket) : Optional.empty());
+        timed ? retryAfterLocked(ticket) : Optional.empty(),
+        obstacle == Obstacle.QUOTA ? ledger.shortfall(ticket) : Optional.empty());
   }
 
   Capacity capacityLocked(Ticket ticket) {

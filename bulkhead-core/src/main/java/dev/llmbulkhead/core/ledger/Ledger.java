@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Capacity;
+import dev.llmbulkhead.Rejection.Shortfall;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.quota.Charge;
@@ -299,6 +300,11 @@ public final class Ledger {
   /** Returns the nanoseconds until the quota allows {@code claim}. */
   public long quotaDelay(Claim claim) {
     return quota().delay(charged(claim, quota()));
+  }
+
+  /** Returns the rate that would hold {@code claim} back the longest, if any would. */
+  public Optional<Shortfall> shortfall(Claim claim) {
+    return hasQuota() ? quota().shortfall(charged(claim, quota())) : Optional.empty();
   }
 
   /** Returns how long the quota is sure to hold {@code claim} back. */

@@ -7,6 +7,8 @@ import dev.llmbulkhead.quota.QuotaStats.Level;
 import dev.llmbulkhead.quota.Rate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Every allowance in force, configured or learned, and the booking of charges on all of them. */
 final class Allowances {
@@ -36,6 +38,31 @@ final class Allowances {
   /** Returns the rates that no single call may be larger than. */
   List<Rate> ceilings() {
     return ceilings;
+  }
+
+  /** Returns the rate whose allowance gives the longest wait, or null if none gives any. */
+  @Nullable Rate slowest(ToLongFunction<Allowance> waitOf) {
+    Rate slowest = null;
+    long longest = 0;
+    for (Allowance allowance : all) {
+      long wait = waitOf.applyAsLong(allowance);
+      Rate rate = wait > longest ? rateOf(allowance) : null;
+      if (rate != null) {
+        slowest = rate;
+        longest = wait;
+      }
+    }
+    return slowest;
+  }
+
+  /** Returns null for a ramp, which keeps no rate that the user or the provider has named. */
+  private @Nullable Rate rateOf(Allowance allowance) {
+    for (RateLimit limit : limits) {
+      if (limit.allowances.contains(allowance)) {
+        return limit.rate;
+      }
+    }
+    return allowance instanceof Mirror mirror ? mirror.rate : null;
   }
 
   void configure(Quota quota, long now) {

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.quota;
 
+import dev.llmbulkhead.Rejection.Shortfall;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.quota.ChargingRule;
@@ -10,6 +11,7 @@ import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,13 +133,28 @@ public final class QuotaLedger {
     return isTooLarge(need);
   }
 
+  /** Returns the rate that would hold the call back the longest, if any would. */
+  public Optional<Shortfall> shortfall(Reservation need) {
+    tick();
+    Rate tooSmall = tooSmallFor(need);
+    if (tooSmall != null) {
+      return Optional.of(new Shortfall(tooSmall, rule.onArrival(tooSmall.meter(), need)));
+    }
+    return Optional.ofNullable(allowances.slowest(each -> each.waitFor(levelFor(each, need), now)))
+        .map(rate -> new Shortfall(rate, cost(rate.meter(), need)));
+  }
+
   private boolean isTooLarge(Reservation need) {
+    return tooSmallFor(need) != null;
+  }
+
+  private @Nullable Rate tooSmallFor(Reservation need) {
     for (Rate rate : allowances.ceilings()) {
       if (rule.onArrival(rate.meter(), need) > rate.largestCall()) {
-        return true;
+        return rate;
       }
     }
-    return false;
+    return null;
   }
 
   /** Returns whether a request that has no output cap costs its input alone. */
