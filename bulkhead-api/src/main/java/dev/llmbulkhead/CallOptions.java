@@ -7,6 +7,7 @@ import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -246,15 +247,16 @@ public final class CallOptions {
     return Optional.ofNullable(enclosingCall);
   }
 
+  /** Returns what was set, but for the tenant, scope and upstream, which may hold a credential. */
   @Override
   public String toString() {
-    return "CallOptions[priority="
-        + priority
-        + ", class="
-        + admissionClass
-        + ", timeout="
-        + timeout
-        + "]";
+    var set = new StringJoiner(", ", "CallOptions[", "]").add("priority=" + priority);
+    admissionClass().ifPresent(value -> set.add("class=" + value));
+    timeout().ifPresent(value -> set.add("timeout=" + value));
+    reservation().ifPresent(value -> set.add("reservation=" + value));
+    mode().ifPresent(value -> set.add("mode=" + value));
+    borrowDeadline().ifPresent(value -> set.add("borrowDeadline=" + value));
+    return (deduplicated ? set : set.add("withoutDedup")).toString();
   }
 
   private static Set<RejectReason> shadowable(Set<RejectReason> reasons) {

@@ -3,7 +3,8 @@ package dev.llmbulkhead.batch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one item of a batch ended.
+ * How one item of a batch ended. Its {@code toString} leaves out the item, the result and the
+ * exception's message, which may all be or quote a prompt.
  *
  * @param <I> the item
  * @param <R> the result
@@ -25,7 +26,12 @@ public sealed interface ItemOutcome<I, R extends @Nullable Object> {
    * @param result what the task returned
    */
   record Succeeded<I, R extends @Nullable Object>(long index, I item, R result)
-      implements ItemOutcome<I, R> {}
+      implements ItemOutcome<I, R> {
+    @Override
+    public String toString() {
+      return "Succeeded[index=" + index + "]";
+    }
+  }
 
   /**
    * The item's task threw, its request could not be made, or it was refused.
@@ -37,5 +43,10 @@ public sealed interface ItemOutcome<I, R extends @Nullable Object> {
    * @param exception what went wrong
    */
   record Failed<I, R extends @Nullable Object>(long index, I item, Exception exception)
-      implements ItemOutcome<I, R> {}
+      implements ItemOutcome<I, R> {
+    @Override
+    public String toString() {
+      return "Failed[index=" + index + ", exception=" + exception.getClass().getName() + "]";
+    }
+  }
 }
