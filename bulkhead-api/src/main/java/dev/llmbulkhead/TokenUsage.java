@@ -26,9 +26,16 @@ public record TokenUsage(long input, long output, long cacheRead, long cacheWrit
     return new TokenUsage(input, output, 0, 0, 0);
   }
 
-  /** Returns a copy that says how much of the input was read from and written to the cache. */
+  /**
+   * Returns a copy that says how much of the input was read from and written to the cache.
+   *
+   * <p>Anthropic and Bedrock leave both out of their figure for the input, so add them to it. Where
+   * the two come to more than a known input, that was plainly not done, and they are added here.
+   */
   public TokenUsage withCache(long read, long write) {
-    return new TokenUsage(input, output, read, write, reasoning);
+    long cached = Checks.tokens("cacheRead", read) + Checks.tokens("cacheWrite", write);
+    long whole = input > 0 && cached > input ? Math.min(input + cached, Checks.MAX_TOKENS) : input;
+    return new TokenUsage(whole, output, read, write, reasoning);
   }
 
   /** Returns a copy that says how much of the output was reasoning. */

@@ -24,4 +24,12 @@ class TokenFiguresTest {
     assertThat(usage).isEqualTo(new TokenUsage(100, 40, 60, 10, 25));
     assertThat(usage.total()).isEqualTo(140);
   }
+
+  @Test
+  void anInputThatPlainlyLeavesOutTheCacheGainsIt() {
+    assertThat(TokenUsage.of(50, 10).withCache(5_000, 3_000))
+        .isEqualTo(new TokenUsage(8_050, 10, 5_000, 3_000, 0));
+    assertThat(TokenUsage.of(50, 10).withCache(30, 20).input()).isEqualTo(50);
+    assertThat(TokenUsage.of(0, 10).withCache(30, 20).input()).as("not yet known").isZero();
+  }
 }
