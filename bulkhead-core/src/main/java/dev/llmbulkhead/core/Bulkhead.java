@@ -1,10 +1,10 @@
 package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.Admission;
+import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Preview;
@@ -193,8 +193,9 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public Reservation estimate(LlmRequest request) {
+    long input = config.estimator().inputTokens(request, modelOf(request));
     return Reservation.of(
-        Math.min(config.estimator().inputTokens(request, modelOf(request)), Checks.MAX_TOKENS),
+        Checks.tokens("the estimator's input", Math.min(input, Checks.MAX_TOKENS)),
         maxOutput(request));
   }
 
