@@ -125,6 +125,11 @@ public interface LlmBulkhead extends AutoCloseable {
    */
   Admission acquire(LlmRequest request, CallOptions options);
 
+  /** Asks with default options. See {@link #acquireAsync(LlmRequest, CallOptions)}. */
+  default CompletableFuture<Admission> acquireAsync(LlmRequest request) {
+    return acquireAsync(request, CallOptions.defaults());
+  }
+
   /**
    * Asks for a permit without blocking, for event loops. After a wait, the future completes on a
    * virtual thread of its own.

@@ -42,7 +42,12 @@ public sealed interface Feedback {
 
   /** Says that the provider is busy, whatever our quota. */
   static Overloaded overloaded() {
-    return new Overloaded(null);
+    return overloaded(null);
+  }
+
+  /** Says that the provider is busy, and named a retry time. */
+  static Overloaded overloaded(@Nullable Duration retryAfter) {
+    return new Overloaded(retryAfter);
   }
 
   /**

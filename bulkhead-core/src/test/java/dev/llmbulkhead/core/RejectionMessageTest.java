@@ -1,6 +1,5 @@
 package dev.llmbulkhead.core;
 
-import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.rejection;
@@ -24,7 +23,8 @@ class RejectionMessageTest {
 
   @Test
   void aSpentBurstIsNamed() {
-    var bulkhead = builder.quota(Quota.openAi().requestsPerMinute(500).tokensPerMinute(90_000)).build();
+    var bulkhead =
+        builder.quota(Quota.openAi().requestsPerMinute(500).tokensPerMinute(90_000)).build();
     for (int i = 0; i < 7; i++) {
       bulkhead.acquire(REQUEST).orElseThrow();
     }
@@ -87,7 +87,7 @@ class RejectionMessageTest {
   private String secondCallTimesOut(BulkheadBuilder limited) {
     LlmBulkhead bulkhead = limited.fairQueue(5).queueTimeout(SECOND).build();
     bulkhead.acquire(REQUEST).orElseThrow();
-    var waiter = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+    var waiter = bulkhead.acquireAsync(REQUEST);
     time.advance(SECOND);
     return rejection(waiter.join()).message();
   }
