@@ -78,7 +78,10 @@ public final class BulkheadBuilder {
     return maxQueue(maxQueue);
   }
 
-  /** Bounds a wait in the queue, never the call itself. The default is no bound. */
+  /**
+   * Bounds a wait in the queue, never the call itself. The default is no bound. It makes no queue:
+   * that takes {@link #maxQueue}, {@link #fairQueue} or a {@link #profile}.
+   */
   public BulkheadBuilder queueTimeout(Duration timeout) {
     this.queueTimeout = Objects.requireNonNull(timeout, "queueTimeout");
     return this;

@@ -6,7 +6,8 @@ import java.util.Optional;
 /** The facts of one admission. None of them changes after the grant. */
 public interface CallInfo {
   /**
-   * Returns an id in UUID form, unique across processes. If bypassed, it follows {@code shadow-}.
+   * Returns an id in UUID form, unique across processes. A bypassed call's starts with {@code
+   * shadow-}.
    */
   String id();
 

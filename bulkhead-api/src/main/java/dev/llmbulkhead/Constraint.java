@@ -1,6 +1,6 @@
 package dev.llmbulkhead;
 
-/** Whose limit refused a call. */
+/** Whose limit refused a call; the {@link RejectReason} says which kind of limit. */
 public enum Constraint {
   /** A limit of the whole bulkhead. */
   GLOBAL,

@@ -58,7 +58,9 @@ public interface LlmBulkhead extends AutoCloseable {
   /** Returns whether identical calls to {@code run} share one result. */
   boolean deduplicates();
 
-  /** Runs a call with default options. See {@link #run(LlmRequest, CallOptions, BulkheadCallback)}. */
+  /**
+   * Runs a call with default options. See {@link #run(LlmRequest, CallOptions, BulkheadCallback)}.
+   */
   default <T extends @Nullable Object, E extends Exception> T run(
       LlmRequest request, BulkheadCallback<T, E> callback) throws E {
     return run(request, CallOptions.defaults(), callback);
@@ -81,8 +83,8 @@ public interface LlmBulkhead extends AutoCloseable {
       LlmRequest request, CallOptions options, BulkheadCallback<T, E> callback) throws E;
 
   /**
-   * Runs a call like {@link #run(LlmRequest, CallOptions, BulkheadCallback)}, and reads its final usage
-   * from the result.
+   * Runs a call like {@link #run(LlmRequest, CallOptions, BulkheadCallback)}, and reads its final
+   * usage from the result.
    *
    * @param usageOf returns the usage, or null if there is none. If the result is a stage, it is
    *     called once that has completed normally. If it throws, the call still succeeds.
@@ -156,7 +158,9 @@ public interface LlmBulkhead extends AutoCloseable {
 
   /**
    * Returns what {@code acquire} would decide now. It takes nothing and counts nothing, so the
-   * answer may be out of date by the time it is read.
+   * answer may be out of date by the time it is read. It answers for an enforced call, also in
+   * observe mode, and does not ask the store of {@linkplain BulkheadBuilder#shareLimits shared
+   * limits}.
    */
   Preview wouldAdmit(LlmRequest request, CallOptions options);
 
@@ -184,8 +188,9 @@ public interface LlmBulkhead extends AutoCloseable {
   Limits limits();
 
   /**
-   * Replaces all the limits at once. This never blocks and never revokes: running calls go on, and
-   * new room goes to waiters at once.
+   * Replaces all the limits at once. This never revokes: running calls go on, and new room goes to
+   * waiters at once. It does not block, but for one round trip where {@linkplain
+   * BulkheadBuilder#shareLimits limits are shared}; all replicas then adopt them.
    *
    * @param limits usually an edited copy of {@code limits().nextRevision()}
    * @return false, having changed nothing, if the revision is not above the current one
@@ -198,7 +203,8 @@ public interface LlmBulkhead extends AutoCloseable {
    * Changes the token budget alone, at the next revision.
    *
    * @return the limits that this made
-   * @throws IllegalStateException if the bulkhead was built without a budget
+   * @throws IllegalStateException if the bulkhead was built without a budget, or its limits are
+   *     shared and their store cannot be reached
    * @throws IllegalArgumentException if the budget is above 0 but below the classes' floors
    */
   Limits setBudget(long tokens);

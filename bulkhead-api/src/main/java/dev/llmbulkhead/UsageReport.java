@@ -1,8 +1,8 @@
 package dev.llmbulkhead;
 
 /**
- * Where a call stands after a report. Without a budget, all but the sequence and the consumed
- * tokens are zero.
+ * Where a call stands after a report. Without a budget, or if the call was bypassed, all but the
+ * sequence and the consumed tokens are zero.
  *
  * @param sequence rises by one with each report that changed the usage or the hold
  * @param reserved the tokens reserved at admission

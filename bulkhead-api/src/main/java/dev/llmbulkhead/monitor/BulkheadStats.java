@@ -12,7 +12,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * One consistent snapshot of a bulkhead.
+ * One snapshot of a bulkhead. The figures are of one instant, but for {@code dedup}, {@code
+ * hookErrors} and {@code leakedStreams}, which are read just before it.
  *
  * @param limits the limits in force
  * @param closed whether the bulkhead is closed

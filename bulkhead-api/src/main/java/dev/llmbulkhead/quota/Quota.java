@@ -94,7 +94,7 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
     return limit(Meter.REQUESTS, Checks.tokens("requestsPerMinute", amount), MINUTE);
   }
 
-  /** Limits tokens per minute, input and output together. */
+  /** Limits tokens per minute: input and output, combined as the rule says. */
   public Quota tokensPerMinute(long amount) {
     return limit(Meter.TOKENS, Checks.tokens("tokensPerMinute", amount), MINUTE);
   }
@@ -114,7 +114,7 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
     return limit(Meter.REQUESTS, Checks.tokens("requestsPerDay", amount), DAY);
   }
 
-  /** Limits tokens per day, input and output together. */
+  /** Limits tokens per day: input and output, combined as the rule says. */
   public Quota tokensPerDay(long amount) {
     return limit(Meter.TOKENS, Checks.tokens("tokensPerDay", amount), DAY);
   }
@@ -138,7 +138,8 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
   }
 
   /**
-   * Sets how much of a meter may be spent at once, on its rate with the shortest period.
+   * Sets how much of a meter may be spent at once, on its rate with the shortest period. Call it
+   * after setting that rate, which starts with the rule's default burst each time it is set.
    *
    * @throws IllegalArgumentException if the meter has no rate yet
    */
