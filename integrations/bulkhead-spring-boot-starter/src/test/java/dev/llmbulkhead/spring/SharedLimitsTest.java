@@ -68,6 +68,7 @@ class SharedLimitsTest {
         Manual.locationOf(Manual.yamlWith("shared: true")),
         "llm-bulkhead.redis.timeout=20s",
         "llm-bulkhead.redis.lease=5m",
+        "llm-bulkhead.redis.outage-policy=refuse-all",
         "spring.main.web-application-type=none",
         "spring.ai.model.chat=openai",
         "spring.data.redis.host=127.0.0.1",

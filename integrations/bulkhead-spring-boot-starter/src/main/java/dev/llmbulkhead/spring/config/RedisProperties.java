@@ -1,6 +1,5 @@
 package dev.llmbulkhead.spring.config;
 
-import dev.llmbulkhead.redis.OutagePolicy;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -16,4 +15,12 @@ public record RedisProperties(
     @Nullable String keyPrefix,
     @Nullable Duration lease,
     @Nullable Duration timeout,
-    @Nullable OutagePolicy outagePolicy) {}
+    @Nullable Outage outagePolicy) {
+
+  /** The outage policies, named again since their module resolves only beside Lettuce. */
+  public enum Outage {
+    SHARE,
+    REFUSE_ALL,
+    ALLOW_ALL
+  }
+}

@@ -2,6 +2,7 @@ package dev.llmbulkhead.spring.config;
 
 import static dev.llmbulkhead.spring.config.Settings.with;
 
+import dev.llmbulkhead.redis.OutagePolicy;
 import dev.llmbulkhead.redis.RedisLimits;
 import dev.llmbulkhead.shared.SharedLimits;
 import java.util.Optional;
@@ -23,6 +24,10 @@ final class RedisSharing {
     limits = with(limits, properties.keyPrefix(), RedisLimits::withKeyPrefix);
     limits = with(limits, properties.lease(), RedisLimits::withLease);
     limits = with(limits, properties.timeout(), RedisLimits::withTimeout);
-    return Optional.of(with(limits, properties.outagePolicy(), RedisLimits::withOutagePolicy));
+    return Optional.of(with(limits, properties.outagePolicy(), RedisSharing::withPolicy));
+  }
+
+  private static RedisLimits withPolicy(RedisLimits limits, RedisProperties.Outage policy) {
+    return limits.withOutagePolicy(OutagePolicy.valueOf(policy.name()));
   }
 }
