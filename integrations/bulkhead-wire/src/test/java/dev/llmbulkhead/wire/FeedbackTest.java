@@ -141,6 +141,22 @@ class FeedbackTest {
     assertThat(feedback(OPENAI, 429, "<html>busy</html>", "retry-after: -1")).endsWith(throttled());
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "500 milliseconds, PT0.5S",
+    "20ms, PT0.02S",
+    "1 second, PT1S",
+    "2 minutes, PT2M",
+    "1m30.5s, PT1M30.5S",
+    "1 hour and 5 min, PT1H5M",
+    "3 months,",
+    "2027-01-01,"
+  })
+  void aWaitInAMessageHasTheUnitThatItNames(String words, Duration wait) {
+    String body = "{'error':{'message':'Please try again in " + words + ". Thank you.'}}";
+    assertThat(feedback(OPENAI, 429, body)).endsWith(new Throttled(wait, null));
+  }
+
   @Test
   void openAisMessageGivesTheLimit() {
     String body =

@@ -11,7 +11,27 @@ final class Durations {
   private static final Pattern PART =
       Pattern.compile("\\G(\\d+(?:\\.\\d+)?) ?(ms|[uµ]s|ns|[dhms]|$)");
 
+  /** In a sentence, a unit may be a word. A number with any other word after it is no span. */
+  private static final Pattern SPOKEN_PART =
+      Pattern.compile(
+          "\\G(?:,? (?:and )?)?(\\d{1,12}(?:\\.\\d{1,12})?) ?"
+              + "(?:(ms|milli(?:second)?s?)|(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?))(?![a-z])");
+
   private Durations() {}
+
+  /** Reads the span that lower-case prose starts with, such as {@code 2 minutes}, or gives null. */
+  static @Nullable Duration atStartOf(String prose) {
+    Matcher part = SPOKEN_PART.matcher(prose);
+    if (!part.find()) {
+      return null;
+    }
+    double nanos = 0;
+    do {
+      String unit = part.group(2) != null ? "ms" : part.group(3).substring(0, 1);
+      nanos += Double.parseDouble(part.group(1)) * nanosIn(unit);
+    } while (part.find());
+    return Duration.ofNanos(Math.round(nanos));
+  }
 
   /** Returns null for anything else. A bare number is of {@code bareUnit}. */
   static @Nullable Duration parse(String text, String bareUnit) {

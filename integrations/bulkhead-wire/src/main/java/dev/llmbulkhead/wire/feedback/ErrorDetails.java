@@ -39,8 +39,7 @@ final class ErrorDetails {
           "enforced_spend_limit_reached");
 
   private static final Pattern CODE = Pattern.compile("[\\w.-]{1,64}");
-  private static final Pattern WAIT =
-      Pattern.compile("(?:try again|retry) (?:in|after) (\\d[\\d.dhms]{0,30}?)(?:\\.?$|\\.?[ ,])");
+  private static final Pattern WAIT = Pattern.compile("(?:try again|retry) (?:in|after) (?=\\d)");
   private static final Pattern LIMIT =
       Pattern.compile(
           "on (requests|tokens) per (min|day)\\w* \\(\\w+\\): limit:? (\\d{1,12})(?:, used:?"
@@ -108,7 +107,7 @@ final class ErrorDetails {
       }
     }
     Matcher wait = WAIT.matcher(message);
-    return wait.find() ? Durations.parse(wait.group(1), "s") : null;
+    return wait.find() ? Durations.atStartOf(message.substring(wait.end())) : null;
   }
 
   /** Returns the limits that were hit, with their figures where the error gives them. */
