@@ -65,6 +65,22 @@ class ReplyReaderTest {
   }
 
   @Test
+  void theOpeningOutputDoesNotBecomeFinalByBeingCarriedOver() {
+    for (String usage : List.of("{'output_tokens':null}", "{'input_tokens':4}")) {
+      String delta = "{'type':'message_delta','usage':" + usage + "}";
+      Outcome outcome = play(ANTHROPIC_MESSAGES, sse(START, TEXT, delta, STOP));
+      assertThat(outcome.finalUsage()).as(usage).isEmpty();
+      assertThat(outcome.usage().output()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void usageMayStandInsideTheLastChoice() {
+    String last = "{'choices':[" + USAGE + "]}";
+    assertThat(play(OPENAI_CHAT, sse(DELTA, last, "[DONE]")).finalUsage()).contains(USED);
+  }
+
+  @Test
   void estimatedOutputNeverPassesForTheProvidersFigures() {
     Outcome outcome = play(OPENAI_CHAT, sse(DELTA, DELTA, DELTA, FINISH, "[DONE]"));
     assertThat(outcome.endedNormally()).isTrue();

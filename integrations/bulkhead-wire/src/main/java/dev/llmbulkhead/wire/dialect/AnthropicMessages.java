@@ -123,8 +123,11 @@ public final class AnthropicMessages implements Dialect {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
     JsonObject update = fields.object(fields.keyOr("message.usage", "usage"));
-    if (!update.isEmpty()) {
-      usage(progress.carry(update, USAGE_KEYS), progress);
+    JsonObject totals = progress.carry(update, USAGE_KEYS);
+    if (update.has(OUTPUT)) {
+      usage(totals, progress);
+    } else if (!update.isEmpty()) {
+      progress.withoutOutput(() -> usage(totals, progress));
     }
     progress.error(fields.get("error"));
     if (fields.tag("type").equals("message_stop")) {

@@ -17,6 +17,7 @@ public final class OpenAiChat implements Dialect {
           List.of(
               "usage",
               "x_groq.usage",
+              "choices.usage",
               "error",
               "x_groq.error",
               "choices.error",
@@ -107,7 +108,9 @@ public final class OpenAiChat implements Dialect {
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
-    OpenAi.usage(fields.object(fields.keyOr("usage", "x_groq.usage")), progress);
+    // Groq and Moonshot have places of their own for a stream's usage.
+    String usage = fields.keyOr("usage", fields.keyOr("x_groq.usage", "choices.usage"));
+    OpenAi.usage(fields.object(usage), progress);
     progress.error(
         fields.get(fields.keyOr("error", fields.keyOr("choices.error", "x_groq.error"))));
     if (!fields.text("choices.finish_reason").isEmpty()) {

@@ -45,6 +45,13 @@ public final class Progress {
         new TokenUsage(in, out, read, Math.min(cacheWrite, in - read), Math.min(reasoning, out));
   }
 
+  /** Runs an update of the totals that says nothing new about the output, and so covers no text. */
+  void withoutOutput(Runnable update) {
+    boolean uncovered = textSinceUsage;
+    update.run();
+    textSinceUsage = uncovered;
+  }
+
   /** Returns the latest value of each of these members, for a provider that sends only changes. */
   JsonObject carry(JsonObject update, List<String> keys) {
     for (String key : keys) {
