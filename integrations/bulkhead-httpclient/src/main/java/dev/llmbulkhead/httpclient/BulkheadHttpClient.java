@@ -4,7 +4,9 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.http.adapter.Gate;
 import java.net.http.HttpClient;
+import java.security.NoSuchAlgorithmException;
 import java.util.Objects;
+import javax.net.ssl.SSLContext;
 
 /**
  * Sends the LLM calls of a JDK {@link HttpClient} through a bulkhead, and leaves its other requests
@@ -28,6 +30,19 @@ public final class BulkheadHttpClient {
 
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static HttpClient protect(HttpClient client, HttpBulkhead bulkhead) {
-    return new GatedClient(Objects.requireNonNull(client, "client"), new Gate(bulkhead));
+    Objects.requireNonNull(client, "client");
+    return new GatedClient(client, new Gate(bulkhead, addsNoCredential(client)));
+  }
+
+  /** Such clients are all the same caller to a server that takes no key, as a local one may. */
+  private static boolean addsNoCredential(HttpClient client) {
+    try {
+      return client.getClass().getModule().equals(HttpClient.class.getModule())
+          && client.authenticator().isEmpty()
+          && client.cookieHandler().isEmpty()
+          && client.sslContext().equals(SSLContext.getDefault());
+    } catch (NoSuchAlgorithmException _) {
+      return false;
+    }
   }
 }

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -20,14 +19,16 @@ import java.util.regex.Pattern;
 
 /** Digests that tell requests apart by where they go and as whom, and that hold no credential. */
 final class Fingerprints {
-  private static final Set<String> ACCOUNT_HEADERS =
-      Set.of(
+  /** How the names of headers end that choose an account, at a provider or at a gateway to one. */
+  private static final List<String> ACCOUNT_HEADERS =
+      List.of(
           "authorization",
           "api-key",
-          "x-api-key",
-          "x-goog-api-key",
+          "apikey",
+          "subscription-key",
+          "virtual-key",
+          "auth-token",
           "x-goog-user-project",
-          "ocp-apim-subscription-key",
           "openai-organization",
           "openai-project",
           "anthropic-workspace-id");
@@ -37,6 +38,7 @@ final class Fingerprints {
       Pattern.compile(
           "traceparent|tracestate|b3|x-b3-.*|x-datadog-.*|sentry-trace|x-amzn-trace-id"
               + "|x-cloud-trace-context|x-(client-|ms-client-)?request-id|x-correlation-id"
+              + "|request-id|uber-trace-id|newrelic|elastic-apm-traceparent|x-dynatrace|sw8"
               + "|x-stainless-retry-count|content-length");
 
   /** An AWS signature is new on every request; the key that made it is not. */
@@ -49,11 +51,11 @@ final class Fingerprints {
   /**
    * Names the provider quota that a request counts against: its host, account and model.
    *
-   * @param client stands in for a credential that is added below the adapter
+   * @param unseen stands in for a credential that is added below the adapter
    */
-  static String upstream(RequestHead head, String model, String client) {
+  static String upstream(RequestHead head, String model, String unseen) {
     List<String> parts = new ArrayList<>();
-    headers(head, ACCOUNT_HEADERS::contains)
+    headers(head, Fingerprints::namesAccount)
         .forEach(
             (name, values) -> {
               for (String value : values) {
@@ -66,7 +68,7 @@ final class Fingerprints {
       parts.add(key.group(1));
     }
     if (parts.isEmpty()) {
-      parts.add(client);
+      parts.add(unseen);
     }
     parts.add(String.valueOf(head.uri().getRawAuthority()).toLowerCase(Locale.ROOT));
     parts.add(model);
@@ -82,6 +84,15 @@ final class Fingerprints {
     headers(head, name -> !PER_REQUEST_HEADERS.matcher(name).matches())
         .forEach((name, values) -> values.forEach(value -> parts.add(name + ":" + value)));
     return digest(parts);
+  }
+
+  private static boolean namesAccount(String header) {
+    for (String ending : ACCOUNT_HEADERS) {
+      if (header.endsWith(ending)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static Map<String, List<String>> headers(RequestHead head, Predicate<String> wanted) {

@@ -5,6 +5,7 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.wire.Endpoint;
+import dev.llmbulkhead.wire.WireFormat;
 import dev.llmbulkhead.wire.WireRequest;
 import java.time.Duration;
 import java.util.Objects;
@@ -19,10 +20,21 @@ public final class Gate {
 
   private final HttpBulkhead settings;
   private final String client = "client " + CLIENTS.incrementAndGet();
+  private final boolean seesCredentials;
 
-  /** Makes the gate of one client. */
+  /** Makes the gate of a client that may add a credential beneath it. */
   public Gate(HttpBulkhead settings) {
+    this(settings, false);
+  }
+
+  /**
+   * Makes the gate of one client.
+   *
+   * @param seesCredentials whether a request that shows no credential is sure to be sent without
+   */
+  public Gate(HttpBulkhead settings, boolean seesCredentials) {
     this.settings = Objects.requireNonNull(settings, "bulkhead");
+    this.seesCredentials = seesCredentials;
   }
 
   /**
@@ -62,7 +74,18 @@ public final class Gate {
   }
 
   private static @Nullable Endpoint endpointOf(Transport<?, ?, ?> transport) {
-    return Endpoint.of(transport.head().method(), transport.head().uri()).orElse(null);
+    RequestHead head = transport.head();
+    Endpoint endpoint = Endpoint.of(head.method(), head.uri()).orElse(null);
+    return endpoint == null && isAnthropicMessage(head)
+        ? Endpoint.of(WireFormat.ANTHROPIC_MESSAGES)
+        : endpoint;
+  }
+
+  /** Behind a proxy the path may lack its version, and "/messages" alone could be anybody's. */
+  private static boolean isAnthropicMessage(RequestHead head) {
+    return head.method().equalsIgnoreCase("POST")
+        && String.valueOf(head.uri().getPath()).endsWith("/messages")
+        && head.headers().keySet().stream().anyMatch("anthropic-version"::equalsIgnoreCase);
   }
 
   /** Returns null if no bulkhead covers the request's model. */
@@ -74,7 +97,7 @@ public final class Gate {
     }
     CallOptions options = caller.options(bulkhead, settings.defaults());
     if (options.upstream().isEmpty()) {
-      options = options.withUpstream(Fingerprints.upstream(head, model, client));
+      options = options.withUpstream(Fingerprints.upstream(head, model, seesCredentials ? "" : client));
     }
     boolean shared =
         bulkhead.deduplicates()
