@@ -44,10 +44,12 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import okhttp3.Call;
+import okhttp3.MediaType;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
 import okhttp3.Response;
+import okio.BufferedSink;
 import org.junit.jupiter.api.Test;
 
 /** What only one client can show, and the manual's examples that are no recipe. */
@@ -218,18 +220,33 @@ class ParticularsTest extends Scenario {
   }
 
   @Test
-  void aReplyThatIsDroppedUnclosedIsReleasedOnceCollected() throws IOException {
+  void okHttpSendsABodyFramedAndRepeatedAsItsOwnerSaid() throws IOException {
     use(slots(1));
-    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    provider.enqueue(Reply.status(307).header("location", "/v1/chat/completions?moved"));
+    RequestBody once =
+        new RequestBody() {
+          @Override
+          public MediaType contentType() {
+            return null;
+          }
 
-    assertThat(okHttpCall(ChatJson.request(Ask.stream())).execute().code()).isEqualTo(200);
+          @Override
+          public boolean isOneShot() {
+            return true;
+          }
 
-    await(
-        "the collector",
-        () -> {
-          System.gc();
-          return bulkhead.stats().inFlight() == 0;
-        });
+          @Override
+          public void writeTo(BufferedSink sink) throws IOException {
+            sink.writeUtf8(JSON);
+          }
+        };
+
+    try (Response reply = okHttpCall(once).execute()) {
+      assertThat(reply.code()).isEqualTo(307);
+    }
+
+    assertThat(provider.calls().getFirst().body()).isEqualTo(JSON);
+    assertThat(provider.calls().getFirst().headers()).doesNotContainKey("content-length");
   }
 
   @Test
@@ -319,11 +336,15 @@ class ParticularsTest extends Scenario {
   }
 
   private Call okHttpCall(String json) {
+    return okHttpCall(RequestBody.create(json.getBytes(UTF_8)));
+  }
+
+  private Call okHttpCall(RequestBody body) {
     Request request =
         new Request.Builder()
             .url(provider.openAiBaseUrl() + "/chat/completions")
             .header("Authorization", "Bearer key")
-            .post(RequestBody.create(json.getBytes(UTF_8)))
+            .post(body)
             .build();
     return BulkheadOkHttp.protect(new OkHttpClient(), bulkhead).newCall(request);
   }

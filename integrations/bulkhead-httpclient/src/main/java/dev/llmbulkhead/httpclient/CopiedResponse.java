@@ -8,7 +8,7 @@ import java.net.http.HttpResponse;
 import java.util.Optional;
 import javax.net.ssl.SSLSession;
 
-/** One caller's own copy of a reply that identical requests share. */
+/** A reply with another body, such as one caller's own copy of what identical requests share. */
 record CopiedResponse<T>(HttpResponse<?> shared, HttpRequest request, T body)
     implements HttpResponse<T>, HttpResponse.ResponseInfo {
   @Override
@@ -17,8 +17,9 @@ record CopiedResponse<T>(HttpResponse<?> shared, HttpRequest request, T body)
   }
 
   @Override
+  @SuppressWarnings("unchecked") // The replies that led to this one have no body.
   public Optional<HttpResponse<T>> previousResponse() {
-    return Optional.empty();
+    return shared.previousResponse().map(previous -> (HttpResponse<T>) previous);
   }
 
   @Override

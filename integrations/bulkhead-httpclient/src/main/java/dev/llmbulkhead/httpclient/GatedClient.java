@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class GatedClient extends HttpClient {
   private final HttpClient client;
   private final Gate gate;
+  private final OpenCalls calls = new OpenCalls();
 
   GatedClient(HttpClient client, Gate gate) {
     this.client = client;
@@ -34,6 +35,7 @@ final class GatedClient extends HttpClient {
   @Override
   public <T> HttpResponse<T> send(HttpRequest request, BodyHandler<T> handler)
       throws IOException, InterruptedException {
+    CompletableFuture<Boolean> open = calls.open();
     try {
       return gate.send(new JdkTransport<>(client, request, handler, null));
     } catch (BulkheadRejectedException | CancellationException e) {
@@ -48,6 +50,8 @@ final class GatedClient extends HttpClient {
       throw e;
     } catch (Exception e) {
       throw new IOException(e);
+    } finally {
+      open.complete(true);
     }
   }
 
@@ -60,7 +64,8 @@ final class GatedClient extends HttpClient {
   @Override
   public <T> CompletableFuture<HttpResponse<T>> sendAsync(
       HttpRequest request, BodyHandler<T> handler, @Nullable PushPromiseHandler<T> pushes) {
-    return gate.sendAsync(new JdkTransport<>(client, request, handler, pushes));
+    var transport = new JdkTransport<>(client, request, handler, pushes);
+    return calls.openAsync(() -> gate.sendAsync(transport));
   }
 
   @Override
@@ -125,16 +130,18 @@ final class GatedClient extends HttpClient {
 
   @Override
   public void shutdown() {
-    client.shutdown();
+    calls.close(client::shutdown);
   }
 
   @Override
   public void shutdownNow() {
     client.shutdownNow();
+    calls.abort();
   }
 
   @Override
   public void close() {
+    super.close();
     client.close();
   }
 }

@@ -15,7 +15,6 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpResponse.BodySubscriber;
-import java.net.http.HttpResponse.BodySubscribers;
 import java.net.http.HttpResponse.PushPromiseHandler;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -51,17 +50,17 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
 
   @Override
   public Payload readBody() throws IOException, InterruptedException {
-    return await(collect(publisher()));
+    CompletableFuture<Payload> copied = copyBody();
+    try {
+      return sendCopyOf(await(copied));
+    } finally {
+      copied.cancel(false);
+    }
   }
 
-  /** A body of unknown length may come from a stream, which is read by whoever subscribes. */
   @Override
   public CompletableFuture<Payload> readBodyAsync() {
-    BodyPublisher body = publisher();
-    return body.contentLength() >= 0
-        ? collect(body)
-        : CompletableFuture.completedFuture(body)
-            .thenComposeAsync(this::collect, Thread::startVirtualThread);
+    return copyBody().thenApply(this::sendCopyOf);
   }
 
   @Override
@@ -78,7 +77,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   public HttpResponse<T> send(Attempt attempt) throws IOException, InterruptedException {
     var watched = new WatchedReply<>(handler, attempt, caller);
     attempt.onCancel(watched::cutOff);
-    return client.send(request, watched);
+    return LazyBodies.closedIfDropped(client.send(request, watched));
   }
 
   @Override
@@ -90,7 +89,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
           inFlight.cancel(true);
           watched.cutOff();
         });
-    return inFlight;
+    return inFlight.thenApply(LazyBodies::closedIfDropped);
   }
 
   @Override
@@ -110,25 +109,20 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
     return request.bodyPublisher().orElseGet(BodyPublishers::noBody);
   }
 
-  /** Reads the body, and sends the copy from then on, since a publisher may work only once. */
-  private CompletableFuture<Payload> collect(BodyPublisher body) {
-    var payload = new Payload(body.contentLength());
-    if (!payload.wanted()) {
-      return CompletableFuture.completedFuture(payload);
+  private CompletableFuture<Payload> copyBody() {
+    var payload = new Payload(publisher().contentLength());
+    return payload.wanted()
+        ? BodyCopier.copy(request, publisher(), payload)
+        : CompletableFuture.completedFuture(payload);
+  }
+
+  /** A publisher may work only once, so what was read of it is what is sent. */
+  private Payload sendCopyOf(Payload payload) {
+    if (payload.wanted()) {
+      BodyPublisher copy = BodyCopier.inPlaceOf(publisher(), payload);
+      request = stripped(request).method(head.method(), copy).build();
     }
-    BodySubscriber<Void> reader =
-        BodySubscribers.ofByteArrayConsumer(
-            chunk -> chunk.ifPresent(bytes -> payload.write(bytes, 0, bytes.length)));
-    body.subscribe(new SingleBuffers(reader));
-    return reader
-        .getBody()
-        .thenApply(
-            _ -> {
-              BodyPublisher copy = BodyPublishers.ofByteArray(payload.bytes());
-              request = stripped(request).method(head.method(), copy).build();
-              return payload;
-            })
-        .toCompletableFuture();
+    return payload;
   }
 
   private static HttpRequest.Builder stripped(HttpRequest request) {
@@ -140,7 +134,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
       return stage.toCompletableFuture().get();
     } catch (ExecutionException e) {
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-      throw new IOException(cause.getMessage(), cause);
+      throw cause instanceof IOException failure ? failure : new IOException(cause.getMessage(), cause);
     }
   }
 }

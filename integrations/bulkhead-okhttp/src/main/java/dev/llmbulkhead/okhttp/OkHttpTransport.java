@@ -47,7 +47,7 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
         body.writeTo(sink);
       }
       // Many bodies that can be written only once do not say so.
-      RequestBody copy = RequestBody.create(payload.bytes(), body.contentType());
+      RequestBody copy = new CopiedBody(body, payload.bytes());
       request = request.newBuilder().method(request.method(), copy).build();
     }
     return payload;

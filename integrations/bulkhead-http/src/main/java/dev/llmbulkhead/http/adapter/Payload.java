@@ -2,10 +2,9 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.wire.Endpoint;
 import dev.llmbulkhead.wire.WireRequest;
-import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /** A request's body: a copy of its bytes, or only its size if it is not to be read. */
 public final class Payload extends OutputStream {
@@ -13,7 +12,8 @@ public final class Payload extends OutputStream {
   private static final int MAX_FIRST_BUFFER = 1 << 20;
 
   private final long declaredLength;
-  private @Nullable ByteArrayOutputStream copy;
+  private byte[] copy = {};
+  private int size;
 
   /** Starts with nothing read. A negative length means that it is not known. */
   public Payload(long declaredLength) {
@@ -32,22 +32,33 @@ public final class Payload extends OutputStream {
 
   @Override
   public void write(byte[] bytes, int offset, int length) {
-    if (copy == null) {
-      copy = new ByteArrayOutputStream(Math.clamp(declaredLength, 0, MAX_FIRST_BUFFER));
-    }
-    if (length > Endpoint.MAX_BODY_BYTES - copy.size()) {
+    write(ByteBuffer.wrap(bytes, offset, length));
+  }
+
+  /** Takes the buffer's remaining bytes. */
+  public void write(ByteBuffer bytes) {
+    int length = bytes.remaining();
+    if (length > Endpoint.MAX_BODY_BYTES - size) {
       throw new IllegalArgumentException(
           "a request body of unknown length must be at most " + Endpoint.MAX_BODY_BYTES + " bytes");
     }
-    copy.write(bytes, offset, length);
+    if (length > copy.length - size) {
+      long room = Math.max(2L * size, Math.min(declaredLength, MAX_FIRST_BUFFER));
+      copy = Arrays.copyOf(copy, Math.clamp(room, size + length, Endpoint.MAX_BODY_BYTES));
+    }
+    bytes.get(copy, size, length);
+    size += length;
   }
 
   /** Returns what was written, to send in place of a body that can be read only once. */
   public byte[] bytes() {
-    return Objects.requireNonNullElseGet(copy, ByteArrayOutputStream::new).toByteArray();
+    if (copy.length != size) {
+      copy = Arrays.copyOf(copy, size);
+    }
+    return copy;
   }
 
   WireRequest readAt(Endpoint endpoint) {
-    return copy == null ? endpoint.estimate(declaredLength) : endpoint.readOrEstimate(bytes());
+    return size == 0 ? endpoint.estimate(declaredLength) : endpoint.readOrEstimate(bytes());
   }
 }

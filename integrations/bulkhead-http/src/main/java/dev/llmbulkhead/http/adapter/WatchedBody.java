@@ -9,7 +9,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A reply's body that shows its bytes to an attempt, and ends that however the reading ends. */
 final class WatchedBody extends InputStream {
-  private static final Cleaner CLEANER = Cleaner.create(Thread.ofVirtual().factory());
   private static final int MAX_ERROR_BYTES = 64 << 10;
   private static final Duration ERROR_PATIENCE = Duration.ofSeconds(1);
 
@@ -27,7 +26,7 @@ final class WatchedBody extends InputStream {
     this.attempt = attempt;
     this.unreadError = new AtomicBoolean(isError);
     // A reply that is dropped unclosed gives its capacity back when it is collected.
-    this.closing = CLEANER.register(this, closeBoth(connection, attempt));
+    this.closing = Collected.closes(this, closeBoth(connection, attempt));
     attempt.onCancel(closing::clean);
   }
 

@@ -1,0 +1,129 @@
+package dev.llmbulkhead.clients;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.anthropic.client.AnthropicClient;
+import com.anthropic.client.okhttp.AnthropicOkHttpClient;
+import com.anthropic.models.messages.MessageCreateParams;
+import com.openai.client.OpenAIClient;
+import com.openai.client.okhttp.OpenAIOkHttpClient;
+import com.openai.models.chat.completions.ChatCompletionCreateParams;
+import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.httpclient.BulkheadHttpClient;
+import dev.llmbulkhead.okhttp.BulkheadOkHttp;
+import dev.llmbulkhead.openai.BulkheadOpenAi;
+import dev.llmbulkhead.simulator.ReceivedCall;
+import dev.llmbulkhead.simulator.Reply;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import okhttp3.OkHttpClient;
+import okhttp3.Request;
+import okhttp3.RequestBody;
+import org.junit.jupiter.api.Test;
+
+/** Streams that their callers forget to close. Each test drops many, since collecting is slow. */
+@SuppressWarnings("MustBeClosedChecker")
+class DroppedRepliesTest extends Scenario {
+  private static final String JSON = ChatJson.request(Ask.stream());
+
+  DroppedRepliesTest() {
+    super(Clients.JDK);
+  }
+
+  @Test
+  void theJdksAreReleasedOnceCollectedAndNoSooner() throws Exception {
+    use(slots(20));
+    HttpClient jdk = BulkheadHttpClient.protect(HttpClient.newHttpClient(), bulkhead);
+    HttpRequest request =
+        HttpRequest.newBuilder(provider.uri().resolve("/v1/chat/completions"))
+            .POST(BodyPublishers.ofString(JSON))
+            .build();
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    InputStream keptBytes = jdk.send(request, BodyHandlers.ofInputStream()).body();
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    Iterator<String> keptLines = jdk.send(request, BodyHandlers.ofLines()).body().iterator();
+
+    dropAll(
+        2,
+        List.of(
+            () -> jdk.send(request, BodyHandlers.ofInputStream()),
+            () -> jdk.send(request, BodyHandlers.ofInputStream()).body().read(),
+            () -> jdk.send(request, BodyHandlers.ofLines()).body().findFirst(),
+            () -> jdk.send(request, BodyHandlers.ofPublisher()),
+            () -> jdk.sendAsync(request, BodyHandlers.ofInputStream()).get(),
+            () -> jdk.sendAsync(request, BodyHandlers.ofLines()).get()));
+
+    provider.calls().forEach(ReceivedCall::release);
+    assertThat(keptBytes).asString(UTF_8).contains("[DONE]");
+    assertThat(keptLines).toIterable().contains("data: [DONE]");
+    jdk.shutdownNow();
+  }
+
+  @Test
+  void theSdksAndOkHttpsAreReleasedOnceCollected() throws Exception {
+    use(slots(20));
+    OpenAIClient openAi =
+        BulkheadOpenAi.protect(
+            OpenAIOkHttpClient.builder().baseUrl(provider.openAiBaseUrl()).apiKey("key").build(),
+            bulkhead);
+    AnthropicClient anthropic =
+        BulkheadAnthropic.protect(
+            AnthropicOkHttpClient.builder().baseUrl(provider.uri().toString()).apiKey("k").build(),
+            bulkhead);
+    var chat = ChatCompletionCreateParams.builder().model(Ask.MODEL).addUserMessage("Hi").build();
+    var message =
+        MessageCreateParams.builder().model(Ask.MODEL).maxTokens(9).addUserMessage("Hi").build();
+
+    dropAll(
+        0,
+        List.of(
+            () -> openAi.chat().completions().createStreaming(chat),
+            () -> openAi.chat().completions().createStreaming(chat).stream().findFirst(),
+            () -> openAi.async().chat().completions().createStreaming(chat),
+            () -> anthropic.messages().createStreaming(message),
+            () -> anthropic.messages().createStreaming(message).stream().findFirst(),
+            () -> anthropic.async().messages().createStreaming(message),
+            this::okHttpStream));
+
+    openAi.close();
+    anthropic.close();
+  }
+
+  private Object okHttpStream() throws IOException {
+    Request request =
+        new Request.Builder()
+            .url(provider.openAiBaseUrl() + "/chat/completions")
+            .post(RequestBody.create(JSON, null))
+            .build();
+    return BulkheadOkHttp.protect(new OkHttpClient(), bulkhead).newCall(request).execute();
+  }
+
+  private void dropAll(int kept, List<Callable<?>> streams) throws Exception {
+    openAll(kept, streams);
+    await(
+        "the collector",
+        () -> {
+          System.gc();
+          return bulkhead.stats().inFlight() <= kept;
+        });
+    assertThat(bulkhead.stats().inFlight()).isEqualTo(kept);
+  }
+
+  private void openAll(int before, List<Callable<?>> streams) throws Exception {
+    List<Object> replies = new ArrayList<>();
+    for (Callable<?> stream : streams) {
+      provider.enqueue(Reply.normal().heldAfterChunks(2));
+      replies.add(stream.call());
+      provider.awaitCalls(before + replies.size());
+    }
+  }
+}
