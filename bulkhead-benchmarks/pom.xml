@@ -41,6 +41,10 @@
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-httpclient</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-redis</artifactId>
     </dependency>
     <dependency>

@@ -6,6 +6,7 @@ module dev.llmbulkhead.benchmarks {
   requires static org.jspecify;
   requires dev.llmbulkhead;
   requires dev.llmbulkhead.dedup;
+  requires dev.llmbulkhead.httpclient;
   requires dev.llmbulkhead.redis;
   requires dev.llmbulkhead.simulator;
   requires dev.llmbulkhead.wire;

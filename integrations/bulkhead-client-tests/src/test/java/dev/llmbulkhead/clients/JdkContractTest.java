@@ -45,8 +45,10 @@ class JdkContractTest extends Scenario {
 
       jdk.shutdown();
 
-      assertThatIOException().isThrownBy(() -> jdk.send(post(BODY).build(), BodyHandlers.ofString()));
-      assertThat(jdk.sendAsync(post(BODY).build(), BodyHandlers.ofString())).isCompletedExceptionally();
+      assertThatIOException()
+          .isThrownBy(() -> jdk.send(post(BODY).build(), BodyHandlers.ofString()));
+      assertThat(jdk.sendAsync(post(BODY).build(), BodyHandlers.ofString()))
+          .isCompletedExceptionally();
     }
     jdk.close();
 
@@ -138,7 +140,8 @@ class JdkContractTest extends Scenario {
   void aRedirectIsOneCallAndShowsInTheReply() throws Exception {
     use(slots(1).deduplicate());
     provider.enqueue(Reply.status(307).header("location", "/v1/chat/completions?moved"));
-    HttpClient following = HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NORMAL).build();
+    HttpClient following =
+        HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NORMAL).build();
 
     var reply =
         BulkheadHttpClient.protect(following, bulkhead)

@@ -24,7 +24,9 @@ final class BodyCopier implements Flow.Subscriber<ByteBuffer> {
     this.payload = payload;
   }
 
-  /** Starts to read, for as long as the request's timeout allows. Cancelling the future stops it. */
+  /**
+   * Starts to read, for as long as the request's timeout allows. Cancelling the future stops it.
+   */
   static CompletableFuture<Payload> copy(HttpRequest request, BodyPublisher body, Payload payload) {
     var copier = new BodyCopier(payload);
     if (IN_MEMORY.isInstance(body)) {

@@ -134,7 +134,9 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
       return stage.toCompletableFuture().get();
     } catch (ExecutionException e) {
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-      throw cause instanceof IOException failure ? failure : new IOException(cause.getMessage(), cause);
+      throw cause instanceof IOException failure
+          ? failure
+          : new IOException(cause.getMessage(), cause);
     }
   }
 }

@@ -7,8 +7,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /**
- * The calls that a client has taken and not answered. The wrapped client knows nothing of those that
- * wait for admission, yet an orderly shutdown must let them run.
+ * The calls that a client has taken and not answered. The wrapped client knows nothing of those
+ * that wait for admission, yet an orderly shutdown must let them run.
  */
 final class OpenCalls {
   private final Set<CompletableFuture<?>> answers = ConcurrentHashMap.newKeySet();

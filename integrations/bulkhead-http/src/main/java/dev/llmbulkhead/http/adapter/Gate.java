@@ -97,7 +97,8 @@ public final class Gate {
     }
     CallOptions options = caller.options(bulkhead, settings.defaults());
     if (options.upstream().isEmpty()) {
-      options = options.withUpstream(Fingerprints.upstream(head, model, seesCredentials ? "" : client));
+      options =
+          options.withUpstream(Fingerprints.upstream(head, model, seesCredentials ? "" : client));
     }
     boolean shared =
         bulkhead.deduplicates()
