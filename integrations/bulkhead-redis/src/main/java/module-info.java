@@ -11,5 +11,10 @@ module dev.llmbulkhead.redis {
   requires transitive lettuce.core;
   requires tools.jackson.databind;
 
+  // Lettuce is an automatic module, so it cannot ask for the named modules that it needs.
+  requires io.netty.handler;
+  requires io.netty.resolver.dns;
+  requires org.slf4j;
+
   exports dev.llmbulkhead.redis;
 }

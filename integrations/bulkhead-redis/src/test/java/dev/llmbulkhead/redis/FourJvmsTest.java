@@ -17,6 +17,7 @@ import dev.llmbulkhead.simulator.quota.Limit;
 import dev.llmbulkhead.simulator.quota.QuotaJudge;
 import dev.llmbulkhead.simulator.quota.QuotaRule;
 import dev.llmbulkhead.simulator.quota.QuotaTotals;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -25,6 +26,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
@@ -73,8 +76,11 @@ class FourJvmsTest {
                   "-Xmx128m",
                   "-Dredis.cluster=" + Server.CLUSTER,
                   "-Dhttp.maxConnections=" + 2 * SLOTS,
-                  "--class-path=" + System.getProperty("java.class.path"),
-                  ReplicaMain.class.getName(),
+                  "--module-path=" + path(false),
+                  "--patch-module=dev.llmbulkhead.redis=" + Path.of("target", "test-classes"),
+                  "--add-reads=dev.llmbulkhead.redis=ALL-UNNAMED",
+                  "--class-path=" + path(true),
+                  "--module=dev.llmbulkhead.redis/" + ReplicaMain.class.getName(),
                   "" + server.port())
               .redirectError(Path.of("target", "replica-" + i + ".log").toFile())
               .start());
@@ -82,6 +88,15 @@ class FourJvmsTest {
     try (var provider = SimulatedProvider.start()) {
       tell(JVMS, "warm " + provider.uri());
     }
+  }
+
+  /** Splits this JVM's class path, so that the replicas have the product on the module path. */
+  private static String path(boolean ofTests) {
+    Pattern forTests =
+        Pattern.compile("test-classes|simulator|junit|opentest|apiguardian|jqwik|assertj|buddy");
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+        .filter(entry -> !entry.isEmpty() && forTests.matcher(entry).find() == ofTests)
+        .collect(Collectors.joining(File.pathSeparator));
   }
 
   @AfterAll
