@@ -69,7 +69,7 @@ public final class SharedAdmission implements Experiment {
 
   @Override
   public Table run(Settings settings) throws Exception {
-    Duration each = Duration.ofMillis(settings.quick() ? 400 : 1_500);
+    Duration each = Duration.ofMillis(settings.quick() ? 400 : 1_000);
     try (var server = new LocalRedis();
         var lettuce = RedisClient.create(server.uri())) {
       var config = new Config();

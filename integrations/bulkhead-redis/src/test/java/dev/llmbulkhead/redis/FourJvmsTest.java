@@ -197,8 +197,12 @@ class FourJvmsTest {
       assertEvenlyServed("Quota of " + rule, tell(JVMS, "rest"));
 
       tell(JVMS.getLast(), "load " + provider.uri() + " 200");
+      // A window is spent in one burst each cycle, which is a little longer than its period. Only
+      // whole cycles, measured from between two bursts, give the share that lasts.
+      Duration cycle = Duration.ofSeconds(seconds).plusMillis(250);
+      Thread.sleep(LONG ? cycle.dividedBy(2) : Duration.ZERO);
       QuotaTotals before = judge.totals();
-      Thread.sleep(LOAD);
+      Thread.sleep(LONG ? cycle.multipliedBy(LOAD.dividedBy(cycle) + 1) : LOAD);
       assertUsed("Quota of " + rule, judge.totals().since(before).used());
       tell(JVMS.getLast(), "rest");
 

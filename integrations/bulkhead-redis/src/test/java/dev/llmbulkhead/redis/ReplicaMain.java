@@ -61,7 +61,7 @@ final class ReplicaMain {
   private int obey(List<String> words) throws InterruptedException, IOException {
     switch (words.getFirst()) {
       case "join" -> join(words);
-      case "warm" -> send(URI.create(words.get(1)), 1, 1, 1);
+      case "warm" -> send(URI.create(words.get(1)), 10, 1, 1);
       case "take" -> {
         List<Permit> more = Fleet.takeAll(bulkhead, 100);
         held.addAll(more);
@@ -136,11 +136,12 @@ final class ReplicaMain {
     http.setDoOutput(true);
     http.setRequestProperty(SimulatedProvider.INPUT_TOKENS_HEADER, "" + input);
     http.setRequestProperty(SimulatedProvider.OUTPUT_TOKENS_HEADER, "" + output);
+    // A provider that estimates takes a token for four characters, and three more.
     String body =
         """
         {"model": "gpt-4o", "max_tokens": %d, "messages": [{"role": "user", "content": "%s"}]}\
         """
-            .formatted(cap, "word".repeat(input));
+            .formatted(cap, "word".repeat(input - 3));
     http.getOutputStream().write(body.getBytes(UTF_8));
     try (var reply = http.getInputStream()) {
       reply.readAllBytes();
