@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReplyReader implements AutoCloseable {
   private static final Selection ERROR_BODY =
       Selection.of(List.of("error", "message", "Message", "code", "type"), List.of());
-  private static final int COPY_BYTES = 4096;
+  private static final int COPY_BYTES = 16 << 10;
 
   private final Progress progress = new Progress();
   private final Dialect dialect;

@@ -53,6 +53,8 @@ final class TextFraming implements Layer {
           endLine();
         }
         at++;
+      } else if (state == State.DATA_START && head.isEmpty() && b == '{') {
+        at = readObject(bytes, at, to);
       } else if (state == State.FIELD_NAME
           || state == State.EVENT_NAME
           || state == State.DATA_START) {
@@ -60,14 +62,33 @@ final class TextFraming implements Layer {
         at++;
       } else {
         int start = at;
-        while (at < to && !endsLine(bytes[at])) {
-          at++;
-        }
+        at = endOfLine(bytes, at, to);
         if (state != State.IGNORED) {
           json.accept(bytes, start, at);
         }
       }
     }
+  }
+
+  /** Reads as much of a line of data as there is, and returns where that ends. */
+  private int readObject(byte[] bytes, int from, int to) {
+    int end = endOfLine(bytes, from, to);
+    if (end < to && json.acceptWhole(bytes, from, end)) {
+      state = State.IGNORED;
+    } else {
+      state = State.DATA;
+      json.accept(bytes, from, end);
+    }
+    return end;
+  }
+
+  private static int endOfLine(byte[] bytes, int from, int to) {
+    for (int at = from; at < to; at++) {
+      if (endsLine(bytes[at])) {
+        return at;
+      }
+    }
+    return to;
   }
 
   void event(String name, String data) {

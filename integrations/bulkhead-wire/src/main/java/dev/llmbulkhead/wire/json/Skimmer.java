@@ -1,6 +1,5 @@
 package dev.llmbulkhead.wire.json;
 
-import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -19,16 +18,6 @@ import tools.jackson.core.util.JsonRecyclerPools;
  * Selection} names, in bounded memory. After bad JSON it is of no further use.
  */
 public final class Skimmer {
-  /** Bounds one kept value, in chars with {@link #TOKEN_OVERHEAD} more for each token. */
-  private static final int MAX_KEPT = 512 * 1024;
-
-  private static final int TOKEN_OVERHEAD = 32;
-
-  // Tokens for each char, by the length of its UTF-8. They serve only until real usage arrives.
-  private static final double ONE_BYTE_TOKENS = 0.25;
-  private static final double TWO_BYTE_TOKENS = 0.35;
-  private static final double THREE_BYTE_TOKENS = 0.7;
-
   // Names are not canonicalised, as that table would grow with the stream. Buffers are not pooled,
   // as a stream holds them for long and may be dropped at any point.
   private static final JsonFactory FACTORY =
@@ -42,24 +31,25 @@ public final class Skimmer {
                   .build())
           .build();
 
+  // For short objects that are at hand. Its table of names is shared, and so takes only short ones.
+  private static final JsonFactory WHOLE =
+      JsonFactory.builder()
+          .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
+          .streamReadConstraints(StreamReadConstraints.builder().maxNameLength(128).build())
+          .build();
+
   private final JsonParser parser =
       FACTORY.createNonBlockingByteArrayParser(ObjectReadContext.empty());
   private final StringClipper clipper = new StringClipper();
-  private final ArrayDeque<Selection> open = new ArrayDeque<>();
-  private final Selection root;
+  private final Selection selection;
+  private final Selector selector;
   private final Consumer<Skim> listener;
-
-  private Selection next;
-  private @Nullable TreeBuilder kept;
-  private int keptSize;
-  private JsonObject fields = new JsonObject();
-  private double textTokens;
   private boolean broken;
 
   /** Creates a skimmer that tells {@code listener} of each object as it closes. */
   public Skimmer(Selection selection, Consumer<Skim> listener) {
-    this.root = selection;
-    this.next = selection;
+    this.selection = selection;
+    this.selector = new Selector(selection);
     this.listener = listener;
   }
 
@@ -72,9 +62,22 @@ public final class Skimmer {
     }
   }
 
+  /**
+   * Reads bytes that may be exactly one short object, as most events are, with a faster parser than
+   * the one that can pause. If they are anything else, this returns false and nothing was read.
+   */
+  public boolean acceptWhole(byte[] bytes, int from, int to) {
+    boolean fits = to - from <= StringClipper.MAX_STRING_BYTES && bytes[from] == '{';
+    Skim skim = fits && !broken && !isOpen() ? skimWhole(bytes, from, to) : null;
+    if (skim != null) {
+      listener.accept(skim);
+    }
+    return skim != null;
+  }
+
   /** Says whether a value has begun and not ended. */
   public boolean isOpen() {
-    return !open.isEmpty() || clipper.inString();
+    return selector.isOpen() || clipper.inString();
   }
 
   /** Says whether bad JSON was met. */
@@ -88,59 +91,26 @@ public final class Skimmer {
     }
     ((ByteArrayFeeder) parser.nonBlockingInputFeeder()).feedInput(bytes, from, to);
     for (JsonToken token; !broken && (token = parser.nextToken()) != JsonToken.NOT_AVAILABLE; ) {
-      long clipped = clipper.takeClipped();
-      if (kept != null) {
-        keep(kept, token);
-      } else {
-        select(token, clipped);
+      Skim skim = selector.take(token, parser, clipper.takeClipped());
+      broken = selector.isOverfull();
+      if (skim != null) {
+        listener.accept(skim);
       }
     }
   }
 
-  private void select(JsonToken token, long clipped) {
-    if (token == JsonToken.PROPERTY_NAME) {
-      next = open.element().child(parser.currentName());
-    } else if (token.isStructEnd()) {
-      close(token);
-    } else if (next.use == Selection.Use.KEEP) {
-      kept = new TreeBuilder();
-      keptSize = 0;
-      keep(kept, token);
-    } else if (token.isStructStart()) {
-      open.push(next);
-    } else if (token == JsonToken.VALUE_STRING && next.use == Selection.Use.WEIGH) {
-      textTokens += weigh(parser.getString()) + (double) clipped * ONE_BYTE_TOKENS;
-    }
-  }
-
-  private void close(JsonToken token) {
-    Selection closed = open.pop();
-    next = open.isEmpty() ? root : open.element();
-    if (closed.equals(root) && token == JsonToken.END_OBJECT) {
-      Skim skim = new Skim(fields, textTokens, !open.isEmpty());
-      fields = new JsonObject();
-      textTokens = 0;
-      listener.accept(skim);
-    }
-  }
-
-  private void keep(TreeBuilder tree, JsonToken token) {
-    keptSize += TOKEN_OVERHEAD + parser.getStringLength();
-    broken = keptSize > MAX_KEPT;
-    if (tree.add(token, parser)) {
-      if (tree.value() != null) {
-        fields.put(next.path, tree.value());
+  private @Nullable Skim skimWhole(byte[] bytes, int from, int to) {
+    try (JsonParser whole = WHOLE.createParser(ObjectReadContext.empty(), bytes, from, to - from)) {
+      var once = new Selector(selection);
+      for (JsonToken token; (token = whole.nextToken()) != null; ) {
+        Skim skim = once.take(token, whole, 0);
+        if (skim != null) {
+          return whole.nextToken() == null ? skim : null;
+        }
       }
-      kept = null;
+      return null;
+    } catch (JacksonException | NumberFormatException _) {
+      return null;
     }
-  }
-
-  private static double weigh(String text) {
-    double tokens = 0;
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      tokens += c < 0x80 ? ONE_BYTE_TOKENS : c < 0x800 ? TWO_BYTE_TOKENS : THREE_BYTE_TOKENS;
-    }
-    return tokens;
   }
 }

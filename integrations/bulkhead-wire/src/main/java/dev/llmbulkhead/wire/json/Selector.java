@@ -1,0 +1,99 @@
+package dev.llmbulkhead.wire.json;
+
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+
+/** Follows a parser's tokens, and gathers what a {@link Selection} names of each object. */
+final class Selector {
+  /** Bounds one kept value, in chars with {@link #TOKEN_OVERHEAD} more for each token. */
+  private static final int MAX_KEPT = 512 * 1024;
+
+  private static final int TOKEN_OVERHEAD = 32;
+
+  // Tokens for each char, by the length of its UTF-8. They serve only until real usage arrives.
+  private static final double ONE_BYTE_TOKENS = 0.25;
+  private static final double TWO_BYTE_TOKENS = 0.35;
+  private static final double THREE_BYTE_TOKENS = 0.7;
+
+  private final ArrayDeque<Selection> open = new ArrayDeque<>();
+  private final Selection root;
+
+  private Selection next;
+  private @Nullable TreeBuilder kept;
+  private int keptSize;
+  private JsonObject fields = new JsonObject();
+  private double textTokens;
+
+  Selector(Selection selection) {
+    this.root = selection;
+    this.next = selection;
+  }
+
+  /**
+   * Takes the parser's current token, and returns what was found if that closes an object.
+   *
+   * @param clipped how many bytes were left out of a string
+   */
+  @Nullable Skim take(JsonToken token, JsonParser parser, long clipped) {
+    if (kept != null) {
+      keep(kept, token, parser);
+    } else if (token == JsonToken.PROPERTY_NAME) {
+      next = open.element().child(parser.currentName());
+    } else if (token.isStructEnd()) {
+      return close(token);
+    } else if (next.use == Selection.Use.KEEP) {
+      keptSize = 0;
+      if (token != JsonToken.VALUE_NULL) {
+        kept = new TreeBuilder();
+        keep(kept, token, parser);
+      }
+    } else if (token.isStructStart()) {
+      open.push(next);
+    } else if (token == JsonToken.VALUE_STRING && next.use == Selection.Use.WEIGH) {
+      textTokens += weigh(parser.getString()) + (double) clipped * ONE_BYTE_TOKENS;
+    }
+    return null;
+  }
+
+  boolean isOpen() {
+    return !open.isEmpty();
+  }
+
+  /** Says whether a value is too large to keep, which makes this of no further use. */
+  boolean isOverfull() {
+    return keptSize > MAX_KEPT;
+  }
+
+  private @Nullable Skim close(JsonToken token) {
+    Selection closed = open.pop();
+    next = open.isEmpty() ? root : open.element();
+    if (!closed.equals(root) || token != JsonToken.END_OBJECT) {
+      return null;
+    }
+    Skim skim = new Skim(fields, textTokens, !open.isEmpty());
+    fields = new JsonObject();
+    textTokens = 0;
+    return skim;
+  }
+
+  private void keep(TreeBuilder tree, JsonToken token, JsonParser parser) {
+    keptSize += TOKEN_OVERHEAD + parser.getStringLength();
+    if (tree.add(token, parser)) {
+      if (tree.value() != null) {
+        fields.put(next.path, tree.value());
+      }
+      kept = null;
+    }
+  }
+
+  private static double weigh(String text) {
+    double tokens = 0;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      tokens += c < 0x80 ? ONE_BYTE_TOKENS : c < 0x800 ? TWO_BYTE_TOKENS : THREE_BYTE_TOKENS;
+    }
+    return tokens;
+  }
+}
