@@ -7,6 +7,7 @@ import dev.llmbulkhead.httpclient.BulkheadHttpClient;
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -22,6 +23,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.BenchmarkParams;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A whole call over loopback through the JDK's client, bare and protected. */
@@ -31,6 +33,7 @@ public class AdaptedCall implements Comparison {
   private static final int MAX_TOKENS = 500;
   private static final int EVENTS = 200;
   private static final long BUDGET = 1_000_000_000;
+  private static final Duration WARM_UP = Duration.ofSeconds(6);
   private static final JsonMapper JSON = new JsonMapper();
   private static final String REPLY_START =
       "{\"id\":\"chatcmpl-0123456789abcdefghijklmnopqrs\",\"created\":1790000000,\"model\":\"gpt-4o\",";
@@ -65,7 +68,7 @@ public class AdaptedCall implements Comparison {
 
   /** Starts the server, and makes the clients and the request. */
   @Setup
-  public void start() throws IOException {
+  public void start(BenchmarkParams run) throws Exception {
     var random = new Random(1);
     server =
         shape.streamed
@@ -90,6 +93,14 @@ public class AdaptedCall implements Comparison {
             .header("Content-Type", "application/json")
             .POST(BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)))
             .build();
+    warmUp(getClass().getMethod(run.getBenchmark().replaceFirst(".*\\.", "")));
+  }
+
+  /** A whole HTTP client takes far longer to compile than the harness's own warm-up lasts. */
+  private void warmUp(Method benchmark) throws ReflectiveOperationException {
+    for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
+      benchmark.invoke(this);
+    }
   }
 
   /** Stops them. */
