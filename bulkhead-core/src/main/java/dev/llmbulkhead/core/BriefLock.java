@@ -13,8 +13,8 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class BriefLock {
   private static final VarHandle HELD = heldHandle();
-  private static final int FIRST_SPINS = 32;
-  private static final int SPIN_ROUNDS = 5;
+  private static final int FIRST_SPINS = 64;
+  private static final int SPIN_ROUNDS = 4;
   private static final long PAUSE_NANOS = 20_000;
 
   private volatile int held;

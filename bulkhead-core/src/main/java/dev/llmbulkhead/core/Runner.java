@@ -4,7 +4,6 @@ import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -59,12 +58,12 @@ final class Runner {
   /** Calls the callback on this thread, as the bulkhead's current call. */
   <T extends @Nullable Object, E extends Exception> T invoke(
       Ticket ticket, BulkheadCallback<T, E> callback) throws E {
-    List<Ticket> running = RunningCalls.stack();
-    running.add(ticket);
+    RunningCalls running = RunningCalls.onThisThread();
+    running.enter(ticket);
     try {
       return callback.run(ticket);
     } finally {
-      running.removeLast();
+      running.exit();
     }
   }
 

@@ -2,35 +2,55 @@ package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The calls, of any bulkhead, whose callbacks are running on this thread; the innermost last. */
+/** The calls, of any bulkhead, whose callbacks are running on one thread. */
 final class RunningCalls {
-  private static final ThreadLocal<List<Ticket>> STACK =
-      ThreadLocal.withInitial(() -> new ArrayList<>(2));
+  private static final ThreadLocal<RunningCalls> OF_THREAD =
+      ThreadLocal.withInitial(RunningCalls::new);
+
+  // Calls seldom nest, so the innermost has a field of its own.
+  private @Nullable Ticket innermost;
+  private @Nullable ArrayDeque<Ticket> enclosing;
 
   private RunningCalls() {}
 
-  static List<Ticket> stack() {
-    return STACK.get();
+  static RunningCalls onThisThread() {
+    return OF_THREAD.get();
   }
 
-  static @Nullable Ticket of(Bulkhead bulkhead) {
-    for (Ticket ticket : stack().reversed()) {
-      if (ticket.bulkhead.equals(bulkhead)) {
-        return ticket;
+  void enter(Ticket ticket) {
+    if (innermost != null) {
+      if (enclosing == null) {
+        enclosing = new ArrayDeque<>();
       }
+      enclosing.addLast(innermost);
     }
-    return null;
+    innermost = ticket;
   }
 
+  void exit() {
+    innermost = enclosing == null ? null : enclosing.pollLast();
+  }
+
+  /** Returns each bulkhead's innermost call on this thread. */
   static Map<LlmBulkhead, Call> byBulkhead() {
+    RunningCalls running = onThisThread();
+    if (running.innermost == null) {
+      return Map.of();
+    }
     var calls = new HashMap<LlmBulkhead, Call>();
-    stack().forEach(ticket -> calls.put(ticket.bulkhead, ticket));
+    if (running.enclosing != null) {
+      running.enclosing.forEach(ticket -> calls.put(ticket.bulkhead, ticket));
+    }
+    calls.put(running.innermost.bulkhead, running.innermost);
     return Map.copyOf(calls);
+  }
+
+  static @Nullable Call of(Bulkhead bulkhead) {
+    return byBulkhead().get(bulkhead);
   }
 }
