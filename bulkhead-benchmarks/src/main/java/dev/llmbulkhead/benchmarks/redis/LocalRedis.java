@@ -21,6 +21,7 @@ final class LocalRedis implements AutoCloseable {
         new ProcessBuilder("redis-server", "--bind", "127.0.0.1", "--port", "" + port, "--save", "")
             .redirectErrorStream(true)
             .start();
+    Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
     BufferedReader log = process.inputReader(UTF_8);
     if (log.lines().noneMatch(line -> line.contains("Ready to accept connections"))) {
       throw new IOException("redis-server ended before it was ready");

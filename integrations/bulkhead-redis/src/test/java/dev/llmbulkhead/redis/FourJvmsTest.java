@@ -78,7 +78,7 @@ class FourJvmsTest {
                   "-Dhttp.maxConnections=" + 2 * SLOTS,
                   "--module-path=" + path(false),
                   "--patch-module=dev.llmbulkhead.redis=" + Path.of("target", "test-classes"),
-                  "--add-reads=dev.llmbulkhead.redis=ALL-UNNAMED",
+                  "--add-reads=dev.llmbulkhead.redis=ALL-UNNAMED,java.logging",
                   "--class-path=" + path(true),
                   "--module=dev.llmbulkhead.redis/" + ReplicaMain.class.getName(),
                   "" + server.port())

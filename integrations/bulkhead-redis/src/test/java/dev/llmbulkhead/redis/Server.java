@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntUnaryOperator;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 
 /** The server under test: one node or, with {@code -Dredis.cluster}, a cluster of three. */
@@ -21,6 +23,13 @@ final class Server implements AutoCloseable {
   static final boolean CLUSTER = Boolean.getBoolean("redis.cluster");
   static final ClientResources RESOURCES = ClientResources.create();
   private static final int HASH_SLOTS = 16_384;
+
+  /** The client logs a stack trace for each connection that a test breaks. */
+  private static final Logger CLIENT_LOG = Logger.getLogger("io");
+
+  static {
+    CLIENT_LOG.setLevel(Level.OFF);
+  }
 
   final List<Node> nodes = new ArrayList<>();
   private final List<AbstractRedisClient> clients = new CopyOnWriteArrayList<>();
