@@ -22,7 +22,6 @@ module dev.llmbulkhead {
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,
       dev.llmbulkhead.adaptive,
-      dev.llmbulkhead.redis,
       dev.llmbulkhead.dedup;
 
   uses dev.llmbulkhead.spi.AdaptiveProvider;

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.shared.SharedTerms;
-import dev.llmbulkhead.spi.Checks;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.cluster.RedisClusterClient;
@@ -58,7 +57,7 @@ public final class RedisLimits implements SharedLimits {
   public static RedisLimits of(AbstractRedisClient client) {
     Objects.requireNonNull(client, "client");
     if (!(client instanceof RedisClient || client instanceof RedisClusterClient)) {
-      throw Checks.invalid("client", client.getClass(), "a RedisClient or a RedisClusterClient");
+      throw invalid("client", client.getClass(), "a RedisClient or a RedisClusterClient");
     }
     return new RedisLimits(
         client, "llm-bulkhead", Duration.ofSeconds(15), Duration.ofMillis(500), OutagePolicy.SHARE);
@@ -69,8 +68,9 @@ public final class RedisLimits implements SharedLimits {
    * that use one server. The default is {@code llm-bulkhead}.
    */
   public RedisLimits withKeyPrefix(String prefix) {
-    if (Checks.notBlank("keyPrefix", prefix).contains("{") || prefix.contains("}")) {
-      throw Checks.invalid("keyPrefix", prefix, "free of braces, which mark the key's hash tag");
+    if (prefix.isBlank() || prefix.contains("{") || prefix.contains("}")) {
+      throw invalid(
+          "keyPrefix", prefix, "not blank, and free of braces, which mark the key's hash tag");
     }
     return new RedisLimits(client, prefix, lease, timeout, policy);
   }
@@ -98,9 +98,13 @@ public final class RedisLimits implements SharedLimits {
         client, keyPrefix, lease, timeout, Objects.requireNonNull(policy, "policy"));
   }
 
+  private static IllegalArgumentException invalid(String setting, Object value, String rule) {
+    return new IllegalArgumentException(setting + " is " + value + ", but must be " + rule);
+  }
+
   private static Duration within(String setting, Duration value, long leastMillis) {
-    if (Checks.positive(setting, value).compareTo(LONGEST) > 0 || value.toMillis() < leastMillis) {
-      throw Checks.invalid(setting, value, "from " + leastMillis + " ms to an hour");
+    if (value.compareTo(LONGEST) > 0 || value.compareTo(Duration.ofMillis(leastMillis)) < 0) {
+      throw invalid(setting, value, "from " + leastMillis + " ms to an hour");
     }
     return value;
   }
