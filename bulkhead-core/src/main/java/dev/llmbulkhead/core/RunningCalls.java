@@ -12,6 +12,14 @@ final class RunningCalls {
   private static final ThreadLocal<RunningCalls> OF_THREAD =
       ThreadLocal.withInitial(RunningCalls::new);
 
+  /**
+   * A busy thread gets a fresh instance this often. That keeps it in the young generation, where
+   * storing a new ticket in it costs the garbage collector's write barrier no memory fence.
+   */
+  private static final int RENEW_AFTER = 4_096;
+
+  private int uses;
+
   // Calls seldom nest, so the innermost has a field of its own.
   private @Nullable Ticket innermost;
   private @Nullable ArrayDeque<Ticket> enclosing;
@@ -19,7 +27,12 @@ final class RunningCalls {
   private RunningCalls() {}
 
   static RunningCalls onThisThread() {
-    return OF_THREAD.get();
+    RunningCalls running = OF_THREAD.get();
+    if (++running.uses > RENEW_AFTER && running.innermost == null) {
+      running = new RunningCalls();
+      OF_THREAD.set(running);
+    }
+    return running;
   }
 
   void enter(Ticket ticket) {

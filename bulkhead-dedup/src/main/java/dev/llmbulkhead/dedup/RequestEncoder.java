@@ -45,6 +45,7 @@ final class RequestEncoder {
     BIG_INTEGER,
     BIG_DECIMAL,
     ENUM,
+    LIST,
     NESTED
   }
 
@@ -151,6 +152,10 @@ final class RequestEncoder {
         tagged(Tag.ENUM, constant.getDeclaringClass().getName());
         out.text(constant.name());
       }
+      case List<?> list when isFlat(list) -> {
+        tagged(Tag.LIST, list.size());
+        return values(list);
+      }
       case Map<?, ?> _, List<?> _ -> {
         return nested(value);
       }
@@ -190,7 +195,26 @@ final class RequestEncoder {
       return false;
     }
     tagged(Tag.NESTED, json);
-    return leaves.stream().allMatch(this::value);
+    return values(leaves);
+  }
+
+  /** A list of plain values, such as stop sequences, has no keys to sort. */
+  private static boolean isFlat(List<?> list) {
+    for (Object element : list) {
+      if (element instanceof Map<?, ?> || element instanceof List<?>) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean values(List<?> values) {
+    for (Object value : values) {
+      if (!value(value)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private boolean params(Map<String, @Nullable Object> params) {

@@ -87,7 +87,7 @@ public class Quotas implements Comparison {
     return List.of(
         Row.of("`run`, a token quota", "run")
             .threads(1, 2)
-            .against(PAIR, "pair", Target.timeWithin(2.0 / 3)),
+            .against(PAIR, "pair", Target.timesFaster(2)),
         Row.of("`run`, Anthropic's three limits", "runAnthropic").against(PAIR, "pair"),
         Row.of("`run`, each call booked alone", "runExact").against(PAIR, "pair"),
         Row.of("`run`, with a remainder as feedback", "runWithFeedback").against(PAIR, "pair"));

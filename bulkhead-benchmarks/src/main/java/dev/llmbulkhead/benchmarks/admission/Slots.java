@@ -39,7 +39,10 @@ public class Slots implements Comparison {
   public String description() {
     return """
     One admitted call with an empty callback, with no budget. The peers are Resilience4j's `executeSupplier`, a
-    Failsafe executor with a `Bulkhead`, and concurrency-limits' `SimpleLimiter` with a fixed limit.
+    Failsafe executor with a `Bulkhead`, and concurrency-limits' `SimpleLimiter` with a fixed limit. `run` also notes the
+    call in a thread-local, so that a client adapter inside the callback is not admitted twice; that and the one object
+    that it must then allocate are most of the gap to Resilience4j.
+
     """;
   }
 
