@@ -23,13 +23,11 @@
     <module>bulkhead-estimators</module>
     <module>bulkhead-adaptive</module>
     <module>bulkhead-dedup</module>
-    <module>tools/table-fitter</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
-    <module>bulkhead-races</module>
     <module>bulkhead-bom</module>
     <module>examples</module>
-    <!-- The integrations and the benchmarks are listed in integrations/pom.xml. -->
+    <!-- The modules that the demo does without are listed in integrations/pom.xml. -->
     <module>integrations</module>
   </modules>
 

@@ -36,6 +36,9 @@
         <module>bulkhead-micrometer</module>
         <module>bulkhead-spring-boot-starter</module>
 
+        <module>../tools/table-fitter</module>
+        <module>../bulkhead-races</module>
+
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>
       </modules>

@@ -17,7 +17,7 @@ record Job(Kind kind, Duration arrival, String prompt, int answerTokens) {
   /** The two kinds of call, which are also the bulkhead's classes. */
   enum Kind {
     CHAT("chat", 200, Duration.ofSeconds(2)),
-    SUMMARY("summaries", 400, Duration.ofSeconds(5));
+    SUMMARY("summaries", 400, Duration.ofSeconds(3));
 
     final String label;
     final int maxTokens;
