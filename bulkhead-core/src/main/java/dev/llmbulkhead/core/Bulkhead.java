@@ -57,16 +57,13 @@ final class Bulkhead implements LlmBulkhead {
   private final Map<@Nullable String, ClassAccount> accounts = new HashMap<>();
   private final ClassAccount defaultAccount;
 
-  @SuppressWarnings("ThreadLocalUsage") // One for each bulkhead, as calls of several may nest.
-  private final ThreadLocal<ThreadContext> context = ThreadLocal.withInitial(ThreadContext::new);
-
   Bulkhead(BulkheadConfig config) {
     this.config = config;
     time = Objects.requireNonNullElse(config.timeSource(), SystemTime.INSTANCE);
     books = new Books(config, time);
     budgeted = books.ledger.isBudgeted();
     hooks = new Hooks(config.name());
-    events = new Events(books, hooks, context);
+    events = new Events(books, hooks);
     verdicts = new Verdicts(config, books, events);
     var dispatcher = new Dispatcher(books, verdicts, time);
     admissions = new Admissions(config, books, verdicts, dispatcher, events, time);
@@ -273,7 +270,7 @@ final class Bulkhead implements LlmBulkhead {
   }
 
   private DrainResult drain(long timeout) throws InterruptedException {
-    if (RunningCalls.of(this) != null || context.get().listening > 0) {
+    if (RunningCalls.of(this) != null || events.isInListener()) {
       throw new IllegalStateException(
           "drain would wait for itself: it was called from a callback or listener of bulkhead '"
               + name()

@@ -17,7 +17,10 @@ import java.util.function.Consumer;
 final class Events {
   private final Books books;
   private final Hooks hooks;
-  private final ThreadLocal<ThreadContext> context;
+
+  @SuppressWarnings("ThreadLocalUsage") // One for each bulkhead: a listener may drain another.
+  private final ThreadLocal<Nesting> nesting = ThreadLocal.withInitial(Nesting::new);
+
   private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
   private volatile boolean wanted;
 
@@ -26,14 +29,23 @@ final class Events {
     private final ArrayDeque<BulkheadEvent> events = new ArrayDeque<>(2);
   }
 
-  Events(Books books, Hooks hooks, ThreadLocal<ThreadContext> context) {
+  /** How many listener calls are under way on one thread. */
+  private static final class Nesting {
+    int depth;
+  }
+
+  Events(Books books, Hooks hooks) {
     this.books = books;
     this.hooks = hooks;
-    this.context = context;
   }
 
   boolean wanted() {
     return wanted;
+  }
+
+  /** Returns whether this thread is inside one of these listeners. */
+  boolean isInListener() {
+    return nesting.get().depth > 0;
   }
 
   synchronized Registration subscribe(Consumer<? super BulkheadEvent> listener) {
@@ -50,14 +62,14 @@ final class Events {
 
   /** Delivers an event that no other can overtake, on this thread. */
   void publish(BulkheadEvent event) {
-    ThreadContext thread = context.get();
-    thread.listening++;
+    Nesting thread = nesting.get();
+    thread.depth++;
     try {
       for (Subscriber subscriber : subscribers) {
         subscriber.deliver(event);
       }
     } finally {
-      thread.listening--;
+      thread.depth--;
     }
   }
 
