@@ -20,8 +20,21 @@ public interface Gate {
   /** Says that no call waits any longer, so that nothing need be kept for this replica. */
   void stopWaiting();
 
-  /** Holds back the calls of all replicas, because the provider asked for that. */
-  void pause(Duration length);
+  /**
+   * Tells the other replicas, and those that join meanwhile, that a provider has asked for a pause.
+   * The store denies no call for it: each replica holds back that upstream's calls itself. The
+   * latest pause of an upstream replaces the one before, and a store may forget some of many.
+   *
+   * @param upstream an opaque digest, or "" for calls that name no upstream
+   * @param length zero ends the pause
+   */
+  void pause(String upstream, Duration length);
+
+  /**
+   * Forgets what was spent of the quota, and all pauses, for all replicas. If the store cannot be
+   * reached, that holds here at once, and for the others when it is back.
+   */
+  void resetQuota();
 
   /**
    * Offers limits to all replicas. The store takes them only if their revision is above its own.
@@ -106,8 +119,11 @@ public interface Gate {
     /** Gives the store's limits, when they may differ from those that the replica has. */
     void limitsChanged(Limits limits);
 
-    /** Says that all replicas are paused for this much longer. */
-    void paused(Duration left);
+    /** Gives another replica's {@link Gate#pause}, and what is left of it. Zero ends it. */
+    void paused(String upstream, Duration left);
+
+    /** Says that another replica has called {@link Gate#resetQuota}. */
+    void quotaReset();
 
     /** Says that the store was lost or reached. Changes are told in order. */
     void stateChanged(SharedState previous, SharedState current);

@@ -22,7 +22,7 @@ public record SharedTerms(Limits limits, List<Allowance> allowances) {
 
   /**
    * An amount that calls spend and time brings back. A call that costs more than the capacity
-   * starts when all of it is there, and leaves debt.
+   * starts when all of it is there, and leaves debt. Debt never exceeds the amount.
    *
    * @param name stays the same from one revision to the next, so that what was spent is kept
    * @param meter what is counted
@@ -31,7 +31,16 @@ public record SharedTerms(Limits limits, List<Allowance> allowances) {
    * @param span longer than zero
    * @param windowed whether each charge comes back whole, a span after it was made, instead of
    *     steadily
+   * @param advisory whether it is a guess, such as a check by the second. Every call is booked on
+   *     it, though never into debt, but it denies only a demand with {@link
+   *     Gate.Patience#ANYTHING}.
    */
   public record Allowance(
-      String name, Meter meter, long capacity, long amount, Duration span, boolean windowed) {}
+      String name,
+      Meter meter,
+      long capacity,
+      long amount,
+      Duration span,
+      boolean windowed,
+      boolean advisory) {}
 }

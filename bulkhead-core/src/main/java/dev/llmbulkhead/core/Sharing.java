@@ -126,7 +126,7 @@ final class Sharing implements Gate.Listener {
     if (feedback instanceof Feedback.Throttled || feedback instanceof Feedback.Overloaded) {
       Duration pause = ledger.quota().stats().pause();
       if (pause.isPositive()) {
-        outbox.postLocked(() -> gate().pause(pause));
+        outbox.postLocked(() -> gate().pause("", pause));
       }
     }
     return lowered;
@@ -162,7 +162,10 @@ final class Sharing implements Gate.Listener {
 
   /** Takes another replica's 429 as our own, so that calls here resume as gently as there. */
   @Override
-  public void paused(Duration left) {
+  public void paused(String upstream, Duration left) {
+    if (left.isZero()) {
+      return;
+    }
     books.lock();
     try {
       Duration own = ledger.quota().stats().pause();
@@ -173,6 +176,12 @@ final class Sharing implements Gate.Listener {
     } finally {
       books.unlock();
     }
+  }
+
+  /** What this replica's own ledger has booked comes back with time. */
+  @Override
+  public void quotaReset() {
+    admissions.retry();
   }
 
   @Override

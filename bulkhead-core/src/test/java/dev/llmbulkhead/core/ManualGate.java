@@ -92,7 +92,12 @@ final class ManualGate implements SharedLimits, Gate {
   }
 
   @Override
-  public void pause(Duration length) {}
+  public void pause(String upstream, Duration length) {}
+
+  @Override
+  public void resetQuota() {
+    spent = QuotaCost.NONE;
+  }
 
   @Override
   public CompletionStage<Limits> propose(SharedTerms next) {

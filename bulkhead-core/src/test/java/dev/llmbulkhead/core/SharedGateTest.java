@@ -371,7 +371,8 @@ class SharedGateTest {
     builder().quota(Quota.openAi().tokensPerMinute(1_000)).build();
     Duration minute = Duration.ofMinutes(1);
     assertThat(gate.terms.allowances())
-        .containsExactly(new Allowance("TOKENS/PT1M/0", Meter.TOKENS, 900, 1_000, minute, false));
+        .containsExactly(
+            new Allowance("TOKENS/PT1M/0", Meter.TOKENS, 900, 1_000, minute, false, false));
 
     builder().quota(Quota.azure().tokensPerMinute(1_000)).build();
     Allowance window = gate.terms.allowances().getFirst();

@@ -36,7 +36,7 @@ public final class SharedQuota {
     fresh.book(amount, new Stamp(Quota.settled().rule(), false), 0);
     Duration span =
         amount == 0 ? rate.period() : Duration.ofNanos(fresh.waitFor(fresh.capacity(), 0));
-    return new SharedTerms.Allowance(name, rate.meter(), capacity, amount, span, windowed);
+    return new SharedTerms.Allowance(name, rate.meter(), capacity, amount, span, windowed, false);
   }
 
   /** Returns what a call was charged up front. */

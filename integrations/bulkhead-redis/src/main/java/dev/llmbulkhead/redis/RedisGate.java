@@ -109,7 +109,12 @@ final class RedisGate implements Gate, Session.Owner {
   }
 
   @Override
-  public void pause(Duration length) {
+  public void resetQuota() {
+    throw new UnsupportedOperationException("The script cannot reset a quota");
+  }
+
+  @Override
+  public void pause(String upstream, Duration length) {
     guard.run(
         () -> {
           holdings.pauseUntil(System.nanoTime() + length.toNanos());
@@ -142,7 +147,8 @@ final class RedisGate implements Gate, Session.Owner {
     }
     if (reply.pausedUntil > reply.now && reply.pausedUntil != pausedUntil) {
       pausedUntil = reply.pausedUntil;
-      guard.defer(() -> listener.paused(Reply.micros((double) (reply.pausedUntil - reply.now))));
+      guard.defer(
+          () -> listener.paused("", Reply.micros((double) (reply.pausedUntil - reply.now))));
     }
     for (int i = 0; i < questions.size(); i++) {
       Denial denial = reply.denials[i];

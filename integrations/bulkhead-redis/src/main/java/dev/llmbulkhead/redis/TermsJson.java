@@ -9,7 +9,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The terms as the server stores them: {@code terms} for replicas, {@code enforced} for Lua. */
 final class TermsJson {
-  static final JsonMapper JSON = new JsonMapper();
+  static final JsonMapper JSON =
+      JsonMapper.builder()
+          .disable(tools.jackson.databind.DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+          .build();
 
   private TermsJson() {}
 

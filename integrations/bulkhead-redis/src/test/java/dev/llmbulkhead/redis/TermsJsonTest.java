@@ -50,7 +50,7 @@ class TermsJsonTest {
             Optional.of(Quota.of(ChargingRule.SETTLED).tokensPerMinute(60)));
     var allowance =
         new SharedTerms.Allowance(
-            "TOKENS/PT1M/0", Meter.TOKENS, 60, 60, Duration.ofMinutes(1), false);
+            "TOKENS/PT1M/0", Meter.TOKENS, 60, 60, Duration.ofMinutes(1), false, false);
 
     assertThat(TermsJson.read(FORMAT_V1.getBytes(UTF_8), 0))
         .isEqualTo(new SharedTerms(limits, List.of(allowance)));
