@@ -5,7 +5,7 @@
 
   <groupId>dev.llmbulkhead</groupId>
   <artifactId>llm-bulkhead</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
   <name>llm-bulkhead</name>

@@ -6,7 +6,7 @@
   <!-- It has no parent, whose versions of Jackson and JUnit would be imported along with ours. -->
   <groupId>dev.llmbulkhead</groupId>
   <artifactId>bulkhead-bom</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
   <description>One version for all of llm-bulkhead's artifacts.</description>

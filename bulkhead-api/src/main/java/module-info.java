@@ -23,6 +23,11 @@ module dev.llmbulkhead {
       dev.llmbulkhead.estimators,
       dev.llmbulkhead.adaptive,
       dev.llmbulkhead.dedup;
+  exports dev.llmbulkhead.snapshot to
+      dev.llmbulkhead.core;
+
+  // Nobody else compiles against these records, but any JSON library may read them.
+  opens dev.llmbulkhead.snapshot;
 
   uses dev.llmbulkhead.spi.AdaptiveProvider;
   uses dev.llmbulkhead.spi.BulkheadFactory;

@@ -2,9 +2,9 @@ package dev.llmbulkhead;
 
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
-import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedLimits;
+import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
@@ -189,7 +189,7 @@ public final class BulkheadBuilder {
   public LlmBulkhead build() {
     Checks.notBlank("model", model);
     var limits =
-        new Limits(
+        new Snapshots.Limits(
             initialRevision,
             maxConcurrent,
             maxQueue.orElse(profile.maxQueue()),

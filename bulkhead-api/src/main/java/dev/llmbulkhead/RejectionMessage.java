@@ -2,6 +2,7 @@ package dev.llmbulkhead;
 
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -143,7 +144,7 @@ final class RejectionMessage {
   }
 
   private static String tokens(Capacity capacity, Constraint constraint) {
-    Capacity.Tokens tokens = capacity.tokens().orElse(new Capacity.Tokens(0, 0, 0, 0));
+    Capacity.Tokens tokens = capacity.tokens().orElse(new Snapshots.Tokens(0, 0, 0, 0));
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {

@@ -1,11 +1,9 @@
 package dev.llmbulkhead.limits;
 
 import dev.llmbulkhead.quota.Quota;
-import dev.llmbulkhead.spi.Checks;
-import java.util.Collections;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -16,96 +14,117 @@ import java.util.OptionalLong;
  * {@snippet :
  * bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(20));
  * }
- *
- * @param revision orders the snapshots: only a higher one replaces the one in force
- * @param maxConcurrent how many calls may run at once
- * @param maxQueue how many calls may wait
- * @param tokenBudget the most tokens held at once; empty if there is no budget
- * @param highPriorityReserve the part of the budget that only high-priority calls may use
- * @param classes each admission class's limits, by name
- * @param quota the provider's rates; empty if there is no quota
  */
-public record Limits(
-    long revision,
-    int maxConcurrent,
-    int maxQueue,
-    OptionalLong tokenBudget,
-    long highPriorityReserve,
-    Map<String, ClassLimits> classes,
-    Optional<Quota> quota) {
-
-  /** Checks each figure and copies the classes. */
-  public Limits {
-    if (revision < 0) {
-      throw Checks.invalid("revision", revision, "at least 0");
-    }
-    Checks.atLeast("maxConcurrent", maxConcurrent, 0);
-    Checks.atLeast("maxQueue", maxQueue, 0);
-    Checks.tokens("tokenBudget", tokenBudget.orElse(0));
-    Checks.tokens("highPriorityReserve", highPriorityReserve);
-    classes = Collections.unmodifiableMap(new LinkedHashMap<>(classes));
-    classes.forEach(
-        (name, limits) -> Objects.requireNonNull(limits, Checks.notBlank("class name", name)));
-    Objects.requireNonNull(quota, "quota");
+public sealed interface Limits permits Snapshots.Limits {
+  /** Returns revision 0 with this many slots, and no queue, budget, classes or quota. */
+  static Limits of(int maxConcurrent) {
+    return new Snapshots.Limits(
+        0, maxConcurrent, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty());
   }
 
+  /** Returns the revision: only a higher one replaces the one in force. */
+  long revision();
+
+  /** Returns how many calls may run at once. */
+  int maxConcurrent();
+
+  /** Returns how many calls may wait. */
+  int maxQueue();
+
+  /** Returns the most tokens held at once; empty if there is no budget. */
+  OptionalLong tokenBudget();
+
+  /** Returns the part of the budget that only high-priority calls may use. */
+  long highPriorityReserve();
+
+  /** Returns each admission class's limits, by name. */
+  Map<String, ClassLimits> classes();
+
+  /** Returns the provider's rates; empty if there is no quota. */
+  Optional<Quota> quota();
+
   /** Returns a copy with the next revision. */
-  public Limits nextRevision() {
-    return withRevision(Math.incrementExact(revision));
+  default Limits nextRevision() {
+    return withRevision(Math.incrementExact(revision()));
   }
 
   /** Returns a copy with another revision. */
-  public Limits withRevision(long revision) {
-    return new Limits(
-        revision, maxConcurrent, maxQueue, tokenBudget, highPriorityReserve, classes, quota);
+  default Limits withRevision(long revision) {
+    return new Snapshots.Limits(
+        revision,
+        maxConcurrent(),
+        maxQueue(),
+        tokenBudget(),
+        highPriorityReserve(),
+        classes(),
+        quota());
   }
 
   /** Returns a copy with another number of slots. 0 is accepted whatever the floors. */
-  public Limits withMaxConcurrent(int maxConcurrent) {
-    return new Limits(
-        revision, maxConcurrent, maxQueue, tokenBudget, highPriorityReserve, classes, quota);
+  default Limits withMaxConcurrent(int maxConcurrent) {
+    return new Snapshots.Limits(
+        revision(),
+        maxConcurrent,
+        maxQueue(),
+        tokenBudget(),
+        highPriorityReserve(),
+        classes(),
+        quota());
   }
 
   /** Returns a copy with another queue size. Calls that are already waiting stay. */
-  public Limits withMaxQueue(int maxQueue) {
-    return new Limits(
-        revision, maxConcurrent, maxQueue, tokenBudget, highPriorityReserve, classes, quota);
+  default Limits withMaxQueue(int maxQueue) {
+    return new Snapshots.Limits(
+        revision(),
+        maxConcurrent(),
+        maxQueue,
+        tokenBudget(),
+        highPriorityReserve(),
+        classes(),
+        quota());
   }
 
   /** Returns a copy with another budget. 0 is accepted whatever the floors. */
-  public Limits withTokenBudget(long tokens) {
-    return new Limits(
-        revision,
-        maxConcurrent,
-        maxQueue,
+  default Limits withTokenBudget(long tokens) {
+    return new Snapshots.Limits(
+        revision(),
+        maxConcurrent(),
+        maxQueue(),
         OptionalLong.of(tokens),
-        highPriorityReserve,
-        classes,
-        quota);
+        highPriorityReserve(),
+        classes(),
+        quota());
   }
 
   /** Returns a copy with another high-priority reserve. */
-  public Limits withHighPriorityReserve(long tokens) {
-    return new Limits(revision, maxConcurrent, maxQueue, tokenBudget, tokens, classes, quota);
+  default Limits withHighPriorityReserve(long tokens) {
+    return new Snapshots.Limits(
+        revision(), maxConcurrent(), maxQueue(), tokenBudget(), tokens, classes(), quota());
   }
 
   /** Returns a copy with other limits for one class. */
-  public Limits withClass(String name, ClassLimits limits) {
-    var edited = new LinkedHashMap<>(classes);
+  default Limits withClass(String name, ClassLimits limits) {
+    var edited = new LinkedHashMap<>(classes());
     edited.put(name, limits);
-    return new Limits(
-        revision, maxConcurrent, maxQueue, tokenBudget, highPriorityReserve, edited, quota);
+    return new Snapshots.Limits(
+        revision(),
+        maxConcurrent(),
+        maxQueue(),
+        tokenBudget(),
+        highPriorityReserve(),
+        edited,
+        quota());
   }
 
   /** Returns a copy with another quota. */
-  public Limits withQuota(Quota quota) {
-    return new Limits(
-        revision,
-        maxConcurrent,
-        maxQueue,
-        tokenBudget,
-        highPriorityReserve,
-        classes,
+  default Limits withQuota(Quota quota) {
+    return new Snapshots.Limits(
+        revision(),
+        maxConcurrent(),
+        maxQueue(),
+        tokenBudget(),
+        highPriorityReserve(),
+        classes(),
         Optional.of(quota));
   }
 }

@@ -8,6 +8,7 @@ import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.SharedState;
+import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -16,111 +17,134 @@ import java.util.Optional;
  * give access to the request, but their {@code toString} shows no prompt text.
  */
 public sealed interface BulkheadEvent {
-  /**
-   * A call was admitted.
-   *
-   * @param call the admission, with its request
-   * @param deciding the time spent estimating and deciding
-   * @param queued the time spent waiting, apart from that
-   */
-  record Admitted(CallInfo call, Duration deciding, Duration queued) implements BulkheadEvent {}
+  /** A call was admitted. */
+  sealed interface Admitted extends BulkheadEvent permits EventRecords.Admitted {
+    /** Returns the admission, with its request. */
+    CallInfo call();
 
-  /**
-   * A call was refused.
-   *
-   * @param request what it asked for
-   * @param options how it asked
-   * @param rejection why, with the figures
-   * @param deciding the time spent estimating and deciding
-   * @param queued the time spent waiting, apart from that
-   */
-  record Rejected(
-      LlmRequest request,
-      CallOptions options,
-      Rejection rejection,
-      Duration deciding,
-      Duration queued)
-      implements BulkheadEvent {}
+    /** Returns the time spent estimating and deciding. */
+    Duration deciding();
 
-  /**
-   * A report changed an admitted call's usage or hold.
-   *
-   * @param call the admission
-   * @param usage its running totals
-   * @param report where it stands now
-   */
-  record UsageReported(CallInfo call, TokenUsage usage, UsageReport report)
-      implements BulkheadEvent {}
+    /** Returns the time spent waiting, apart from that. */
+    Duration queued();
+  }
 
-  /**
-   * An admitted call gave its capacity back.
-   *
-   * @param call the admission
-   * @param usage its final usage, if any is known
-   * @param complete whether that usage is the whole of a finished call
-   * @param held the tokens that it held at the end
-   * @param refunded the part of them that it had not used
-   */
-  record Released(
-      CallInfo call, Optional<TokenUsage> usage, boolean complete, long held, long refunded)
-      implements BulkheadEvent {}
+  /** A call was refused. */
+  sealed interface Rejected extends BulkheadEvent permits EventRecords.Rejected {
+    /** Returns what it asked for. */
+    LlmRequest request();
 
-  /**
-   * A running call gave back its borrowed slot.
-   *
-   * @param call the admission
-   * @param cause why
-   */
-  record SlotAbandoned(CallInfo call, AbandonCause cause) implements BulkheadEvent {}
+    /** Returns how it asked. */
+    CallOptions options();
 
-  /**
-   * Observe mode ran a call that would have been refused.
-   *
-   * @param call the call, which holds nothing
-   * @param rejection the refusal that was overridden
-   * @param afterWait whether the call had queued first
-   */
-  record Bypassed(CallInfo call, Rejection rejection, boolean afterWait) implements BulkheadEvent {}
+    /** Returns why it was refused, with the figures. */
+    Rejection rejection();
 
-  /**
-   * A report changed a bypassed call's usage.
-   *
-   * @param call the call
-   * @param usage its running totals
-   * @param report where it stands now, with a hold of 0
-   */
-  record BypassUsageReported(CallInfo call, TokenUsage usage, UsageReport report)
-      implements BulkheadEvent {}
+    /** Returns the time spent estimating and deciding. */
+    Duration deciding();
 
-  /**
-   * A bypassed call ended.
-   *
-   * @param call the call
-   * @param usage its final usage, if any is known
-   */
-  record BypassReleased(CallInfo call, Optional<TokenUsage> usage) implements BulkheadEvent {}
+    /** Returns the time spent waiting, apart from that. */
+    Duration queued();
+  }
 
-  /**
-   * The limits changed.
-   *
-   * @param previous the limits before
-   * @param current the limits after
-   */
-  record Reconfigured(Limits previous, Limits current) implements BulkheadEvent {}
+  /** A report changed an admitted call's usage or hold. */
+  sealed interface UsageReported extends BulkheadEvent permits EventRecords.UsageReported {
+    /** Returns the admission. */
+    CallInfo call();
 
-  /**
-   * The store of the shared limits was lost or reached.
-   *
-   * @param previous the state before
-   * @param current the state after
-   */
-  record SharedStateChanged(SharedState previous, SharedState current) implements BulkheadEvent {}
+    /** Returns its running totals. */
+    TokenUsage usage();
 
-  /**
-   * A call began to follow an identical one.
-   *
-   * @param request what it asked for
-   * @param options how it asked
-   */
-  record Deduplicated(LlmRequest request, CallOptions options) implements BulkheadEvent {}
+    /** Returns where it stands now. */
+    UsageReport report();
+  }
+
+  /** An admitted call gave its capacity back. */
+  sealed interface Released extends BulkheadEvent permits EventRecords.Released {
+    /** Returns the admission. */
+    CallInfo call();
+
+    /** Returns its final usage, if any is known. */
+    Optional<TokenUsage> usage();
+
+    /** Returns whether that usage is the whole of a finished call. */
+    boolean complete();
+
+    /** Returns the tokens that it held at the end. */
+    long held();
+
+    /** Returns the part of them that it had not used. */
+    long refunded();
+  }
+
+  /** A running call gave back its borrowed slot. */
+  sealed interface SlotAbandoned extends BulkheadEvent permits EventRecords.SlotAbandoned {
+    /** Returns the admission. */
+    CallInfo call();
+
+    /** Returns why the slot went back. */
+    AbandonCause cause();
+  }
+
+  /** Observe mode ran a call that would have been refused. */
+  sealed interface Bypassed extends BulkheadEvent permits EventRecords.Bypassed {
+    /** Returns the call, which holds nothing. */
+    CallInfo call();
+
+    /** Returns the refusal that was overridden. */
+    Rejection rejection();
+
+    /** Returns whether the call had queued first. */
+    boolean afterWait();
+  }
+
+  /** A report changed a bypassed call's usage. */
+  sealed interface BypassUsageReported extends BulkheadEvent
+      permits EventRecords.BypassUsageReported {
+    /** Returns the call. */
+    CallInfo call();
+
+    /** Returns its running totals. */
+    TokenUsage usage();
+
+    /** Returns where it stands now, with a hold of 0. */
+    UsageReport report();
+  }
+
+  /** A bypassed call ended. */
+  sealed interface BypassReleased extends BulkheadEvent permits EventRecords.BypassReleased {
+    /** Returns the call. */
+    CallInfo call();
+
+    /** Returns its final usage, if any is known. */
+    Optional<TokenUsage> usage();
+  }
+
+  /** The limits changed. */
+  sealed interface Reconfigured extends BulkheadEvent permits EventRecords.Reconfigured {
+    /** Returns the limits before. */
+    Limits previous();
+
+    /** Returns the limits after. */
+    Limits current();
+  }
+
+  /** The store of the shared limits was lost or reached. */
+  sealed interface SharedStateChanged extends BulkheadEvent
+      permits EventRecords.SharedStateChanged {
+    /** Returns the state before. */
+    SharedState previous();
+
+    /** Returns the state after. */
+    SharedState current();
+  }
+
+  /** A call began to follow an identical one. */
+  sealed interface Deduplicated extends BulkheadEvent permits EventRecords.Deduplicated {
+    /** Returns what it asked for. */
+    LlmRequest request();
+
+    /** Returns how it asked. */
+    CallOptions options();
+  }
 }

@@ -5,102 +5,115 @@ import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.shared.SharedStats;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /**
  * One snapshot of a bulkhead. The figures are of one instant, but for {@code dedup}, {@code
  * hookErrors} and {@code leakedStreams}, which are read just before it.
- *
- * @param limits the limits in force
- * @param closed whether the bulkhead is closed
- * @param inFlight admitted calls that have not ended
- * @param slotsInUse slots held; below {@code inFlight} once borrowed slots are abandoned
- * @param pending calls waiting
- * @param inFlightTokens tokens held
- * @param counters the totals over all classes
- * @param classes each class's use and totals, by name; empty without classes
- * @param remainder what lies above the classes' floors; empty without classes
- * @param bypasses what observe mode let through
- * @param dedup what deduplication shared
- * @param quota the provider's rates; empty unless configured, or feedback or an upstream was seen
- * @param shared the limits shared with other replicas; empty unless they are. All other figures are
- *     those of this replica.
- * @param hookErrors exceptions from listeners, key functions and usage readers
- * @param leakedStreams streams that were dropped unclosed, and released when collected
  */
-public record BulkheadStats(
-    Limits limits,
-    boolean closed,
-    int inFlight,
-    int slotsInUse,
-    int pending,
-    long inFlightTokens,
-    Counters counters,
-    Map<String, ClassStats> classes,
-    Optional<Capacity.Remainder> remainder,
-    Bypasses bypasses,
-    Dedup dedup,
-    Optional<QuotaStats> quota,
-    Optional<SharedStats> shared,
-    long hookErrors,
-    long leakedStreams) {
+public sealed interface BulkheadStats permits Snapshots.BulkheadStats {
+  /** Returns the limits in force. */
+  Limits limits();
 
-  /** Copies the classes. */
-  public BulkheadStats {
-    classes = Collections.unmodifiableMap(new LinkedHashMap<>(classes));
-  }
+  /** Returns whether the bulkhead is closed. */
+  boolean closed();
+
+  /** Returns admitted calls that have not ended. */
+  int inFlight();
+
+  /** Returns slots held; below {@code inFlight} once borrowed slots are abandoned. */
+  int slotsInUse();
+
+  /** Returns calls waiting. */
+  int pending();
+
+  /** Returns tokens held. */
+  long inFlightTokens();
+
+  /** Returns the totals over all classes. */
+  Counters counters();
+
+  /** Returns each class's use and totals, by name; empty without classes. */
+  Map<String, ClassStats> classes();
+
+  /** Returns what lies above the classes' floors; empty without classes. */
+  Optional<Capacity.Remainder> remainder();
+
+  /** Returns what observe mode let through. */
+  Bypasses bypasses();
+
+  /** Returns what deduplication shared. */
+  Dedup dedup();
+
+  /** Returns the provider's rates; empty unless configured, or feedback or an upstream was seen. */
+  Optional<QuotaStats> quota();
+
+  /**
+   * Returns the limits shared with other replicas; empty unless they are. All other figures are
+   * those of this replica.
+   */
+  Optional<SharedStats> shared();
+
+  /** Returns exceptions from listeners, key functions and usage readers. */
+  long hookErrors();
+
+  /** Returns streams that were dropped unclosed, and released when collected. */
+  long leakedStreams();
 
   /** Returns the part of the budget that is free; 0 without a budget. */
-  public long availableTokens() {
-    return Math.max(0, limits.tokenBudget().orElse(0) - inFlightTokens);
+  default long availableTokens() {
+    return Math.max(0, limits().tokenBudget().orElse(0) - inFlightTokens());
   }
 
-  /**
-   * One admission class.
-   *
-   * @param use its limits, and what it holds within and above its floors
-   * @param inFlight its admitted calls that have not ended
-   * @param pending its calls waiting
-   * @param counters its totals
-   */
-  public record ClassStats(Capacity.ClassUse use, int inFlight, int pending, Counters counters) {}
+  /** One admission class. */
+  sealed interface ClassStats permits Snapshots.ClassStats {
+    /** Returns its limits, and what it holds within and above its floors. */
+    Capacity.ClassUse use();
 
-  /**
-   * The calls that observe mode let through.
-   *
-   * @param byReason how many, for every reason that they would have been refused for
-   * @param afterWait how many of them had queued first
-   * @param running how many have not ended
-   * @param inputTokens the input that the ended ones used
-   * @param outputTokens the output that the ended ones used
-   */
-  public record Bypasses(
-      Map<RejectReason, Long> byReason,
-      long afterWait,
-      int running,
-      long inputTokens,
-      long outputTokens) {
-    /** Copies the map. */
-    public Bypasses {
-      byReason = Collections.unmodifiableMap(new TreeMap<>(byReason));
-    }
+    /** Returns its admitted calls that have not ended. */
+    int inFlight();
+
+    /** Returns its calls waiting. */
+    int pending();
+
+    /** Returns its totals. */
+    Counters counters();
+  }
+
+  /** The calls that observe mode let through. */
+  sealed interface Bypasses permits Snapshots.Bypasses {
+    /** Returns how many calls, for every reason that they would have been refused for. */
+    Map<RejectReason, Long> byReason();
+
+    /** Returns how many of them had queued first. */
+    long afterWait();
+
+    /** Returns how many have not ended. */
+    int running();
+
+    /** Returns the input that the ended ones used. */
+    long inputTokens();
+
+    /** Returns the output that the ended ones used. */
+    long outputTokens();
 
     /** Returns the calls bypassed for any reason. */
-    public long total() {
-      return byReason.values().stream().mapToLong(Long::longValue).sum();
+    default long total() {
+      return byReason().values().stream().mapToLong(Long::longValue).sum();
     }
   }
 
-  /**
-   * The sharing of identical calls.
-   *
-   * @param entries calls in flight that can be followed
-   * @param followers calls following one now
-   * @param hits calls that have followed one, since the bulkhead was built
-   */
-  public record Dedup(int entries, int followers, long hits) {}
+  /** The sharing of identical calls. */
+  sealed interface Dedup permits Snapshots.Dedup {
+    /** Returns calls in flight that can be followed. */
+    int entries();
+
+    /** Returns calls following one now. */
+    int followers();
+
+    /** Returns calls that have followed one, since the bulkhead was built. */
+    long hits();
+  }
 }

@@ -22,6 +22,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
@@ -245,7 +246,7 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public BulkheadStats stats() {
-    var dedup = deduplicator == null ? new BulkheadStats.Dedup(0, 0, 0) : deduplicator.stats();
+    var dedup = deduplicator == null ? new Snapshots.Dedup(0, 0, 0) : deduplicator.stats();
     return Statistics.of(books, dedup, hooks.errors(), leakedStreams.sum());
   }
 

@@ -3,6 +3,7 @@ package dev.llmbulkhead.core;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.core.ledger.Histogram;
 import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.snapshot.Snapshots;
 
 /** Counts the calls that observe mode lets through. */
 final class BypassTally {
@@ -29,6 +30,6 @@ final class BypassTally {
   }
 
   BulkheadStats.Bypasses snapshot() {
-    return new BulkheadStats.Bypasses(byReason.snapshot(), afterWait, running, input, output);
+    return new Snapshots.Bypasses(byReason.snapshot(), afterWait, running, input, output);
   }
 }

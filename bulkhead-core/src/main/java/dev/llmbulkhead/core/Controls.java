@@ -4,7 +4,7 @@ import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.limits.Limits;
-import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.spi.LimitRules;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
@@ -79,7 +79,7 @@ final class Controls {
       dispatcher.limitsChangedLocked();
       if (events.wanted()) {
         events.postLocked(
-            reconfigurations, new BulkheadEvent.Reconfigured(current, next), deliverOn);
+            reconfigurations, new EventRecords.Reconfigured(current, next), deliverOn);
       }
       return true;
     } finally {

@@ -15,9 +15,10 @@ import dev.llmbulkhead.dedup.Interruptions;
 import dev.llmbulkhead.dedup.Outcome;
 import dev.llmbulkhead.dedup.RequestKey;
 import dev.llmbulkhead.dedup.ShareSafety;
-import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAdder;
@@ -111,7 +112,7 @@ final class Deduplicator {
   private void countHit(Ticket ticket) {
     hits.increment();
     if (bulkhead.events.wanted()) {
-      bulkhead.events.publish(new BulkheadEvent.Deduplicated(ticket.request, ticket.options));
+      bulkhead.events.publish(new EventRecords.Deduplicated(ticket.request, ticket.options));
     }
   }
 
@@ -224,6 +225,6 @@ final class Deduplicator {
   }
 
   BulkheadStats.Dedup stats() {
-    return new BulkheadStats.Dedup(flights.size(), flights.followers(), hits.sum());
+    return new Snapshots.Dedup(flights.size(), flights.followers(), hits.sum());
   }
 }

@@ -4,7 +4,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
 import dev.llmbulkhead.monitor.AbandonCause;
-import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import java.util.Objects;
 import java.util.Optional;
@@ -44,7 +44,7 @@ final class Releases {
       dispatcher.holdingsChangedLocked(ticket);
       if (events.wanted()) {
         events.postLocked(
-            ticket.mailboxLocked(), new BulkheadEvent.SlotAbandoned(ticket, cause), deliverOn);
+            ticket.mailboxLocked(), new EventRecords.SlotAbandoned(ticket, cause), deliverOn);
       }
       return true;
     } finally {
@@ -212,8 +212,8 @@ final class Releases {
       events.postLocked(
           ticket.mailboxLocked(),
           ticket.isBypassed()
-              ? new BulkheadEvent.BypassReleased(ticket, usage)
-              : new BulkheadEvent.Released(ticket, usage, complete, held, refunded));
+              ? new EventRecords.BypassReleased(ticket, usage)
+              : new EventRecords.Released(ticket, usage, complete, held, refunded));
     }
   }
 }

@@ -3,8 +3,8 @@ package dev.llmbulkhead.core;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.core.ledger.Ledger;
-import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.spi.Checks;
 import java.util.Objects;
 
@@ -126,8 +126,8 @@ final class Reports {
       events.postLocked(
           ticket.mailboxLocked(),
           ticket.isBypassed()
-              ? new BulkheadEvent.BypassUsageReported(ticket, usage, ticket.reportLocked())
-              : new BulkheadEvent.UsageReported(ticket, usage, ticket.reportLocked()));
+              ? new EventRecords.BypassUsageReported(ticket, usage, ticket.reportLocked())
+              : new EventRecords.UsageReported(ticket, usage, ticket.reportLocked()));
     }
   }
 

@@ -14,6 +14,7 @@ import dev.llmbulkhead.shared.Gate.Demand;
 import dev.llmbulkhead.shared.Gate.Denial;
 import dev.llmbulkhead.shared.Gate.Patience;
 import dev.llmbulkhead.shared.QuotaCost;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -234,7 +235,7 @@ final class SharedAdmissions {
     if (reason == RejectReason.QUEUE_LIMIT || local.constraint().isEmpty() || local.neverFits()) {
       return local;
     }
-    return new Rejection(
+    return new Snapshots.Rejection(
         local.bulkhead(),
         reason,
         Optional.of(whose),

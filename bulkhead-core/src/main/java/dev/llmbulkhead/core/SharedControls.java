@@ -3,6 +3,7 @@ package dev.llmbulkhead.core;
 import dev.llmbulkhead.core.quota.SharedQuota;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.LimitRules;
 import java.util.LinkedHashMap;
 import java.util.concurrent.CompletionException;
@@ -100,7 +101,7 @@ final class SharedControls {
     Limits budgeting = sameBudgeting ? stored : own;
     var classes = new LinkedHashMap<String, ClassLimits>(own.classes());
     classes.replaceAll((name, limits) -> budgeting.classes().getOrDefault(name, limits));
-    return new Limits(
+    return new Snapshots.Limits(
         stored.revision(),
         stored.maxConcurrent(),
         stored.maxQueue(),

@@ -4,12 +4,12 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.quota.Charge;
 import dev.llmbulkhead.core.quota.SharedQuota;
 import dev.llmbulkhead.limits.Limits;
-import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.shared.SharedState;
+import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -189,7 +189,7 @@ final class Sharing implements Gate.Listener {
     books.lock();
     try {
       if (bulkhead.events.wanted()) {
-        var event = new BulkheadEvent.SharedStateChanged(previous, current);
+        var event = new EventRecords.SharedStateChanged(previous, current);
         bulkhead.events.postLocked(stateChanges, event, bulkhead.time::execute);
       }
     } finally {

@@ -4,6 +4,7 @@ import dev.llmbulkhead.core.ledger.ClassAccount;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Tally;
 import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.LinkedHashMap;
 import java.util.Optional;
 
@@ -27,10 +28,10 @@ final class Statistics {
                 use ->
                     classes.put(
                         use.name(),
-                        new BulkheadStats.ClassStats(
+                        new Snapshots.ClassStats(
                             use, tally.inFlight(), pending, tally.snapshot())));
       }
-      return new BulkheadStats(
+      return new Snapshots.BulkheadStats(
           ledger.limits(),
           books.closed,
           books.inFlight,

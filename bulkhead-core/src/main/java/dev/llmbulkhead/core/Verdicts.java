@@ -10,7 +10,8 @@ import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import java.time.Duration;
 import java.util.Optional;
@@ -83,7 +84,7 @@ final class Verdicts {
   Rejection rejectionLocked(Ticket ticket, RejectReason reason) {
     Optional<Constraint> constraint =
         reason == RejectReason.QUEUE_LIMIT ? Optional.of(Constraint.GLOBAL) : Optional.empty();
-    return new Rejection(
+    return new Snapshots.Rejection(
         name,
         reason,
         constraint,
@@ -98,7 +99,7 @@ final class Verdicts {
   Rejection rejectionLocked(Ticket ticket, Obstacle obstacle) {
     Rejection.Fit fit = fitLocked(ticket);
     boolean timed = obstacle == Obstacle.QUOTA && fit == Rejection.Fit.POSSIBLE;
-    return new Rejection(
+    return new Snapshots.Rejection(
         name,
         obstacle.reason(),
         Optional.of(obstacle.constraint()),
@@ -143,12 +144,12 @@ final class Verdicts {
     Duration queued = stopwatch == null || !waited ? Duration.ZERO : stopwatch.sinceDecided();
     if (verdict instanceof Rejection rejection) {
       events.publish(
-          new BulkheadEvent.Rejected(ticket.request, ticket.options, rejection, deciding, queued));
+          new EventRecords.Rejected(ticket.request, ticket.options, rejection, deciding, queued));
     } else if (ticket.parent() == null) {
       events.publish(
           ticket.isBypassed()
-              ? new BulkheadEvent.Bypassed(ticket, ticket.bypassed().orElseThrow(), waited)
-              : new BulkheadEvent.Admitted(ticket, deciding, queued));
+              ? new EventRecords.Bypassed(ticket, ticket.bypassed().orElseThrow(), waited)
+              : new EventRecords.Admitted(ticket, deciding, queued));
     }
   }
 }

@@ -25,6 +25,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -81,7 +82,7 @@ class AttemptTest {
         });
 
     assertThat(events)
-        .hasExactlyElementsOfTypes(BulkheadEvent.Admitted.class, BulkheadEvent.Released.class);
+        .hasExactlyElementsOfTypes(EventRecords.Admitted.class, EventRecords.Released.class);
     assertThat(((BulkheadEvent.Released) events.getLast()).usage()).hasValue(TokenUsage.of(60, 10));
     assertThat(bulkhead.stats().counters().consumedTokens()).isEqualTo(70);
     assertIdle(bulkhead);

@@ -29,6 +29,7 @@ import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,7 +107,7 @@ final class Audit {
     }
     budget = Math.max(UNIT, budget);
     long reserve = random.nextBoolean() ? 0 : UNIT * random.nextLong(budget / UNIT);
-    return new Limits(
+    return new Snapshots.Limits(
         revision,
         Math.max(1, slots),
         random.nextInt(6),

@@ -21,6 +21,7 @@ import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -79,7 +80,7 @@ class BorrowedSlotTest {
     assertThat(bulkhead.stats().inFlightTokens()).isEqualTo(150);
     assertThat(bulkhead.drain(Duration.ZERO)).isEqualTo(new DrainResult(false, 1, 0));
     assertThat(abandoned)
-        .containsExactly(new BulkheadEvent.SlotAbandoned(borrower, AbandonCause.MANUAL));
+        .containsExactly(new EventRecords.SlotAbandoned(borrower, AbandonCause.MANUAL));
     borrower.release();
     assertIdle(bulkhead);
   }

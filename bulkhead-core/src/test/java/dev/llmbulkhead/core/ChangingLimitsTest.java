@@ -13,7 +13,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Priority;
@@ -23,6 +22,8 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,7 +52,7 @@ class ChangingLimitsTest {
     assertThat(bulkhead.applyLimits(first.withRevision(4))).isFalse();
 
     assertThat(bulkhead.limits()).isEqualTo(fifth);
-    assertThat(changes).containsExactly(new BulkheadEvent.Reconfigured(first, fifth));
+    assertThat(changes).containsExactly(new EventRecords.Reconfigured(first, fifth));
   }
 
   @Test
@@ -63,8 +64,9 @@ class ChangingLimitsTest {
             next.withClass("chat", CHAT.withSlotFloor(3)),
             next.withClass("bulk", ClassLimits.none()),
             next.withQuota(Quota.settled().requestsPerMinute(1)),
-            new Limits(1, 2, 3, next.tokenBudget(), 0, Map.of(), Optional.empty()),
-            new Limits(1, 2, 3, OptionalLong.empty(), 0, next.classes(), Optional.empty()))) {
+            new Snapshots.Limits(1, 2, 3, next.tokenBudget(), 0, Map.of(), Optional.empty()),
+            new Snapshots.Limits(
+                1, 2, 3, OptionalLong.empty(), 0, next.classes(), Optional.empty()))) {
       assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.applyLimits(invalid));
     }
     assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.setBudget(199));
@@ -88,7 +90,7 @@ class ChangingLimitsTest {
 
     CallOptions beyondTheFloor = reserving(300, 0);
     assertThat(rejection(bulkhead.acquire(REQUEST, beyondTheFloor)).capacity().tokens())
-        .hasValue(new Capacity.Tokens(1_000, 0, 0, 300));
+        .hasValue(new Snapshots.Tokens(1_000, 0, 0, 300));
     assertThat(bulkhead.acquire(REQUEST, beyondTheFloor.withPriority(Priority.HIGH)))
         .isInstanceOf(Permit.class);
   }

@@ -26,10 +26,10 @@ import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
-import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -58,7 +58,8 @@ class ConfigurationTest {
 
     assertThat(bulkhead.name()).isEqualTo("gpt-4o");
     assertThat(bulkhead.limits())
-        .isEqualTo(new Limits(0, 3, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty()));
+        .isEqualTo(
+            new Snapshots.Limits(0, 3, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty()));
     assertThat(bulkhead.estimate(UNCAPPED))
         .isEqualTo(
             Reservation.of(TokenEstimator.modelAware().inputTokens(UNCAPPED, "gpt-4o"), 2_048));

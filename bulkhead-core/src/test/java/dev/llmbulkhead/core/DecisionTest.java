@@ -17,7 +17,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
@@ -31,6 +30,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -237,14 +237,14 @@ class DecisionTest {
     assertThat(refused.constraint()).hasValue(Constraint.ADMISSION_CLASS);
     assertThat(refused.capacity())
         .isEqualTo(
-            new Capacity(
+            new Snapshots.Capacity(
                 1,
                 4,
                 0,
                 2,
-                Optional.of(new Capacity.Tokens(1_000, 150, 700, 150)),
-                Optional.of(new Capacity.Remainder(3, 0, 600, 50)),
-                Optional.of(new Capacity.ClassUse("chat", chat, 1, 150))));
+                Optional.of(new Snapshots.Tokens(1_000, 150, 700, 150)),
+                Optional.of(new Snapshots.Remainder(3, 0, 600, 50)),
+                Optional.of(new Snapshots.ClassUse("chat", chat, 1, 150))));
     assertThat(refused.neverFits()).isFalse();
     assertThat(new BulkheadRejectedException(refused).getMessage())
         .contains("openai-east", "budget_limit", "chat", "150 of 200")

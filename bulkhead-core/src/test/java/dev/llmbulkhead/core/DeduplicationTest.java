@@ -24,9 +24,10 @@ import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.core.Fixtures.Caller;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
-import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -95,14 +96,14 @@ class DeduplicationTest {
     var hits = record(bulkhead, BulkheadEvent.Deduplicated.class);
     var callers = List.of(lead(request(PROMPT), DEFAULTS), follow(), follow());
 
-    assertThat(bulkhead.stats().dedup()).isEqualTo(new BulkheadStats.Dedup(1, 2, 2));
+    assertThat(bulkhead.stats().dedup()).isEqualTo(new Snapshots.Dedup(1, 2, 2));
     assertThat(bulkhead.stats().inFlightTokens()).isEqualTo(150);
     reply.complete("shared");
 
     assertThat(callers).extracting(Caller::result).containsOnly("shared");
-    assertThat(bulkhead.stats().dedup()).isEqualTo(new BulkheadStats.Dedup(0, 0, 2));
+    assertThat(bulkhead.stats().dedup()).isEqualTo(new Snapshots.Dedup(0, 0, 2));
     assertThat(bulkhead.stats().counters().admitted()).isEqualTo(1);
-    assertThat(hits).hasSize(2).containsOnly(new BulkheadEvent.Deduplicated(REQUEST, DEFAULTS));
+    assertThat(hits).hasSize(2).containsOnly(new EventRecords.Deduplicated(REQUEST, DEFAULTS));
     assertRunsAlone(REQUEST, DEFAULTS);
   }
 
@@ -188,7 +189,7 @@ class DeduplicationTest {
     assertRunsAlone(REQUEST.toBuilder().param("temperature", 1).build(), DEFAULTS);
     lead(REQUEST, DEFAULTS.withClass("a").withMode(Mode.ENFORCE).withPriority(Priority.HIGH));
 
-    assertThat(bulkhead.stats().dedup()).isEqualTo(new BulkheadStats.Dedup(2, 1, 1));
+    assertThat(bulkhead.stats().dedup()).isEqualTo(new Snapshots.Dedup(2, 1, 1));
     reply.complete("done");
   }
 

@@ -22,6 +22,7 @@ import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -54,9 +55,9 @@ class EventsTest {
 
     assertThat(events)
         .containsExactly(
-            new BulkheadEvent.Admitted(permit, Duration.ZERO, Duration.ZERO),
-            new BulkheadEvent.UsageReported(permit, usage, report),
-            new BulkheadEvent.Released(permit, Optional.of(usage), true, 130, 40));
+            new EventRecords.Admitted(permit, Duration.ZERO, Duration.ZERO),
+            new EventRecords.UsageReported(permit, usage, report),
+            new EventRecords.Released(permit, Optional.of(usage), true, 130, 40));
     assertThat(threads).containsExactly(Thread.currentThread());
   }
 
@@ -86,13 +87,13 @@ class EventsTest {
 
     assertThat(rejected)
         .containsExactly(
-            new BulkheadEvent.Rejected(
+            new EventRecords.Rejected(
                 REQUEST, brief, rejection(refused.resultNow()), estimating, SECOND));
     Permit second = granted.result().orElseThrow();
     assertThat(admitted)
         .containsExactly(
-            new BulkheadEvent.Admitted(holder, estimating, Duration.ZERO),
-            new BulkheadEvent.Admitted(second, estimating, SECOND));
+            new EventRecords.Admitted(holder, estimating, Duration.ZERO),
+            new EventRecords.Admitted(second, estimating, SECOND));
   }
 
   @Test
@@ -146,7 +147,7 @@ class EventsTest {
 
     assertThat(reporter.result().sequence()).isEqualTo(1);
     assertThat(events)
-        .hasExactlyElementsOfTypes(BulkheadEvent.UsageReported.class, BulkheadEvent.Released.class);
+        .hasExactlyElementsOfTypes(EventRecords.UsageReported.class, EventRecords.Released.class);
   }
 
   @Test
@@ -158,7 +159,7 @@ class EventsTest {
     permit.reportUsage(TokenUsage.of(1, 1));
 
     assertThat(events)
-        .hasExactlyElementsOfTypes(BulkheadEvent.UsageReported.class, BulkheadEvent.Released.class);
+        .hasExactlyElementsOfTypes(EventRecords.UsageReported.class, EventRecords.Released.class);
     assertIdle(bulkhead);
   }
 

@@ -7,6 +7,7 @@ import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.shared.SharedTerms;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -109,7 +110,7 @@ final class ManualGate implements SharedLimits, Gate {
 
   @Override
   public SharedStats stats() {
-    return new SharedStats(SharedState.CONNECTED, 1, slots, tokens, 0, 0);
+    return new Snapshots.SharedStats(SharedState.CONNECTED, 1, slots, tokens, 0, 0);
   }
 
   @Override

@@ -21,7 +21,6 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
-import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Permit;
@@ -32,6 +31,8 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -64,7 +65,7 @@ class ObserveModeTest {
           Rejection overridden = call.bypassed().orElseThrow();
           assertThat(overridden.reason()).isEqualTo(BUDGET_LIMIT);
           assertThat(overridden.capacity().tokens())
-              .hasValue(new Capacity.Tokens(400, 0, 400, 1_000));
+              .hasValue(new Snapshots.Tokens(400, 0, 400, 1_000));
           assertThat(call.id()).startsWith("shadow-");
           assertThat(call.reservation()).isEqualTo(Reservation.of(900, 100));
           assertThat(call.reportUsage(TokenUsage.of(800, 30)).held()).isZero();
@@ -84,10 +85,10 @@ class ObserveModeTest {
     assertThat(stats.bypasses().outputTokens()).isEqualTo(40);
     assertThat(events)
         .hasExactlyElementsOfTypes(
-            BulkheadEvent.Bypassed.class,
-            BulkheadEvent.BypassUsageReported.class,
-            BulkheadEvent.BypassUsageReported.class,
-            BulkheadEvent.BypassReleased.class);
+            EventRecords.Bypassed.class,
+            EventRecords.BypassUsageReported.class,
+            EventRecords.BypassUsageReported.class,
+            EventRecords.BypassReleased.class);
     assertIdle(bulkhead);
   }
 

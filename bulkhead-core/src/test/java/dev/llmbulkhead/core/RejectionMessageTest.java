@@ -14,6 +14,7 @@ import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.Snapshots;
 import org.junit.jupiter.api.Test;
 
 /** A refusal names the limit that held the call, so that its reader knows what to change. */
@@ -38,7 +39,7 @@ class RejectionMessageTest {
     var bulkhead = builder.quota(quota).build();
     bulkhead.acquire(REQUEST).orElseThrow();
     Rejection refused = rejection(bulkhead.acquire(REQUEST));
-    assertThat(refused.shortfall()).hasValue(new Rejection.Shortfall(quota.rates().getLast(), 150));
+    assertThat(refused.shortfall()).hasValue(new Snapshots.Shortfall(quota.rates().getLast(), 150));
     assertThat(refused.message()).contains("200 tokens per day has no room for 150 more");
   }
 

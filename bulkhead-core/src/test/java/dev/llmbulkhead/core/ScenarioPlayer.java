@@ -18,6 +18,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -222,7 +223,7 @@ final class ScenarioPlayer {
         .properties()
         .forEach(entry -> classes.put(entry.getKey(), classOf(entry.getValue())));
     JsonNode budget = json.path("tokenBudget");
-    return new Limits(
+    return new Snapshots.Limits(
         json.path("revision").asLong(0),
         json.get("maxConcurrent").asInt(),
         json.path("maxQueue").asInt(0),

@@ -68,7 +68,8 @@ class ModulesTest {
             "dev.llmbulkhead.monitor",
             "dev.llmbulkhead.quota",
             "dev.llmbulkhead.request",
-            "dev.llmbulkhead.shared");
+            "dev.llmbulkhead.shared",
+            "dev.llmbulkhead.snapshot"); // opened to reflection, not exported
     assertThat(exposed)
         .hasSize(5)
         .allSatisfy((name, packages) -> assertThat(packages).as(name).isEmpty());

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -145,6 +146,6 @@ public final class ClassAccount {
   public Optional<Capacity.ClassUse> use() {
     return name == null
         ? Optional.empty()
-        : Optional.of(new Capacity.ClassUse(name, limits, slots, tokens));
+        : Optional.of(new Snapshots.ClassUse(name, limits, slots, tokens));
   }
 }

@@ -9,6 +9,7 @@ import dev.llmbulkhead.core.quota.QuotaLedger;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -355,13 +356,13 @@ public final class Ledger {
 
   /** Returns the capacity as {@code claim} meets it. */
   public Capacity capacity(Claim claim, int pending) {
-    return new Capacity(
+    return new Snapshots.Capacity(
         slots,
         slotLimit(),
         pending,
         limits.maxQueue(),
         budgeted
-            ? Optional.of(new Capacity.Tokens(budget, tokens, ceiling(claim), claim.tokens))
+            ? Optional.of(new Snapshots.Tokens(budget, tokens, ceiling(claim), claim.tokens))
             : Optional.empty(),
         remainder(ceiling(claim)),
         claim.account.use());
@@ -375,7 +376,7 @@ public final class Ledger {
   private Optional<Capacity.Remainder> remainder(long ceiling) {
     return classed
         ? Optional.of(
-            new Capacity.Remainder(
+            new Snapshots.Remainder(
                 borrowableSlots(), slotsAboveFloors, borrowableTokens(ceiling), tokensAboveFloors))
         : Optional.empty();
   }

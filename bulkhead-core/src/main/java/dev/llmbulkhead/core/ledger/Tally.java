@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.ledger;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.Counters;
+import dev.llmbulkhead.snapshot.Snapshots;
 
 /** The running totals of one class. */
 public final class Tally {
@@ -62,7 +63,7 @@ public final class Tally {
   }
 
   public Counters snapshot() {
-    return new Counters(
+    return new Snapshots.Counters(
         admitted,
         released,
         rejected.snapshot(),

@@ -5,6 +5,7 @@ import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -101,7 +102,7 @@ final class Learner {
 
   QuotaStats stats(int maxConcurrent, long now) {
     int cap = allowances.lessons.overload.cap();
-    return new QuotaStats(
+    return new Snapshots.QuotaStats(
         allowances.levels(now),
         Duration.ofNanos(allowances.lessons.pause.left(now)),
         cap >= maxConcurrent ? OptionalInt.empty() : OptionalInt.of(cap),

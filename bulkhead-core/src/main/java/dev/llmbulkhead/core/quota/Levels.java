@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.quota;
 
 import dev.llmbulkhead.quota.QuotaStats.Level;
 import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeMap;
@@ -11,7 +12,7 @@ final class Levels {
   private Levels() {}
 
   static Level of(Rate rate, double available, boolean learned) {
-    return new Level(rate, (long) Math.floor(available + 1e-6), learned);
+    return new Snapshots.Level(rate, (long) Math.floor(available + 1e-6), learned);
   }
 
   /**
@@ -29,7 +30,7 @@ final class Levels {
 
   private static Level tighter(Level first, Level second) {
     Level lower = second.rate().amount() < first.rate().amount() ? second : first;
-    return new Level(
+    return new Snapshots.Level(
         lower.rate(), Math.min(first.available(), second.available()), lower.learned());
   }
 }

@@ -9,6 +9,7 @@ import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -138,10 +139,10 @@ public final class QuotaLedger {
     tick();
     Rate tooSmall = tooSmallFor(need);
     if (tooSmall != null) {
-      return Optional.of(new Shortfall(tooSmall, rule.onArrival(tooSmall.meter(), need)));
+      return Optional.of(new Snapshots.Shortfall(tooSmall, rule.onArrival(tooSmall.meter(), need)));
     }
     return Optional.ofNullable(allowances.slowest(each -> each.waitFor(levelFor(each, need), now)))
-        .map(rate -> new Shortfall(rate, cost(rate.meter(), need)));
+        .map(rate -> new Snapshots.Shortfall(rate, cost(rate.meter(), need)));
   }
 
   private boolean isTooLarge(Reservation need) {

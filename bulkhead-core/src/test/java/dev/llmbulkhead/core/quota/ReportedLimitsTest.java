@@ -14,8 +14,8 @@ import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Quota;
-import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import org.junit.jupiter.api.Test;
@@ -30,7 +30,7 @@ class ReportedLimitsTest {
     rig.hear(100, limit(TOKENS, 6000, 500));
 
     assertThat(rig.level(TOKENS))
-        .isEqualTo(new QuotaStats.Level(new Rate(TOKENS, 6000, MINUTE, 6000), 500, true));
+        .isEqualTo(new Snapshots.Level(new Rate(TOKENS, 6000, MINUTE, 6000), 500, true));
     assertThat(rig.refuse(700, 0).retryAfter()).contains(ofSeconds(2));
     assertThat(rig.bulkhead.limits().revision()).isZero();
   }

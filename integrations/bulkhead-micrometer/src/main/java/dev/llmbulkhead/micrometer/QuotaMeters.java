@@ -105,6 +105,6 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
   }
 
   private static QuotaStats of(BulkheadStats stats) {
-    return stats.quota().orElse(QuotaStats.NONE);
+    return stats.quota().orElseGet(QuotaStats::none);
   }
 }

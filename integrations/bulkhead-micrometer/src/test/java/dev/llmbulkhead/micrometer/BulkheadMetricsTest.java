@@ -19,8 +19,8 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedState;
-import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.snapshot.Snapshots;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.lang.reflect.Proxy;
@@ -146,7 +146,7 @@ class BulkheadMetricsTest {
 
   @Test
   void theStateOfSharedLimitsIsShown() {
-    var known = new SharedStats(SharedState.DISCONNECTED, 3, 7, 900, 2, 5);
+    var known = new Snapshots.SharedStats(SharedState.DISCONNECTED, 3, 7, 900, 2, 5);
     var gate =
         (Gate)
             Proxy.newProxyInstance(

@@ -126,10 +126,9 @@ final class RedisGate implements Gate, Session.Owner {
   public SharedStats stats() {
     synchronized (guard) {
       Reply last = session.lastReply();
-      return last == null
-          ? new SharedStats(session.state(), 0, 0, 0, outages, admittedAlone)
-          : new SharedStats(
-              session.state(), last.replicas, last.slots, last.tokens, outages, admittedAlone);
+      SharedStats own =
+          SharedStats.of(session.state()).withOutages(outages).withAdmittedAlone(admittedAlone);
+      return last == null ? own : own.withTotals(last.replicas, last.slots, last.tokens);
     }
   }
 

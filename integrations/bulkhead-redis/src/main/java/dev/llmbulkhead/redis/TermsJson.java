@@ -1,8 +1,12 @@
 package dev.llmbulkhead.redis;
 
+import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedTerms;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -40,8 +44,26 @@ final class TermsJson {
   }
 
   static SharedTerms read(byte[] json, int offset) {
-    return JSON.readerFor(SharedTerms.class)
-        .at("/terms")
-        .readValue(json, offset, json.length - offset);
+    JsonNode terms = JSON.readTree(json, offset, json.length - offset).required("terms");
+    var allowances = JSON.treeToValue(terms.required("allowances"), SharedTerms.Allowance[].class);
+    return new SharedTerms(limits(terms.required("limits")), List.of(allowances));
+  }
+
+  private static Limits limits(JsonNode stored) {
+    Limits limits =
+        Limits.of(stored.required("maxConcurrent").asInt())
+            .withRevision(stored.required("revision").asLong())
+            .withMaxQueue(stored.required("maxQueue").asInt())
+            .withHighPriorityReserve(stored.required("highPriorityReserve").asLong());
+    if (stored.hasNonNull("tokenBudget")) {
+      limits = limits.withTokenBudget(stored.required("tokenBudget").asLong());
+    }
+    for (var entry : stored.required("classes").properties()) {
+      limits =
+          limits.withClass(entry.getKey(), JSON.treeToValue(entry.getValue(), ClassLimits.class));
+    }
+    return stored.hasNonNull("quota")
+        ? limits.withQuota(JSON.treeToValue(stored.required("quota"), Quota.class))
+        : limits;
   }
 }

@@ -25,9 +25,9 @@ import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
-import dev.llmbulkhead.monitor.BulkheadEvent.SharedStateChanged;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.snapshot.EventRecords;
 import io.lettuce.core.AbstractRedisClient;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -102,8 +102,8 @@ class OutageTest {
     refusal(replicas.get(2), 1);
     List.of(held, bySlots, byTokens).forEach(permits -> permits.forEach(Permit::close));
     fleet.awaitTotals(0, 0);
-    var lost = new SharedStateChanged(CONNECTED, DISCONNECTED);
-    var found = new SharedStateChanged(DISCONNECTED, CONNECTED);
+    var lost = new EventRecords.SharedStateChanged(CONNECTED, DISCONNECTED);
+    var found = new EventRecords.SharedStateChanged(DISCONNECTED, CONNECTED);
     Eventually.holds("the event", () -> events.contains(found));
     assertThat(events).containsSubsequence(lost, found);
   }

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.limits.ClassLimits;
-import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedTerms;
+import dev.llmbulkhead.snapshot.Snapshots;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ class TermsJsonTest {
   @Test
   void readsWhatAnotherReleaseHasStored() {
     var limits =
-        new Limits(
+        new Snapshots.Limits(
             7,
             5,
             2,

@@ -8,6 +8,7 @@ import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spring.autoconfigure.LlmBulkheadAutoConfiguration;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -99,7 +100,8 @@ class PropertiesTest {
     var classes = Map.of("paid", paid, "freeTier", ClassLimits.none());
     assertThat(bulkhead.limits())
         .isEqualTo(
-            new Limits(4, 20, 30, OptionalLong.of(200_000), 1000, classes, Optional.of(quota)));
+            new Snapshots.Limits(
+                4, 20, 30, OptionalLong.of(200_000), 1000, classes, Optional.of(quota)));
     assertThat(bulkhead.model()).isEqualTo("gpt-4o");
     assertThat(bulkhead.queueTimeout()).contains(Duration.ofSeconds(2));
     assertThat(bulkhead.deduplicates()).isTrue();
