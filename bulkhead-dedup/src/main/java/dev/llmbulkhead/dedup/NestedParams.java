@@ -1,179 +1,72 @@
 package dev.llmbulkhead.dedup;
 
-import com.fasterxml.jackson.annotation.JsonFormat;
 import dev.llmbulkhead.spi.RecordSnapshot;
+import java.io.StringWriter;
 import java.util.List;
-import java.util.TreeMap;
+import java.util.Map;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.databind.BeanDescription;
-import tools.jackson.databind.JavaType;
-import tools.jackson.databind.MapperFeature;
-import tools.jackson.databind.SerializationConfig;
-import tools.jackson.databind.SerializationContext;
-import tools.jackson.databind.SerializationFeature;
-import tools.jackson.databind.ValueSerializer;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.jsontype.TypeSerializer;
-import tools.jackson.databind.module.SimpleModule;
-import tools.jackson.databind.ser.Serializers;
-import tools.jackson.databind.type.ArrayType;
-import tools.jackson.databind.type.CollectionType;
-import tools.jackson.databind.type.MapType;
-import tools.jackson.databind.type.ReferenceType;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Puts a parameter of lists, maps and records into canonical JSON, with its keys sorted.
+ * Puts the shape of a parameter of lists, maps and records into canonical JSON, with sorted keys.
  *
  * <p>JSON would write an enum, a byte array and a string alike, and an object with private fields
- * as {@code {}}. So only strings and nulls are written as they are. Any other leaf is written as 0
- * and handed, in order, to the caller, who knows how to key it.
+ * as {@code {}}. So every leaf is written as 0 and handed, in order, to the caller, who knows how
+ * to key it.
  */
 final class NestedParams {
-  private static final JsonMapper CANONICAL =
-      JsonMapper.builder()
-          .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
-          .disable(MapperFeature.USE_ANNOTATIONS)
-          .addModule(
-              new SimpleModule() {
-                @Override
-                public void setupModule(SetupContext context) {
-                  context.addSerializers(new Leaves());
-                  context.addKeySerializers(new Keys());
-                }
-              })
-          .build();
+  private static final JsonFactory JSON = new JsonFactory();
+  private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
-  private static final ValueSerializer<Object> LEAF =
-      new ValueSerializer<>() {
-        @Override
-        public void serialize(Object leaf, JsonGenerator json, SerializationContext context) {
-          leavesOf(context).add(leaf);
-          json.writeNumber(0);
-        }
-      };
-
-  private static final ValueSerializer<RecordSnapshot> RECORD =
-      new ValueSerializer<>() {
-        @Override
-        public void serialize(
-            RecordSnapshot record, JsonGenerator json, SerializationContext context) {
-          // No leaf is written as 1, so no list looks like this.
-          json.writeStartArray().writeNumber(1).writeString(record.type().getName());
-          context.writeValue(json, new TreeMap<>(record));
-          json.writeEndArray();
-        }
-      };
-
-  private static final ValueSerializer<Object> KEY =
-      new ValueSerializer<>() {
-        @Override
-        public void serialize(Object key, JsonGenerator json, SerializationContext context) {
-          if (key instanceof String name) {
-            json.writeName(name);
-          } else {
-            context.reportMappingProblem("A map's key is not a string");
-          }
-        }
-      };
+  /** The leaf for a map whose keys are not all strings. */
+  private static final Object UNKEYABLE = new Object();
 
   private NestedParams() {}
 
-  /**
-   * Returns the JSON and adds to {@code leaves}, or returns null if a map has other keys than
-   * strings.
-   */
-  static @Nullable String write(Object parameter, List<Object> leaves) {
-    try {
-      return CANONICAL
-          .writer()
-          .withAttribute(NestedParams.class, leaves)
-          .writeValueAsString(parameter);
-    } catch (JacksonException unkeyable) {
-      return null;
+  /** Returns the JSON, and adds to {@code leaves}. */
+  static String write(Object parameter, List<@Nullable Object> leaves) {
+    var text = new StringWriter();
+    // Not by toString: a mapper fails beside the older annotations that SDKs and BOMs choose.
+    try (JsonParser tree = shape(parameter, leaves).traverse(ObjectReadContext.empty());
+        JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), text)) {
+      tree.nextToken();
+      json.copyCurrentStructure(tree);
     }
+    return text.toString();
   }
 
-  @SuppressWarnings("unchecked") // Set in write.
-  private static List<Object> leavesOf(SerializationContext context) {
-    return (List<Object>) context.getAttribute(NestedParams.class);
+  private static JsonNode shape(@Nullable Object value, List<@Nullable Object> leaves) {
+    return switch (value) {
+      case List<?> list -> {
+        ArrayNode elements = NODES.arrayNode();
+        list.forEach(element -> elements.add(shape(element, leaves)));
+        yield elements;
+      }
+      // No leaf is written as a string, so no map looks like this.
+      case RecordSnapshot record -> fields(record, leaves).put("", record.type().getName());
+      case Map<?, ?> map when map.keySet().stream().allMatch(String.class::isInstance) ->
+          fields(map, leaves);
+      case null, default -> {
+        leaves.add(value instanceof Map ? UNKEYABLE : value);
+        yield NODES.numberNode(0);
+      }
+    };
   }
 
-  /** Leaves strings, lists and maps to Jackson, by returning null, and nothing else. */
-  private static final class Leaves extends Serializers.Base {
-    @Override
-    public @Nullable ValueSerializer<?> findSerializer(
-        SerializationConfig config,
-        JavaType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format) {
-      return type.hasRawClass(String.class) ? null : LEAF;
+  private static ObjectNode fields(Map<?, ?> map, List<@Nullable Object> leaves) {
+    ObjectNode fields = NODES.objectNode();
+    for (Object name : new TreeSet<>(map.keySet())) {
+      fields.set((String) name, shape(map.get(name), leaves));
     }
-
-    @Override
-    public ValueSerializer<?> findEnumSerializer(
-        SerializationConfig config,
-        JavaType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format) {
-      return LEAF;
-    }
-
-    @Override
-    public ValueSerializer<?> findReferenceSerializer(
-        SerializationConfig config,
-        ReferenceType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format,
-        TypeSerializer types,
-        ValueSerializer<Object> content) {
-      return LEAF;
-    }
-
-    @Override
-    public ValueSerializer<?> findArraySerializer(
-        SerializationConfig config,
-        ArrayType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format,
-        TypeSerializer types,
-        ValueSerializer<Object> elements) {
-      return LEAF;
-    }
-
-    @Override
-    public @Nullable ValueSerializer<?> findCollectionSerializer(
-        SerializationConfig config,
-        CollectionType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format,
-        TypeSerializer types,
-        ValueSerializer<Object> elements) {
-      return type.isTypeOrSubTypeOf(List.class) ? null : LEAF;
-    }
-
-    @Override
-    public @Nullable ValueSerializer<?> findMapSerializer(
-        SerializationConfig config,
-        MapType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format,
-        ValueSerializer<Object> keys,
-        TypeSerializer types,
-        ValueSerializer<Object> values) {
-      return type.hasRawClass(RecordSnapshot.class) ? RECORD : null;
-    }
-  }
-
-  private static final class Keys extends Serializers.Base {
-    @Override
-    public ValueSerializer<?> findSerializer(
-        SerializationConfig config,
-        JavaType type,
-        BeanDescription.Supplier bean,
-        JsonFormat.Value format) {
-      return KEY;
-    }
+    return fields;
   }
 }

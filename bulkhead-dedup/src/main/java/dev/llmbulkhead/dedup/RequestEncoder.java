@@ -156,8 +156,11 @@ final class RequestEncoder {
         tagged(Tag.LIST, list.size());
         return values(list);
       }
-      case Map<?, ?> _, List<?> _ -> {
-        return nested(value);
+      case List<?> list -> {
+        return nested(list);
+      }
+      case Map<?, ?> map -> {
+        return nested(map);
       }
       default -> {
         return false;
@@ -189,12 +192,8 @@ final class RequestEncoder {
   }
 
   private boolean nested(Object parameter) {
-    var leaves = new ArrayList<Object>();
-    String json = NestedParams.write(parameter, leaves);
-    if (json == null) {
-      return false;
-    }
-    tagged(Tag.NESTED, json);
+    var leaves = new ArrayList<@Nullable Object>();
+    tagged(Tag.NESTED, NestedParams.write(parameter, leaves));
     return values(leaves);
   }
 

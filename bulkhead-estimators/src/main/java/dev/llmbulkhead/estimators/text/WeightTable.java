@@ -21,6 +21,9 @@ public final class WeightTable implements TextCounter {
   /** No token is shorter than a byte of UTF-8. */
   private static final double MOST_BYTES_PER_CHAR = 3;
 
+  /** Text is copied in pieces of this size: a loop over an array is twice as fast as charAt. */
+  private static final int BUFFER_CHARS = 256;
+
   private static final int LEAD = Features.CONTEXT - 1;
   private static final int GOLDEN_RATIO = 0x9E3779B9;
 
@@ -57,19 +60,17 @@ public final class WeightTable implements TextCounter {
   public double tokens(String text, double share) {
     int length = text.length();
     int windows = share >= 1 ? length : (int) Math.ceil(length * share / WINDOW);
-    char[] buffer = Scratch.borrow();
-    double weight =
-        windows < length / (WINDOW + LEAD) ? sample(text, windows, buffer) : readAll(text, buffer);
-    Scratch.giveBack(buffer);
+    double weight = windows < length / (WINDOW + LEAD) ? sample(text, windows) : readAll(text);
     return Math.clamp(
         weight / UNIT, Math.ceilDiv(length, LONGEST_TOKEN), MOST_BYTES_PER_CHAR * length);
   }
 
-  private double readAll(String text, char[] buffer) {
+  private double readAll(String text) {
+    char[] buffer = new char[Math.min(text.length(), BUFFER_CHARS)];
     long sum = 0;
     for (int from = 0, to; from < text.length(); from = to) {
       int lead = from == 0 ? 0 : LEAD;
-      to = from + Math.min(text.length() - from, Scratch.LENGTH - lead);
+      to = from + Math.min(text.length() - from, buffer.length - lead);
       sum += weigh(text, from, to, lead, buffer);
     }
     return (double) sum;
@@ -78,7 +79,8 @@ public final class WeightTable implements TextCounter {
   /**
    * Reads one window from each of equal stretches, placed unevenly lest it follow a table's rows.
    */
-  private double sample(String text, int windows, char[] buffer) {
+  private double sample(String text, int windows) {
+    char[] buffer = new char[LEAD + WINDOW];
     int length = text.length();
     long stretch = ((long) (length - LEAD) << 16) / windows; // In 65,536ths of a character.
     long slack = (stretch >>> 16) - WINDOW;
