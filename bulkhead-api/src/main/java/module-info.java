@@ -5,6 +5,19 @@ import org.jspecify.annotations.NullMarked;
  *
  * <p>This module holds the API alone. Depend on the {@code bulkhead-core} artifact, which brings it
  * together with its implementation.
+ *
+ * <h2>How the API grows</h2>
+ *
+ * <ul>
+ *   <li>You may implement {@code BulkheadCallback}, {@code TokenEstimator}, {@code TimeSource},
+ *       {@code Registration}, {@code SharedLimits} and {@code Gate}. They gain only default
+ *       methods.
+ *   <li>You may implement {@code LlmBulkhead}, {@code Call} and {@code Permit} only as wrappers
+ *       that forward to ours. They may gain methods, as may all other interfaces.
+ *   <li>Snapshots and events may gain fields, so they have no public constructors. Two are equal if
+ *       all their figures are.
+ *   <li>Enums and sealed types may gain cases, so give a switch over one a default branch.
+ * </ul>
  */
 @NullMarked
 module dev.llmbulkhead {

@@ -2,7 +2,11 @@ package dev.llmbulkhead;
 
 import dev.llmbulkhead.quota.Feedback;
 
-/** A call that is under way. Every method is safe from any thread. */
+/**
+ * A call that is under way. Every method is safe from any thread.
+ *
+ * <p>Implement this only as a wrapper that forwards to the bulkhead's own: it may gain methods.
+ */
 public interface Call extends CallInfo {
   /**
    * Reports running totals. Each figure only rises, and an input of 0 means not yet known, so the

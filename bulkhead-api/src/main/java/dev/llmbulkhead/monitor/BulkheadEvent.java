@@ -15,6 +15,8 @@ import java.util.Optional;
 /**
  * Something that happened in a bulkhead. The events of one call reach a listener in order. Events
  * give access to the request, but their {@code toString} shows no prompt text.
+ *
+ * <p>Later versions may add kinds of events, and fields to each.
  */
 public sealed interface BulkheadEvent {
   /** A call was admitted. */

@@ -41,6 +41,11 @@ final class Checkout {
     return found.stream().sorted().toList();
   }
 
+  /** Returns the jars that a user of bulkhead-core gets. */
+  static String libraryPath() {
+    return read(Path.of("target", "library-path.txt"));
+  }
+
   static String read(Path file) {
     try {
       return Files.readString(file).replace("\r\n", "\n");

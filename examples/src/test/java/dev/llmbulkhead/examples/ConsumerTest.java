@@ -23,7 +23,7 @@ class ConsumerTest {
     CLASS_PATH
   }
 
-  private static final String LIBRARY = Checkout.read(Path.of("target", "library-path.txt"));
+  private static final String LIBRARY = Checkout.libraryPath();
 
   @TempDir static Path project;
 

@@ -152,7 +152,7 @@ class ModulesTest {
   void onlyTheCoresScopePackageUsesPreviewFeatures() throws IOException {
     Path[] library =
         Pattern.compile(File.pathSeparator)
-            .splitAsStream(Checkout.read(Path.of("target", "library-path.txt")))
+            .splitAsStream(Checkout.libraryPath())
             .map(Path::of)
             .toArray(Path[]::new);
     var marked = new ArrayList<String>();
