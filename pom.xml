@@ -35,6 +35,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>25</maven.compiler.release>
+    <!-- The Java that a module's main source targets. Tests are always on 25. -->
+    <main.release>25</main.release>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <openai.version>4.109.0</openai.version>
     <anthropic.version>3.19.0</anthropic.version>
@@ -133,7 +135,7 @@
       <dependency>
         <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
-        <version>3.3.0</version>
+        <version>3.1.7</version>
       </dependency>
       <dependency>
         <groupId>com.github.ben-manes.caffeine</groupId>
@@ -284,6 +286,7 @@
           <execution>
             <id>default-compile</id>
             <configuration>
+              <release>${main.release}</release>
               <compilerArgs combine.children="append">
                 <arg>${errorprone} ${nullaway} ${nullaway.extra}</arg>
               </compilerArgs>

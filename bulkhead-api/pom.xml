@@ -11,4 +11,8 @@
 
   <artifactId>bulkhead-api</artifactId>
   <description>The types and entry points that users name.</description>
+
+  <properties>
+    <main.release>21</main.release>
+  </properties>
 </project>

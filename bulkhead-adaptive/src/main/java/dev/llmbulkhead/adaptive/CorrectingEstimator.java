@@ -79,7 +79,7 @@ final class CorrectingEstimator implements AdaptiveEstimator {
     long real = usage.input() - extra;
     long estimated = real <= 0 ? 0 : settings.base().inputTokens(request, model) - extra;
     if (estimated > 0) {
-      requireNonNull(byModel.get(key(model), _ -> new Calibration(settings)))
+      requireNonNull(byModel.get(key(model), unused -> new Calibration(settings)))
           .add((double) real / estimated);
     }
   }

@@ -39,7 +39,7 @@ public interface Batch<I> {
   /** Returns a copy whose items all use {@code options}. */
   default Batch<I> options(CallOptions options) {
     Objects.requireNonNull(options, "options");
-    return optionsByItem(_ -> options);
+    return optionsByItem(item -> options);
   }
 
   /** Returns a copy that works out each item's options, such as its tenant. */

@@ -66,12 +66,18 @@ final class ParamCopier {
 
   /** Some of the JDK's numbers are mutable. */
   private static Number current(Number number) {
-    return switch (number) {
-      case AtomicInteger _ -> Integer.valueOf(number.intValue());
-      case AtomicLong _, LongAdder _, LongAccumulator _ -> Long.valueOf(number.longValue());
-      case DoubleAdder _, DoubleAccumulator _ -> Double.valueOf(number.doubleValue());
-      default -> number;
-    };
+    if (number instanceof AtomicInteger) {
+      return number.intValue();
+    }
+    if (number instanceof AtomicLong
+        || number instanceof LongAdder
+        || number instanceof LongAccumulator) {
+      return number.longValue();
+    }
+    if (number instanceof DoubleAdder || number instanceof DoubleAccumulator) {
+      return number.doubleValue();
+    }
+    return number;
   }
 
   private Object copyList(List<?> list, int depth) {

@@ -15,10 +15,11 @@ public final class ShareSafety {
    * InputStream}, readers, channels and streams. Other objects are not looked into.
    */
   public static boolean isSingleUse(@Nullable Object result) {
-    return switch (result) {
-      case AutoCloseable _, Iterator<?> _, Flow.Publisher<?> _ -> true;
-      case HttpResponse<?> response -> isSingleUse(response.body());
-      case null, default -> false;
-    };
+    if (result instanceof HttpResponse<?> response && isSingleUse(response.body())) {
+      return true;
+    }
+    return result instanceof AutoCloseable
+        || result instanceof Iterator<?>
+        || result instanceof Flow.Publisher<?>;
   }
 }

@@ -45,7 +45,8 @@ final class ModelAwareEstimator implements TokenEstimator {
     settings
         .charsPerToken()
         .forEach(
-            (prefix, ratio) -> ownCounters.add(_ -> (text, _) -> text.length() / ratio, prefix));
+            (prefix, ratio) ->
+                ownCounters.add(model -> (text, share) -> text.length() / ratio, prefix));
     settings.textCounters().keySet().stream()
         .filter(prefix -> !prefix.isEmpty())
         .forEach(prefix -> ownCounters.add(exactly(prefix).orElseThrow(), prefix));

@@ -17,7 +17,7 @@ final class PromptParams {
   private static boolean forces(@Nullable Object choice) {
     return switch (choice) {
       case null -> false;
-      case Map<?, ?> _ ->
+      case Map<?, ?> unused ->
           forces(member(choice, "type"))
               || member(choice, "any") != null
               || member(choice, "tool") != null;

@@ -37,7 +37,7 @@ public interface ImagePrice {
 
   /** Claude's rule: 28 px patches, after shrinking to a longest side and a budget. */
   static ImagePrice claude(int longestSide, int budget) {
-    return (width, height, _) -> {
+    return (width, height, detail) -> {
       double scale = Math.min(1, (double) longestSide / Math.max(width, height));
       return cellsWithin(width, height, scale, 28, budget);
     };
@@ -45,7 +45,7 @@ public interface ImagePrice {
 
   /** Gemini 2's rule: one tile if small, else tiles of two thirds of the short side. */
   static ImagePrice geminiTiles() {
-    return (width, height, _) -> {
+    return (width, height, detail) -> {
       if (Math.max(width, height) <= 384) {
         return 258;
       }
@@ -58,7 +58,7 @@ public interface ImagePrice {
 
   /** Gemini 3's rule: a price for each media resolution, whatever the size. */
   static ImagePrice geminiResolution() {
-    return (_, _, detail) -> {
+    return (width, height, detail) -> {
       if (detail.contains("ultra")) {
         return 2240;
       }

@@ -26,7 +26,7 @@ final class InlineData {
         yield new InlineData(data.limit(), index -> data.get((int) index) & 0xFF);
       }
       case MediaSource.Encoded encoded -> ofBase64(encoded.data());
-      case MediaSource.Reference _ -> null;
+      case MediaSource.Reference unused -> null;
       case null -> null;
     };
   }

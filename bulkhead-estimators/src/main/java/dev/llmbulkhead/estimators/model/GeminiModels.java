@@ -37,7 +37,7 @@ final class GeminiModels {
         profile(
             new Framing(4, 1, 5, 6, 6, 0),
             declared,
-            new MediaPrices((_, _, _) -> 260, 1000, 7, 270)),
+            new MediaPrices((width, height, detail) -> 260, 1000, 7, 270)),
         "gemma");
   }
 

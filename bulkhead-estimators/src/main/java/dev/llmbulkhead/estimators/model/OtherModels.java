@@ -44,6 +44,6 @@ final class OtherModels {
   }
 
   private static ToolPrices tools(int prompt) {
-    return new ToolPrices(SPACED_JSON, prompt, prompt, 0, 22, _ -> 500, SPACED_JSON, 20);
+    return new ToolPrices(SPACED_JSON, prompt, prompt, 0, 22, type -> 500, SPACED_JSON, 20);
   }
 }
