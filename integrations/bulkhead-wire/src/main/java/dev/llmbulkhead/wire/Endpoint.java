@@ -103,7 +103,7 @@ public final class Endpoint {
   public WireRequest readOrEstimate(byte[] body) {
     try {
       return read(body);
-    } catch (UnreadableBodyException _) {
+    } catch (UnreadableBodyException e) {
       return estimate(body.length);
     }
   }

@@ -1,5 +1,7 @@
 package dev.llmbulkhead.wire;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.wire.body.BodyDecoder;
@@ -27,15 +29,15 @@ import org.jspecify.annotations.Nullable;
  * <p>It is safe for use by several threads, so one may close it while another feeds it.
  */
 public final class ReplyReader implements AutoCloseable {
-  private static final Selection ERROR_BODY =
-      Selection.of(List.of("error", "message", "Message", "code", "type"), List.of());
   private static final int COPY_BYTES = 16 << 10;
+  private static final int MAX_PLAIN_ERROR_CHARS = 1024;
 
   private final Progress progress = new Progress();
   private final Dialect dialect;
   private final boolean succeeded;
   private final FeedbackQueue feedback;
   private final BodyDecoder body;
+  private final StringBuilder plainError = new StringBuilder(0);
   private @Nullable String error;
   private boolean closed;
 
@@ -43,7 +45,8 @@ public final class ReplyReader implements AutoCloseable {
     this.dialect = dialect;
     this.succeeded = status < 300;
     this.feedback = feedback;
-    this.body = new BodyDecoder(succeeded ? dialect.replyParts() : ERROR_BODY, new Listener());
+    this.body =
+        new BodyDecoder(succeeded ? dialect.replyParts() : Selection.EVERYTHING, new Listener());
   }
 
   /** Reads more of the body. */
@@ -56,6 +59,10 @@ public final class ReplyReader implements AutoCloseable {
     Objects.checkFromIndexSize(offset, length, bytes.length);
     if (!closed) {
       body.accept(bytes, offset, offset + length);
+      if (!succeeded) {
+        int room = MAX_PLAIN_ERROR_CHARS - plainError.length();
+        plainError.append(new String(bytes, offset, Math.min(length, room), ISO_8859_1));
+      }
     }
   }
 
@@ -92,7 +99,11 @@ public final class ReplyReader implements AutoCloseable {
       closed = true;
       body.close();
       if (!succeeded && error == null) {
-        error = feedback.failed(new JsonObject());
+        // A gateway may answer with a bare sentence. A page of HTML says too much to be trusted.
+        boolean sentence = !plainError.isEmpty() && Character.isLetter(plainError.charAt(0));
+        var described = new JsonObject();
+        described.put("message", sentence ? plainError.toString() : "");
+        error = feedback.failed(described);
       }
     }
   }
@@ -144,7 +155,6 @@ public final class ReplyReader implements AutoCloseable {
           progress.end();
         }
       } else {
-        progress.error(fields.get("error"));
         progress.error(fields);
       }
       noticeError();

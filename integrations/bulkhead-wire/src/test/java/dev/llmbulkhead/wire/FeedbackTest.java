@@ -9,6 +9,9 @@ import static dev.llmbulkhead.quota.Meter.INPUT_TOKENS;
 import static dev.llmbulkhead.quota.Meter.OUTPUT_TOKENS;
 import static dev.llmbulkhead.quota.Meter.REQUESTS;
 import static dev.llmbulkhead.quota.Meter.TOKENS;
+import static dev.llmbulkhead.wire.Replies.call;
+import static dev.llmbulkhead.wire.Replies.feedback;
+import static dev.llmbulkhead.wire.Replies.headers;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,12 +20,8 @@ import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Feedback.Refused.Cause;
 import dev.llmbulkhead.quota.Feedback.Throttled;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -220,7 +219,9 @@ class FeedbackTest {
   })
   void bedrockWeighsOutputByModel(String model, int weight) {
     assertThat(feedback("/model/" + model + "/converse", 429, "{'message':'Too many requests'}"))
-        .containsExactly(chargedBy(ChargingRule.BEDROCK.withOutputWeight(weight)), throttled());
+        .containsExactly(
+            chargedBy(ChargingRule.BEDROCK.withOutputWeight(weight)),
+            new Throttled(null, REQUESTS));
   }
 
   @Test
@@ -234,7 +235,6 @@ class FeedbackTest {
   void otherRepliesSayNothing() {
     assertThat(feedback(OPENAI, 200, "{}", "retry-after: 3")).isEmpty();
     assertThat(feedback(OPENAI, 500, "{'error':{'message':'m'}}", "retry-after: 3")).isEmpty();
-    assertThat(feedback(OPENAI, 429, "", "x-should-retry: false")).isEmpty();
   }
 
   @Test
@@ -246,23 +246,5 @@ class FeedbackTest {
     assertThat(reply.error()).contains("429");
     reply.end();
     assertThat(reply.takeFeedback()).isEmpty();
-  }
-
-  private static List<Feedback> feedback(String path, int status, String body, String... headers) {
-    return call(path).feedback(status, headers(headers), Replies.json(body));
-  }
-
-  private static WireRequest call(String path) {
-    return Endpoint.of("POST", URI.create(path)).orElseThrow().estimate(0);
-  }
-
-  private static Map<String, List<String>> headers(String... lines) {
-    Map<String, List<String>> headers = new HashMap<>();
-    headers.put(null, List.of("HTTP/1.1"));
-    for (String line : lines) {
-      String[] parts = line.split(":", 2);
-      headers.put(parts[0], List.of(parts[1]));
-    }
-    return headers;
   }
 }

@@ -7,6 +7,8 @@ import dev.llmbulkhead.quota.Feedback;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,5 +68,23 @@ final class Replies {
       throw new UncheckedIOException(e);
     }
     return packed.toByteArray();
+  }
+
+  static List<Feedback> feedback(String path, int status, String body, String... headers) {
+    return call(path).feedback(status, headers(headers), json(body));
+  }
+
+  static WireRequest call(String path) {
+    return Endpoint.of("POST", URI.create(path)).orElseThrow().estimate(0);
+  }
+
+  static Map<String, List<String>> headers(String... lines) {
+    Map<String, List<String>> headers = new HashMap<>();
+    headers.put(null, List.of("HTTP/1.1"));
+    for (String line : lines) {
+      String[] parts = line.split(":", 2);
+      headers.put(parts[0], List.of(parts[1]));
+    }
+    return headers;
   }
 }

@@ -75,6 +75,37 @@ class ReplyReaderTest {
   }
 
   @Test
+  void aZeroInALaterEventUndoesNoFigure() {
+    String start = "{'type':'message_start','message':{'usage':{'input_tokens':5000%s}}}";
+    String last = "{'type':'message_delta','usage':{'input_tokens':0,'output_tokens':4%s}}";
+    String cached = ",'cache_read_input_tokens':200";
+    assertThat(
+            play(ANTHROPIC_MESSAGES, sse(start.formatted(""), TEXT, last.formatted(""), STOP))
+                .finalUsage())
+        .contains(TokenUsage.of(5000, 4));
+    for (String again : List.of(cached, "", ",'cache_read_input_tokens':0")) {
+      String stream = sse(start.formatted(cached), TEXT, last.formatted(again), STOP);
+      assertThat(play(ANTHROPIC_MESSAGES, stream).finalUsage())
+          .contains(TokenUsage.of(5200, 4).withCache(200, 0));
+    }
+    for (String later :
+        List.of(
+            "'prompt_tokens':0,'completion_tokens':4,'total_tokens':4",
+            "'prompt_tokens':0,'completion_tokens':4,'total_tokens':14",
+            "'prompt_tokens':10,'completion_tokens':0")) {
+      assertThat(play(OPENAI_CHAT, sse(USAGE, "{'usage':{" + later + "}}", "[DONE]")).finalUsage())
+          .contains(USED);
+    }
+    String gemini =
+        sse(
+            "{'usageMetadata':{'promptTokenCount':10}}",
+            "{'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'totalTokenCount':14}}");
+    assertThat(play(GEMINI, gemini).finalUsage()).contains(USED);
+    assertThat(play(OLLAMA, "{'prompt_eval_count':10}\n{'done':true,'eval_count':4}").finalUsage())
+        .contains(USED);
+  }
+
+  @Test
   void usageMayStandInsideTheLastChoice() {
     String last = "{'choices':[" + USAGE + "]}";
     assertThat(play(OPENAI_CHAT, sse(DELTA, last, "[DONE]")).finalUsage()).contains(USED);

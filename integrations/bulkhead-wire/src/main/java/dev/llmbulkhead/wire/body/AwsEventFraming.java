@@ -84,7 +84,7 @@ final class AwsEventFraming implements Layer {
     try {
       byte[] event = Base64.getDecoder().decode(wrapped);
       new Skimmer(selection, inner -> listener.object(inner, false)).accept(event, 0, event.length);
-    } catch (IllegalArgumentException _) {
+    } catch (IllegalArgumentException e) {
       // An event that is mangled, or was clipped for its length, is lost alone.
     }
   }

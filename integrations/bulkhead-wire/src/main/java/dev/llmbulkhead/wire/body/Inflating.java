@@ -55,7 +55,7 @@ final class Inflating implements Layer {
         next.accept(buffer, 0, count);
       } while (count > 0);
       corrupt = inflater.needsDictionary();
-    } catch (DataFormatException _) {
+    } catch (DataFormatException e) {
       corrupt = true;
     }
   }

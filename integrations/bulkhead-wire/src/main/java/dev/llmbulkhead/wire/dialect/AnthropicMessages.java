@@ -124,7 +124,7 @@ public final class AnthropicMessages implements Dialect {
     progress.text(reply.textTokens());
     JsonObject update = fields.object(fields.keyOr("message.usage", "usage"));
     JsonObject totals = progress.carry(update, USAGE_KEYS);
-    if (update.has(OUTPUT)) {
+    if (update.count(OUTPUT) > 0) {
       usage(totals, progress);
     } else if (!update.isEmpty()) {
       progress.withoutOutput(() -> usage(totals, progress));

@@ -26,7 +26,7 @@ final class Content {
   static List<Block> take(JsonObject owner, String key, BiConsumer<JsonObject, List<Block>> part) {
     List<Block> blocks = new ArrayList<>(2);
     switch (owner.get(key)) {
-      case String _ -> takeText(owner, key, blocks);
+      case String text -> takeText(owner, key, blocks);
       case JsonObject lone -> part.accept(lone, blocks);
       case List<?> list -> {
         for (Object element : list) {

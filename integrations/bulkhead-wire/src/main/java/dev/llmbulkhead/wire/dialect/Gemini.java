@@ -11,6 +11,8 @@ import java.util.List;
 
 /** Gemini's generateContent. Any key of a request may be in camelCase or in snake_case. */
 public final class Gemini implements Dialect {
+  private static final String PROMPT = "promptTokenCount";
+  private static final String TOOL_PROMPT = "toolUsePromptTokenCount";
   private static final List<String> SCHEMA_KEYS =
       List.of("responseSchema", "response_schema", "responseJsonSchema", "response_json_schema");
 
@@ -144,7 +146,8 @@ public final class Gemini implements Dialect {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
     JsonObject usage = fields.object("usageMetadata");
-    long input = usage.count("promptTokenCount") + usage.count("toolUsePromptTokenCount");
+    JsonObject inputs = progress.carry(usage, List.of(PROMPT, TOOL_PROMPT));
+    long input = inputs.count(PROMPT) + inputs.count(TOOL_PROMPT);
     long thoughts = usage.count("thoughtsTokenCount");
     long output =
         Math.max(

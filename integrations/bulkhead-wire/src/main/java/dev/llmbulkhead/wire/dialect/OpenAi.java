@@ -96,7 +96,7 @@ final class OpenAi {
     // Some servers count thinking in the total alone.
     progress.usage(
         input,
-        Math.max(output, total - input),
+        Math.max(output, total - progress.inputOr(input)),
         cacheRead,
         cache.count("cache_write_tokens"),
         usage.object(outputKey + "_details").count("reasoning_tokens"));

@@ -3,6 +3,7 @@ package dev.llmbulkhead.wire.dialect;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.wire.json.JsonObject;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,7 @@ public final class Progress {
     }
   }
 
-  /** Notes the provider's running totals. All zeros, which some servers pad with, say nothing. */
+  /** Notes the provider's running totals. A zero, which servers pad with, undoes no earlier one. */
   void usage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
     if (input == 0 && output == 0) {
       return;
@@ -38,11 +39,21 @@ public final class Progress {
       uncountedPieces = 0;
     }
     textSinceUsage &= output == 0;
-    long in = Math.min(input, JsonObject.MAX_COUNT);
-    long out = Math.min(output, JsonObject.MAX_COUNT);
-    long read = Math.min(cacheRead, in);
+    long in = latest(input, stated.input());
+    long out = latest(output, stated.output());
+    long read = Math.min(latest(cacheRead, stated.cacheRead()), in);
+    long write = Math.min(latest(cacheWrite, stated.cacheWrite()), in - read);
     stated =
-        new TokenUsage(in, out, read, Math.min(cacheWrite, in - read), Math.min(reasoning, out));
+        new TokenUsage(in, out, read, write, Math.min(latest(reasoning, stated.reasoning()), out));
+  }
+
+  /** Returns an update's input, or the one stated before if the update has none. */
+  long inputOr(long input) {
+    return latest(input, stated.input());
+  }
+
+  private static long latest(long figure, long before) {
+    return figure == 0 ? before : Math.min(figure, JsonObject.MAX_COUNT);
   }
 
   /** Runs an update of the totals that says nothing new about the output, and so covers no text. */
@@ -52,10 +63,12 @@ public final class Progress {
     textSinceUsage = uncovered;
   }
 
-  /** Returns the latest value of each of these members, for a provider that sends only changes. */
+  /** Returns the latest value of each of these members that was neither absent nor zero. */
   JsonObject carry(JsonObject update, List<String> keys) {
     for (String key : keys) {
-      if (update.has(key)) {
+      if (update.count(key) > 0
+          || update.get(key) instanceof Map
+          || update.get(key) instanceof List) {
         carried.put(key, update.get(key));
       }
     }

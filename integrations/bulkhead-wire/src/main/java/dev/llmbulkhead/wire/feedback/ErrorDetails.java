@@ -7,11 +7,9 @@ import dev.llmbulkhead.quota.Feedback.Refused.Cause;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.wire.json.JsonObject;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,29 +27,32 @@ final class ErrorDetails {
   private static final Set<String> OVERLOADED =
       Set.of(
           "overloaded_error", "server_is_overloaded", "unavailable", "serviceunavailableexception");
-  private static final Set<String> OUT_OF_MONEY =
-      Set.of(
-          "insufficient_quota",
-          "credit_balance_exhausted",
-          "organization_spend_limit_exceeded",
-          "project_spend_limit_exceeded",
-          "organization_usage_limit_exceeded",
-          "enforced_spend_limit_reached");
 
   private static final Pattern CODE = Pattern.compile("[\\w.-]{1,64}");
-  private static final Pattern WAIT = Pattern.compile("(?:try again|retry) (?:in|after) (?=\\d)");
-  private static final Pattern LIMIT =
-      Pattern.compile(
-          "on (requests|tokens) per (min|day)\\w* \\(\\w+\\): limit:? (\\d{1,12})(?:, used:?"
-              + " (\\d{1,12}))?");
+
+  /** Such as "tokens" or "request_quota_exceeded", but not "too_many_requests". */
+  private static final Pattern METER_CODE =
+      Pattern.compile("(?:\\w+ )?(?:tokens?|requests?)(?: (?:rate|limit|quota|per)\\b.*)?");
+
+  /** Members that hold sentences, as opposed to links, ids and echoes of the request. */
+  private static final Pattern PROSE =
+      Pattern.compile("(?i).*(?:message|msg|description)|error|details?|title|reason|raw");
+
+  private static final int MAX_DEPTH = 6;
+  private static final int MAX_TEXT_CHARS = 4096;
 
   private final JsonObject error;
-  private final String message;
+  private final Provider provider;
+  private final ReplyHeaders reply;
   private final List<String> codes;
+  private final ErrorText text;
+  private final boolean codeIsAboutMoney;
 
-  ErrorDetails(JsonObject error) {
-    this.error = error;
-    this.message = error.text(error.keyOr("message", "Message")).toLowerCase(Locale.ROOT);
+  /** Reads an error, and adds those of its members that are named like headers to the reply's. */
+  ErrorDetails(JsonObject body, Provider provider, ReplyHeaders reply) {
+    this.error = body.objectOrSelf("error");
+    this.provider = provider;
+    this.reply = reply;
     this.codes =
         Stream.of(
                 error.object("details").text("error_code"),
@@ -60,6 +61,31 @@ final class ErrorDetails {
                 error.text("type"))
             .filter(code -> CODE.matcher(code).matches())
             .toList();
+    this.codeIsAboutMoney =
+        codes.stream().anyMatch(code -> new ErrorText(Words.of(code)).isAboutMoney());
+    var sentences = new StringBuilder();
+    gather("", body, 0, sentences);
+    this.text = new ErrorText(sentences.substring(0, Math.min(sentences.length(), MAX_TEXT_CHARS)));
+  }
+
+  /** Writes figures out as sentences, so that one reader serves both. */
+  private void gather(String key, @Nullable Object value, int depth, StringBuilder sentences) {
+    if (value == null || depth > MAX_DEPTH || sentences.length() > MAX_TEXT_CHARS) {
+      return;
+    }
+    switch (value) {
+      case JsonObject object ->
+          object.forEach((name, member) -> gather(name, member, depth + 1, sentences));
+      case List<?> list -> list.forEach(element -> gather(key, element, depth + 1, sentences));
+      case String sentence when PROSE.matcher(key).matches() ->
+          sentences.append(sentence).append('\n');
+      default -> {
+        reply.add(Label.of(key), value.toString());
+        if (value instanceof Number) {
+          sentences.append(Words.of(key)).append(": ").append(value).append('\n');
+        }
+      }
+    }
   }
 
   /** Returns the most exact name of the error. Unlike its message, that never quotes a prompt. */
@@ -73,7 +99,7 @@ final class ErrorDetails {
     if (httpStatus >= 300) {
       return httpStatus;
     }
-    if (isAnyOf(THROTTLED) || isAnyOf(OUT_OF_MONEY)) {
+    if (isAnyOf(THROTTLED) || codeIsAboutMoney) {
       return 429;
     }
     if (isAnyOf(OVERLOADED)) {
@@ -83,82 +109,95 @@ final class ErrorDetails {
         error.count("code"), Math.max(error.count("status"), error.count("status_code")));
   }
 
-  /** Returns why waiting does not help, or null if it may. */
-  @Nullable Cause incurable() {
-    if (isAnyOf(OUT_OF_MONEY)) {
+  /**
+   * Returns why waiting does not help, or null if it may.
+   *
+   * @param known the limits that the reply states
+   */
+  @Nullable Cause incurable(long status, List<Limit> known) {
+    if (status == 402 || codeIsAboutMoney) {
       return Cause.SPEND_CAP;
     }
-    if (message.startsWith("request too large")) {
+    // Another error's message may quote the prompt.
+    if (status != 429 && status != 413) {
+      return null;
+    }
+    if (text.isAboutMoney()) {
+      return Cause.SPEND_CAP;
+    }
+    if (text.saysTooLarge() || passesALimitAlone(known)) {
       return Cause.TOO_LARGE;
     }
-    // Bedrock says it in words. OpenAI's daily limits refill steadily, and name a wait instead.
+    // OpenAI's daily limits refill steadily, and name a wait. Gemini's wait is not for the day.
     boolean daily =
-        message.startsWith("too many tokens per day")
-            || violations().stream()
-                .map(violation -> violation.text("quotaId"))
-                .anyMatch(id -> id.contains("PerDay") || id.contains("Daily"));
+        (Words.DAY.equals(text.period())
+                && text.retryAfter(reply) == null
+                && text.limit() == UNKNOWN)
+            || violations().anyMatch(quota -> Words.DAY.equals(Words.period(idOf(quota))));
     return daily ? Cause.DAILY_LIMIT : null;
   }
 
-  @Nullable Duration retryAfter() {
-    for (JsonObject detail : error.objects("details")) {
-      if (detail.has("retryDelay")) {
-        return Durations.parse(detail.text("retryDelay"), "s");
-      }
+  private boolean passesALimitAlone(List<Limit> known) {
+    long requested = text.requested();
+    if (text.limit() != UNKNOWN) {
+      return requested > text.limit();
     }
-    Matcher wait = WAIT.matcher(message);
-    return wait.find() ? Durations.atStartOf(message.substring(wait.end())) : null;
+    return known.stream()
+        .anyMatch(l -> l.meter() != Meter.REQUESTS && l.limit() > 0 && requested > l.limit());
   }
 
-  /** Returns the limits that were hit, with their figures where the error gives them. */
+  @Nullable Duration retryAfter() {
+    return text.retryAfter(reply);
+  }
+
+  /** Returns the limits that a 429 says were hit, where it gives their figures. */
   List<Limit> limits() {
-    List<Limit> limits = new ArrayList<>();
-    Matcher stated = LIMIT.matcher(message);
-    if (stated.find()) {
-      long limit = Long.parseLong(stated.group(3));
-      long remaining =
-          stated.group(4) == null ? UNKNOWN : Math.max(0, limit - Long.parseLong(stated.group(4)));
-      Duration period = stated.group(2).equals("day") ? Duration.ofDays(1) : Duration.ofMinutes(1);
-      limits.add(new Limit(meter(stated.group(1)), limit, remaining, null, period));
-    }
-    for (JsonObject violation : violations()) {
-      String id = violation.text("quotaId").toLowerCase(Locale.ROOT);
-      long limit = violation.count("quotaValue");
-      if (id.contains("perminute") && limit > 0) {
-        limits.add(new Limit(meter(id), limit, UNKNOWN, null, Duration.ofMinutes(1)));
+    var limits = new Limits();
+    for (JsonObject quota : violations().toList()) {
+      Meter meter = Words.meter(idOf(quota));
+      Duration period = Words.period(idOf(quota));
+      long amount = quota.count("quotaValue");
+      if (meter != null && Words.MINUTE.equals(period) && amount > 0) {
+        limits.add(new Limit(asCharged(meter), amount, UNKNOWN, null, period));
       }
     }
-    return limits;
+    Meter meter = text.meter();
+    if (violations().findAny().isEmpty()
+        && meter != null
+        && text.period() != null
+        && text.limit() > 0) {
+      limits.add(new Limit(asCharged(meter), text.limit(), text.remaining(), null, text.period()));
+    }
+    return limits.toList();
   }
 
   /** Returns which limit was hit, or null if the error does not say. */
   @Nullable Meter meter() {
-    List<Limit> limits = limits();
-    if (!limits.isEmpty()) {
-      return limits.getFirst().meter();
+    Meter meter =
+        violations().findFirst().map(quota -> Words.meter(idOf(quota))).orElse(text.meter());
+    for (String code : codes) {
+      if (meter == null && METER_CODE.matcher(Words.of(code)).matches()) {
+        meter = Words.meter(Words.of(code));
+      }
     }
-    String type = error.text("type");
-    if (type.equals("tokens") || type.equals("requests")) {
-      return meter(type);
+    if (meter == null && provider == Provider.BEDROCK && text.contains("too many requests")) {
+      return Meter.REQUESTS;
     }
-    if (message.contains("input tokens per")) {
-      return Meter.INPUT_TOKENS;
-    }
-    if (message.contains("output tokens per")) {
-      return Meter.OUTPUT_TOKENS;
-    }
-    return message.contains("requests per") ? Meter.REQUESTS : null;
+    return meter == null ? null : asCharged(meter);
   }
 
   /** Gemini's input limit is its only one on tokens, and its charging rule counts no output. */
-  private static Meter meter(String name) {
-    return name.contains("token") ? Meter.TOKENS : Meter.REQUESTS;
+  private Meter asCharged(Meter meter) {
+    return provider == Provider.GEMINI && meter == Meter.INPUT_TOKENS ? Meter.TOKENS : meter;
   }
 
-  private List<JsonObject> violations() {
+  private Stream<JsonObject> violations() {
     return error.objects("details").stream()
-        .flatMap(detail -> detail.objects("violations").stream())
-        .toList();
+        .flatMap(detail -> detail.objects("violations").stream());
+  }
+
+  private static String idOf(JsonObject violation) {
+    return Words.of(violation.text("quotaId"));
   }
 
   private boolean isAnyOf(Set<String> names) {

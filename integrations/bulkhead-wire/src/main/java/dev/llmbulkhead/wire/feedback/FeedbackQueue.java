@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** One reply's feedback, in the order that a bulkhead wants: rule, limits, verdict. */
 public final class FeedbackQueue {
@@ -27,52 +26,66 @@ public final class FeedbackQueue {
     this.headers = new ReplyHeaders(headers);
     this.provider = provider.orAsShownBy(this.headers);
     this.model = model;
-    this.headerLimits = HeaderLimits.read(this.headers, this.provider);
+    this.headerLimits = this.headers.limits(this.provider);
+    if (status < 300 && this.provider.sendsNoLimits()) {
+      giveRule();
+    }
     headerLimits.forEach(this::add);
   }
 
   /** Queues what the reply's error, which may be empty, says, and returns the error's code. */
   public String failed(JsonObject error) {
-    ErrorDetails details = new ErrorDetails(error);
+    if (status < 300) {
+      headers.forgetWaits();
+    }
+    ErrorDetails details = new ErrorDetails(error, provider, headers);
     long meaning = details.status(status);
-    Cause incurable = meaning == 402 ? Cause.SPEND_CAP : details.incurable();
-    for (Limit limit : details.limits()) {
-      if (headerLimits.stream().noneMatch(known -> known.meter() == limit.meter())) {
-        add(limit);
+    List<Limit> known = new ArrayList<>(headerLimits);
+    if (meaning == 429 || meaning == 413) {
+      for (List<Limit> inBody : List.of(headers.limits(provider), details.limits())) {
+        for (Limit limit : inBody) {
+          if (known.stream().noneMatch(other -> Limits.overlap(limit, other))) {
+            known.add(limit);
+            add(limit);
+          }
+        }
       }
     }
+    Cause incurable = details.incurable(meaning, known);
+    Duration wait = Durations.firstPositive(headers.retryAfter(), details.retryAfter());
     if (incurable != null) {
       add(Feedback.refused(incurable));
     } else if (meaning == 503 || meaning == 529) {
-      add(new Feedback.Overloaded(retryAfter(details)));
-    } else if (meaning == 429 && !headers.text("x-should-retry").equalsIgnoreCase("false")) {
-      add(new Feedback.Throttled(retryAfter(details), details.meter()));
+      add(new Feedback.Overloaded(wait));
+    } else if (meaning == 429 && headers.forbidsRetry()) {
+      // No wait helps, and nothing says that other calls would fare the same.
+      add(Feedback.refused(Cause.TOO_LARGE));
+    } else if (meaning == 429) {
+      wait = Durations.firstPositive(wait, headers.untilReset(provider));
+      add(new Feedback.Throttled(wait, details.meter()));
     }
     return details.code(status);
   }
 
   /** Returns what was queued since the last call. */
   public List<Feedback> take() {
+    if (pending.isEmpty()) {
+      return List.of();
+    }
     List<Feedback> taken = List.copyOf(pending);
     pending.clear();
     return taken;
   }
 
-  private @Nullable Duration retryAfter(ErrorDetails details) {
-    // Anthropic sends retry-after with successes too, where it means nothing.
-    if (status < 300) {
-      return details.retryAfter();
-    }
-    Duration wait = headers.span("retry-after-ms", "ms");
-    wait = wait != null ? wait : headers.span("retry-after", "s");
-    return wait != null ? wait : details.retryAfter();
+  private void add(Feedback feedback) {
+    giveRule();
+    pending.add(feedback);
   }
 
-  private void add(Feedback feedback) {
+  private void giveRule() {
     if (!ruleGiven) {
       ruleGiven = true;
       provider.rule(model).map(Feedback::chargedBy).ifPresent(pending::add);
     }
-    pending.add(feedback);
   }
 }

@@ -33,10 +33,15 @@ public enum Provider {
     if (this != OPENAI) {
       return this;
     }
-    if (headers.has("x-ratelimit-renewalperiod-tokens") || headers.has("x-ms-region")) {
+    if (headers.isAzures()) {
       return AZURE;
     }
-    return headers.has("x-groq-region") ? GROQ : this;
+    return headers.isGroqs() ? GROQ : this;
+  }
+
+  /** Says whether replies state no limits, so that nothing else would bring its rule along. */
+  boolean sendsNoLimits() {
+    return this == GEMINI || this == BEDROCK;
   }
 
   Optional<ChargingRule> rule(String model) {

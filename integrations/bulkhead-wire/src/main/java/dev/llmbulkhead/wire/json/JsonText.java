@@ -48,7 +48,7 @@ public final class JsonText {
         return object;
       }
       throw new IllegalArgumentException("goes on after its JSON object");
-    } catch (StreamConstraintsException | NumberFormatException _) {
+    } catch (StreamConstraintsException | NumberFormatException e) {
       throw new IllegalArgumentException("holds a number or a name that is too long");
     } catch (JacksonException e) {
       var at = e.getLocation();

@@ -11,10 +11,14 @@ import java.util.Map;
 public final class Selection {
   enum Use {
     DESCEND,
+    KEEP_MEMBERS,
     KEEP,
     WEIGH,
     IGNORE
   }
+
+  /** Keeps every member of the root, under its own name. */
+  public static final Selection EVERYTHING = new Selection("", Use.KEEP_MEMBERS);
 
   private static final Selection IGNORED = new Selection("", Use.IGNORE);
 
@@ -44,12 +48,16 @@ public final class Selection {
     String[] names = path.split("\\.", -1);
     Selection node = this;
     for (int i = 0; i < names.length - 1; i++) {
-      node = node.children.computeIfAbsent(names[i], _ -> new Selection("", Use.DESCEND));
+      node = node.children.computeIfAbsent(names[i], name -> new Selection("", Use.DESCEND));
     }
     node.children.put(names[names.length - 1], new Selection(path, use));
   }
 
   Selection child(String name) {
-    return use == Use.DESCEND ? children.getOrDefault(name, IGNORED) : this;
+    return switch (use) {
+      case DESCEND -> children.getOrDefault(name, IGNORED);
+      case KEEP_MEMBERS -> new Selection(name, Use.KEEP);
+      case KEEP, WEIGH, IGNORE -> this;
+    };
   }
 }

@@ -7,7 +7,10 @@ import tools.jackson.core.JsonToken;
 
 /** Follows a parser's tokens, and gathers what a {@link Selection} names of each object. */
 final class Selector {
-  /** Bounds one kept value, in chars with {@link #TOKEN_OVERHEAD} more for each token. */
+  /**
+   * Bounds one kept value, or all of them if all are kept, in chars with {@link #TOKEN_OVERHEAD}
+   * more for each token.
+   */
   private static final int MAX_KEPT = 512 * 1024;
 
   private static final int TOKEN_OVERHEAD = 32;
@@ -44,7 +47,7 @@ final class Selector {
     } else if (token.isStructEnd()) {
       return close(token);
     } else if (next.use == Selection.Use.KEEP) {
-      keptSize = 0;
+      keptSize = root.use == Selection.Use.KEEP_MEMBERS ? keptSize : 0;
       if (token != JsonToken.VALUE_NULL) {
         kept = new TreeBuilder();
         keep(kept, token, parser);
@@ -75,6 +78,7 @@ final class Selector {
     Skim skim = new Skim(fields, textTokens, !open.isEmpty());
     fields = new JsonObject();
     textTokens = 0;
+    keptSize = 0;
     return skim;
   }
 

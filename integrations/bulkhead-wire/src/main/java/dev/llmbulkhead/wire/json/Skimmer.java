@@ -57,7 +57,7 @@ public final class Skimmer {
   public void accept(byte[] bytes, int from, int to) {
     try {
       clipper.accept(bytes, from, to, this::parse);
-    } catch (JacksonException | NumberFormatException _) {
+    } catch (JacksonException | NumberFormatException e) {
       broken = true;
     }
   }
@@ -109,7 +109,7 @@ public final class Skimmer {
         }
       }
       return null;
-    } catch (JacksonException | NumberFormatException _) {
+    } catch (JacksonException | NumberFormatException e) {
       return null;
     }
   }
