@@ -52,11 +52,13 @@ public final class BulkheadMetrics implements MeterBinder, AutoCloseable {
   }
 
   private Registration bind(MeterRegistry registry) {
-    var meters = new Meters(bulkhead, registry, tags);
+    // Meters hold this weakly, and the bulkhead holds it as a listener.
+    var scrapes = new Scrapes(bulkhead, registry.config().clock());
+    var meters = new Meters(scrapes, registry, tags);
     StatsMeters.register(meters, bulkhead.stats());
     var quota = new QuotaMeters(meters, bulkhead, registry.config().clock());
     var calls = new CallMeters(meters, bulkhead.limits().classes().keySet());
-    Registration listening = bulkhead.subscribe(calls.andThen(quota));
+    Registration listening = bulkhead.subscribe(scrapes.andThen(calls).andThen(quota));
     return () -> {
       listening.close();
       meters.removeAll();

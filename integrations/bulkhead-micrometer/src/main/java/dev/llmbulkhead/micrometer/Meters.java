@@ -1,6 +1,5 @@
 package dev.llmbulkhead.micrometer;
 
-import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
@@ -24,24 +23,24 @@ import java.util.function.ToLongFunction;
 final class Meters {
   private static final String PREFIX = "llm.bulkhead.";
 
-  private final LlmBulkhead bulkhead;
+  private final Scrapes scrapes;
   private final MeterRegistry registry;
   private final Tags tags;
   private final Queue<Meter> made;
 
-  Meters(LlmBulkhead bulkhead, MeterRegistry registry, Tags tags) {
-    this(bulkhead, registry, tags, new ConcurrentLinkedQueue<>());
+  Meters(Scrapes scrapes, MeterRegistry registry, Tags tags) {
+    this(scrapes, registry, tags, new ConcurrentLinkedQueue<>());
   }
 
-  private Meters(LlmBulkhead bulkhead, MeterRegistry registry, Tags tags, Queue<Meter> made) {
-    this.bulkhead = bulkhead;
+  private Meters(Scrapes scrapes, MeterRegistry registry, Tags tags, Queue<Meter> made) {
+    this.scrapes = scrapes;
     this.registry = registry;
     this.tags = tags;
     this.made = made;
   }
 
   Meters tagged(String key, String value) {
-    return new Meters(bulkhead, registry, tags.and(key, value), made);
+    return new Meters(scrapes, registry, tags.and(key, value), made);
   }
 
   Meters tagged(String key, Enum<?> value) {
@@ -55,7 +54,7 @@ final class Meters {
   /** Adds a gauge of a figure that is not always there. */
   void gaugeOrNaN(String name, String help, ToDoubleFunction<BulkheadStats> figure) {
     keep(
-        Gauge.builder(PREFIX + name, bulkhead, each -> figure.applyAsDouble(each.stats()))
+        Gauge.builder(PREFIX + name, scrapes, reading(figure))
             .description(help)
             .tags(tags)
             .register(registry));
@@ -65,9 +64,9 @@ final class Meters {
     keep(
         TimeGauge.builder(
                 PREFIX + name,
-                bulkhead,
+                scrapes,
                 TimeUnit.MILLISECONDS,
-                each -> (double) figure.apply(each.stats()).toMillis())
+                reading(stats -> (double) figure.apply(stats).toMillis()))
             .description(help)
             .tags(tags)
             .register(registry));
@@ -77,7 +76,7 @@ final class Meters {
   void total(String name, String help, ToLongFunction<BulkheadStats> figure) {
     keep(
         FunctionCounter.builder(
-                PREFIX + name, bulkhead, each -> (double) figure.applyAsLong(each.stats()))
+                PREFIX + name, scrapes, reading(stats -> (double) figure.applyAsLong(stats)))
             .description(help)
             .tags(tags)
             .register(registry));
@@ -98,6 +97,11 @@ final class Meters {
 
   void removeAll() {
     made.forEach(registry::remove);
+  }
+
+  private static ToDoubleFunction<Scrapes> reading(ToDoubleFunction<BulkheadStats> figure) {
+    var reader = new Object();
+    return scrapes -> figure.applyAsDouble(scrapes.statsFor(reader));
   }
 
   private <M extends Meter> M keep(M meter) {

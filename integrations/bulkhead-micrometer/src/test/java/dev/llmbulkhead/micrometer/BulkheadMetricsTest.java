@@ -21,12 +21,15 @@ import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.Snapshots;
+import io.micrometer.core.instrument.MockClock;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class BulkheadMetricsTest {
@@ -35,8 +38,9 @@ class BulkheadMetricsTest {
   private static final CallOptions ACME = CallOptions.defaults().withTenant("acme");
 
   private final SimulatedTime time = new SimulatedTime();
+  private final MockClock clock = new MockClock();
   private final PrometheusMeterRegistry registry =
-      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT, new PrometheusRegistry(), clock);
 
   @Test
   void aScrapeShowsTheFiguresOfStats() {
@@ -142,6 +146,46 @@ class BulkheadMetricsTest {
 
     shows("dedup_entries", bulkhead.stats().dedup().entries(), 1);
     shows("dedup_hits_total", bulkhead.stats().dedup().hits(), 2);
+  }
+
+  @Test
+  void aScrapeTakesOneSnapshotHoweverManyClassesThereAre() {
+    var builder = builder(3).tokenBudget(1_000);
+    for (int i = 0; i < 100; i++) {
+      builder.admissionClass("class " + i, ClassLimits.none());
+    }
+    LlmBulkhead real = builder.build();
+    var snapshots = new AtomicInteger();
+    var counting =
+        (LlmBulkhead)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {LlmBulkhead.class},
+                (_, method, arguments) -> {
+                  snapshots.addAndGet(method.getName().equals("stats") ? 1 : 0);
+                  return method.invoke(real, arguments);
+                });
+    BulkheadMetrics.of(counting).bindTo(registry);
+    snapshots.set(0);
+
+    registry.scrape();
+    registry.scrape();
+
+    assertThat(snapshots).hasValue(2);
+  }
+
+  @Test
+  void metersThatAreReadOneByOneAreNotStale() {
+    LlmBulkhead bulkhead = bound(builder(3));
+    assertThat(registry.get("llm.bulkhead.slots.limit").gauge().value()).isEqualTo(3);
+
+    bulkhead.acquire(REQUEST);
+    assertThat(registry.get("llm.bulkhead.slots.used").gauge().value()).isEqualTo(1);
+
+    CompletableFuture.runAsync(() -> bulkhead.acquire(REQUEST), task -> new Thread(task).start())
+        .join();
+    clock.addSeconds(1);
+    assertThat(registry.get("llm.bulkhead.calls.running").gauge().value()).isEqualTo(2);
   }
 
   @Test
