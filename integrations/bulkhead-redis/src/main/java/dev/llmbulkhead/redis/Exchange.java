@@ -22,7 +22,8 @@ final class Exchange {
   static final List<Meter> METERS =
       List.of(Meter.REQUESTS, Meter.TOKENS, Meter.INPUT_TOKENS, Meter.OUTPUT_TOKENS);
 
-  private static final int HEADER_BYTES = 50;
+  private static final int HEADER_BYTES = 49;
+  private static final int PAUSE_BYTES = 12;
   private static final int SETTLEMENT_BYTES = 40;
   private static final int DEMAND_BYTES = 43;
 
@@ -49,19 +50,30 @@ final class Exchange {
    *
    * @param slots the change since the last exchange; on joining, the total. So too the tokens.
    * @param settlements changes to the quota, by the server's time of the grant that they correct
-   * @param pause nanoseconds for which all calls should pause
+   * @param pauses nanoseconds that are left of each upstream's pause
+   * @param resets whether the quota is to be reset
    */
   record News(
       long slots,
       long tokens,
       Map<Long, QuotaCost> settlements,
-      long pause,
+      Map<String, Long> pauses,
+      boolean resets,
       boolean stopsWaiting) {}
 
   final Kind kind;
   final List<Question> questions;
   final long sentAt;
   final Thread sender = Thread.currentThread();
+
+  /** Whether it asks for a {@link Survey}. */
+  boolean surveys;
+
+  /** Whether it resets the quota. */
+  boolean resets;
+
+  /** What it offers in place of the very terms that the replica last got. */
+  Configuration.@Nullable Amendment amendment;
 
   Exchange(Kind kind, List<Question> questions, long sentAt) {
     this.kind = kind;
@@ -74,7 +86,7 @@ final class Exchange {
    *
    * @param stamp names the terms that the replica last got from the server
    * @param joining what a join or a leave says besides
-   * @param offer terms for the server to take if they are newer than its own
+   * @param offer terms for the server to take if they are newer than its own, or an amendment's
    */
   @SuppressWarnings("EnumOrdinal")
   List<byte[]> arguments(
@@ -83,21 +95,31 @@ final class Exchange {
       long stamp,
       News news,
       byte[] joining,
-      @Nullable SharedTerms offer) {
+      @Nullable StoredTerms offer) {
     int demands = 0;
     for (Question question : questions) {
       demands += question instanceof Ask ? 1 : 0;
     }
     int settlements = news.settlements().size();
-    ByteBuffer out =
-        ByteBuffer.allocate(HEADER_BYTES + settlements * SETTLEMENT_BYTES + demands * DEMAND_BYTES)
-            .order(ByteOrder.LITTLE_ENDIAN);
-    out.put((byte) kind.ordinal()).put(flag(news.stopsWaiting()));
-    put(out, seq, stamp, news.slots(), news.tokens(), news.pause() / 1_000);
-    out.putInt(settlements).putInt(demands);
+    int size = HEADER_BYTES + settlements * SETTLEMENT_BYTES + demands * DEMAND_BYTES;
+    for (String upstream : news.pauses().keySet()) {
+      size += PAUSE_BYTES + upstream.getBytes(UTF_8).length;
+    }
+    ByteBuffer out = ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
+    out.put((byte) kind.ordinal()).put(flag(news.stopsWaiting())).put(flag(news.resets()));
+    out.put(flag(amendment != null)).put(flag(surveys));
+    put(out, seq, stamp, news.slots(), news.tokens());
+    out.putInt(news.pauses().size()).putInt(settlements).putInt(demands);
     news.settlements().forEach((grantedAt, change) -> put(out, grantedAt, change));
+    news.pauses()
+        .forEach(
+            (upstream, left) -> {
+              byte[] name = upstream.getBytes(UTF_8);
+              put(out.putInt(name.length).put(name), left / 1_000);
+            });
     for (Question question : questions) {
-      if (question instanceof Ask(Gate.Demand demand, _, _)) {
+      if (question instanceof Ask ask) {
+        Gate.Demand demand = ask.demand();
         out.put((byte) demand.slots()).put(flag(demand.highPriority()));
         put(out.put((byte) demand.patience().ordinal()), demand.tokens(), demand.cost());
       }
@@ -107,7 +129,7 @@ final class Exchange {
     }
     var arguments = new ArrayList<>(List.of(replica, out.array(), joining));
     if (offer != null) {
-      arguments.add(String.format(Locale.ROOT, "%019d", offer.limits().revision()).getBytes(UTF_8));
+      arguments.add(String.format(Locale.ROOT, "%019d", offer.revision()).getBytes(UTF_8));
       arguments.add(TermsJson.write(offer));
     }
     return arguments;

@@ -3,10 +3,16 @@ package dev.llmbulkhead.redis;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** What this replica holds and has spent, and the part of it that the server has not been sent. */
 final class Holdings {
+  /** As many as the server keeps. */
+  private static final int MOST_PAUSES = 64;
+
   long slots;
   long tokens;
 
@@ -18,9 +24,16 @@ final class Holdings {
   private long unsentSlots;
   private long unsentTokens;
   private Map<Long, QuotaCost> unsentSettlements = new HashMap<>();
-  private long pausedUntil = System.nanoTime();
-  private boolean unsentPause;
   private boolean stopsWaiting;
+
+  /** When this replica's own pauses end, by upstream and oldest first. A join repeats them. */
+  private final LinkedHashMap<String, Long> pauses = new LinkedHashMap<>();
+
+  private final Set<String> unsentPauses = new HashSet<>();
+  private boolean unsentReset;
+
+  /** Resets that the server has not confirmed. A join repeats them. */
+  private boolean unconfirmedReset;
 
   /** Adds a call that the server has booked. */
   void granted(Gate.Demand demand) {
@@ -41,11 +54,44 @@ final class Holdings {
     unsentSettlements.merge(grantedAt, change, QuotaCost::plus);
   }
 
-  void pauseUntil(long time) {
-    if (time - pausedUntil > 0) {
-      pausedUntil = time;
-      unsentPause = true;
+  void pause(String upstream, long until) {
+    forgetPause(upstream);
+    if (pauses.size() == MOST_PAUSES) {
+      forgetPause(pauses.firstEntry().getKey());
     }
+    pauses.put(upstream, until);
+    unsentPauses.add(upstream);
+  }
+
+  /** Notes that another replica has a later word on an upstream. */
+  void overrulePause(String upstream) {
+    if (!unsentPauses.contains(upstream)) {
+      pauses.remove(upstream);
+    }
+  }
+
+  private void forgetPause(String upstream) {
+    pauses.remove(upstream);
+    unsentPauses.remove(upstream);
+  }
+
+  void forgetPauses() {
+    pauses.clear();
+    unsentPauses.clear();
+  }
+
+  void reset() {
+    forgetPauses();
+    unsentReset = true;
+    unconfirmedReset = true;
+  }
+
+  boolean awaitsReset() {
+    return unconfirmedReset;
+  }
+
+  void confirmReset() {
+    unconfirmedReset = unsentReset;
   }
 
   void setStopsWaiting(boolean stops) {
@@ -55,28 +101,48 @@ final class Holdings {
   boolean hasNews() {
     return unsentSlots != 0
         || unsentTokens != 0
-        || unsentPause
+        || unsentReset
+        || !unsentPauses.isEmpty()
         || stopsWaiting
         || !unsentSettlements.isEmpty();
   }
 
   /** Returns the changes, for a step. */
   Exchange.News takeChanges(long now) {
-    return take(unsentSlots, unsentTokens, unsentSettlements, unsentPause ? pausedUntil - now : 0);
+    return take(unsentSlots, unsentTokens, unsentSettlements, now);
   }
 
   /** Returns the totals, for a join. */
   Exchange.News takeTotals(long now) {
-    return take(slots, tokens, Map.of(), pausedUntil - now);
+    unsentReset = unconfirmedReset;
+    pauses.forEach(
+        (upstream, until) -> {
+          if (until - now > 0) {
+            unsentPauses.add(upstream);
+          }
+        });
+    return take(slots, tokens, Map.of(), now);
   }
 
-  private Exchange.News take(long slots, long tokens, Map<Long, QuotaCost> settled, long pause) {
-    var news = new Exchange.News(slots, tokens, settled, Math.max(0, pause), stopsWaiting);
+  private Exchange.News take(long slots, long tokens, Map<Long, QuotaCost> settled, long now) {
+    var news =
+        new Exchange.News(slots, tokens, settled, pausesLeft(now), unsentReset, stopsWaiting);
     unsentSlots = 0;
     unsentTokens = 0;
     unsentSettlements = new HashMap<>();
-    unsentPause = false;
+    unsentPauses.clear();
+    unsentReset = false;
     stopsWaiting = false;
     return news;
+  }
+
+  private Map<String, Long> pausesLeft(long now) {
+    if (unsentPauses.isEmpty()) {
+      return Map.of();
+    }
+    var left = new LinkedHashMap<>(pauses);
+    left.keySet().retainAll(unsentPauses);
+    left.replaceAll((upstream, until) -> Math.max(0, until - now));
+    return left;
   }
 }

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** Two connections to the server: one runs the script, and one hears what the script publishes. */
 final class Link {
   private static final ByteArrayCodec BYTES = ByteArrayCodec.INSTANCE;
-  private static final byte[] SCRIPT =
-      Stream.of("state.lua", "quota.lua", "line.lua", "exchange.lua")
+  static final byte[] SCRIPT =
+      Stream.of("state.lua", "quota.lua", "pauses.lua", "recovery.lua", "line.lua", "exchange.lua")
           .map(Link::resource)
           .collect(Collectors.joining())
           .getBytes(UTF_8);
@@ -112,7 +112,7 @@ final class Link {
             new Command<>(
                 loads ? CommandType.EVAL : CommandType.EVALSHA, new ValueOutput<>(BYTES), args));
     // Before it is sent, or a quick reply would be handled here, inside the sender's lock.
-    var _ = command.whenComplete(onEnd);
+    var unused = command.whenComplete(onEnd);
     try {
       commands.dispatch(command);
     } catch (RuntimeException e) {
@@ -136,7 +136,7 @@ final class Link {
 
   private static void close(@Nullable StatefulConnection<?, ?> connection) {
     if (connection != null && !isClosed(connection)) {
-      var _ = connection.closeAsync();
+      var unused = connection.closeAsync();
     }
   }
 

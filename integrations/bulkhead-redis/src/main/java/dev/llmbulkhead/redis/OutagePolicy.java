@@ -4,7 +4,7 @@ package dev.llmbulkhead.redis;
 public enum OutagePolicy {
   /**
    * Admits a call only while the replica is below an even share of the last known limits. A replica
-   * that has never reached the server does not know its share, and refuses.
+   * that has never reached the server goes by {@link RedisLimits#withAssumedReplicas}.
    */
   SHARE,
   /** Refuses every call. */

@@ -27,6 +27,15 @@ final class Pipeline {
     return !backlog.isEmpty();
   }
 
+  boolean hasAmendment() {
+    for (Exchange exchange : sent) {
+      if (exchange.amendment != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /**
    * Returns whether this thread may send now. The client's own thread writes at once, and so would
    * overtake an exchange that another thread has just handed to it.

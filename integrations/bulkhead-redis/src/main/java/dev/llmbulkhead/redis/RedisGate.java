@@ -27,6 +27,9 @@ final class RedisGate implements Gate, Session.Owner {
   /** Stands for a grant's time where no window needs it. */
   private static final long LATELY = 0;
 
+  /** Longer than any pause that means something, and safe to add to a clock. */
+  private static final long LONGEST_PAUSE = TimeUnit.DAYS.toNanos(366);
+
   private final Settings settings;
   private final Listener listener;
   private final Guard guard = new Guard();
@@ -39,14 +42,29 @@ final class RedisGate implements Gate, Session.Owner {
   private @Nullable Future<?> quotaAlarm;
   private long quotaAlarmAt;
   private boolean windowed;
-  private long pausedUntil;
+  private boolean limitsUntold;
   private long outages;
   private long admittedAlone;
 
   private RedisGate(Settings settings, SharedTerms terms, Listener listener) {
     this.settings = settings;
     this.listener = listener;
-    this.session = new Session(settings, guard, holdings, terms, this);
+    var configuration =
+        new Configuration(
+            terms,
+            limits ->
+                new SharedTerms(
+                    limits,
+                    limits.quota().equals(terms.limits().quota())
+                        ? terms.allowances()
+                        : storedAllowances()),
+            settings.lease(),
+            (level, text) -> guard.defer(() -> settings.log(level, text)));
+    this.session = new Session(settings, guard, holdings, terms, configuration, this);
+  }
+
+  private List<SharedTerms.Allowance> storedAllowances() {
+    return session.terms().allowances();
   }
 
   static Gate open(Settings settings, SharedTerms terms, Listener listener) {
@@ -59,7 +77,10 @@ final class RedisGate implements Gate, Session.Owner {
       throw new IllegalArgumentException(
           "The Redis client needs a URI of its own and must not be shut down", unusable.getCause());
     } catch (TimeoutException silent) {
-      settings.log(Level.WARNING, "starts without its shared limits: the server has not replied");
+      settings.log(
+          Level.WARNING,
+          "starts without its shared limits, and %s: the server has not replied"
+              .formatted(settings.outagePlan(0)));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -110,26 +131,37 @@ final class RedisGate implements Gate, Session.Owner {
 
   @Override
   public void resetQuota() {
-    throw new UnsupportedOperationException("The script cannot reset a quota");
+    guard.run(
+        () -> {
+          holdings.reset();
+          Share share = session.share();
+          if (share != null) {
+            share.reset(System.nanoTime());
+          }
+          session.step();
+          wake();
+        });
   }
 
   @Override
   public void pause(String upstream, Duration length) {
+    long nanos = Math.clamp(TimeUnit.NANOSECONDS.convert(length), 0, LONGEST_PAUSE);
     guard.run(
         () -> {
-          holdings.pauseUntil(System.nanoTime() + length.toNanos());
+          holdings.pause(upstream, System.nanoTime() + nanos);
           session.reportSoon();
         });
   }
 
   @Override
   public SharedStats stats() {
-    synchronized (guard) {
-      Reply last = session.lastReply();
-      SharedStats own =
-          SharedStats.of(session.state()).withOutages(outages).withAdmittedAlone(admittedAlone);
-      return last == null ? own : own.withTotals(last.replicas, last.slots, last.tokens);
-    }
+    return guard.read(
+        () -> {
+          Reply last = session.lastReply();
+          SharedStats own =
+              SharedStats.of(session.state()).withOutages(outages).withAdmittedAlone(admittedAlone);
+          return last == null ? own : own.withTotals(last.replicas, last.slots, last.tokens);
+        });
   }
 
   @Override
@@ -138,17 +170,24 @@ final class RedisGate implements Gate, Session.Owner {
   }
 
   @Override
-  public void replied(List<Question> questions, Reply reply) {
+  public void replied(Exchange exchange, Reply reply, @Nullable Reply previous) {
     SharedTerms terms = session.terms();
     if (reply.terms != null) {
       windowed = terms.allowances().stream().anyMatch(SharedTerms.Allowance::windowed);
+      limitsUntold = true;
+    }
+    if (limitsUntold && !session.isAmending()) {
+      limitsUntold = false;
       guard.defer(() -> listener.limitsChanged(terms.limits()));
     }
-    if (reply.pausedUntil > reply.now && reply.pausedUntil != pausedUntil) {
-      pausedUntil = reply.pausedUntil;
-      guard.defer(
-          () -> listener.paused("", Reply.micros((double) (reply.pausedUntil - reply.now))));
+    if (exchange.resets) {
+      holdings.confirmReset();
+    } else if (previous != null && reply.resetAt > previous.resetAt) {
+      holdings.forgetPauses();
+      guard.defer(listener::quotaReset);
     }
+    relayPauses(reply, previous);
+    List<Question> questions = exchange.questions;
     for (int i = 0; i < questions.size(); i++) {
       Denial denial = reply.denials[i];
       switch (questions.get(i)) {
@@ -163,6 +202,21 @@ final class RedisGate implements Gate, Session.Owner {
     if (!reply.mustWait) {
       wake();
     }
+  }
+
+  private void relayPauses(Reply reply, @Nullable Reply previous) {
+    if (reply.pausedUntil > reply.now
+        && (previous == null || reply.pausedUntil != previous.pausedUntil)) {
+      guard.defer(
+          () -> listener.paused("", Reply.micros((double) (reply.pausedUntil - reply.now))));
+    }
+    reply.pauses.forEach(
+        (upstream, left) -> {
+          holdings.overrulePause(upstream);
+          if (previous != null || left.isPositive()) {
+            guard.defer(() -> listener.paused(upstream, left));
+          }
+        });
   }
 
   @Override
@@ -200,11 +254,8 @@ final class RedisGate implements Gate, Session.Owner {
   }
 
   private void decideAlone(Ask ask) {
-    SharedState state = session.state();
     OutagePolicy policy = settings.policy();
-    if (state == SharedState.CLOSED
-        || policy == OutagePolicy.REFUSE_ALL
-        || (policy == OutagePolicy.SHARE && state == SharedState.NEVER_CONNECTED)) {
+    if (session.state() == SharedState.CLOSED || policy == OutagePolicy.REFUSE_ALL) {
       answer(ask, new Unavailable());
       return;
     }

@@ -34,18 +34,21 @@ public final class RedisLimits implements SharedLimits {
   private final Duration lease;
   private final Duration timeout;
   private final OutagePolicy policy;
+  private final int assumedReplicas;
 
   private RedisLimits(
       AbstractRedisClient client,
       String keyPrefix,
       Duration lease,
       Duration timeout,
-      OutagePolicy policy) {
+      OutagePolicy policy,
+      int assumedReplicas) {
     this.client = client;
     this.keyPrefix = keyPrefix;
     this.lease = lease;
     this.timeout = timeout;
     this.policy = policy;
+    this.assumedReplicas = assumedReplicas;
   }
 
   /**
@@ -60,7 +63,12 @@ public final class RedisLimits implements SharedLimits {
       throw invalid("client", client.getClass(), "a RedisClient or a RedisClusterClient");
     }
     return new RedisLimits(
-        client, "llm-bulkhead", Duration.ofSeconds(15), Duration.ofMillis(500), OutagePolicy.SHARE);
+        client,
+        "llm-bulkhead",
+        Duration.ofSeconds(15),
+        Duration.ofMillis(500),
+        OutagePolicy.SHARE,
+        8);
   }
 
   /**
@@ -72,7 +80,7 @@ public final class RedisLimits implements SharedLimits {
       throw invalid(
           "keyPrefix", prefix, "not blank, and free of braces, which mark the key's hash tag");
     }
-    return new RedisLimits(client, prefix, lease, timeout, policy);
+    return new RedisLimits(client, prefix, lease, timeout, policy, assumedReplicas);
   }
 
   /**
@@ -81,7 +89,8 @@ public final class RedisLimits implements SharedLimits {
    * 15 seconds.
    */
   public RedisLimits withLease(Duration lease) {
-    return new RedisLimits(client, keyPrefix, within("lease", lease, 100), timeout, policy);
+    return new RedisLimits(
+        client, keyPrefix, within("lease", lease, 100), timeout, policy, assumedReplicas);
   }
 
   /**
@@ -89,13 +98,31 @@ public final class RedisLimits implements SharedLimits {
    * 10 ms to an hour. The default is 500 ms.
    */
   public RedisLimits withTimeout(Duration timeout) {
-    return new RedisLimits(client, keyPrefix, lease, within("timeout", timeout, 10), policy);
+    return new RedisLimits(
+        client, keyPrefix, lease, within("timeout", timeout, 10), policy, assumedReplicas);
   }
 
   /** Returns a copy with another policy for outages. The default is {@link OutagePolicy#SHARE}. */
   public RedisLimits withOutagePolicy(OutagePolicy policy) {
     return new RedisLimits(
-        client, keyPrefix, lease, timeout, Objects.requireNonNull(policy, "policy"));
+        client,
+        keyPrefix,
+        lease,
+        timeout,
+        Objects.requireNonNull(policy, "policy"),
+        assumedReplicas);
+  }
+
+  /**
+   * Returns a copy in which a replica that has never reached the server takes itself for one of
+   * {@code replicas}, and serves within that share of each limit. The default is 8. It matters only
+   * under {@link OutagePolicy#SHARE}.
+   */
+  public RedisLimits withAssumedReplicas(int replicas) {
+    if (replicas < 1) {
+      throw invalid("assumedReplicas", replicas, "at least 1");
+    }
+    return new RedisLimits(client, keyPrefix, lease, timeout, policy, replicas);
   }
 
   private static IllegalArgumentException invalid(String setting, Object value, String rule) {
@@ -114,7 +141,8 @@ public final class RedisLimits implements SharedLimits {
   public Gate open(String name, SharedTerms terms, Gate.Listener listener) {
     String key = keyPrefix + ":" + FORMAT + ":{" + URLEncoder.encode(name, UTF_8) + "}";
     return RedisGate.open(
-        new Settings(client, name, key, lease.toNanos(), timeout.toNanos(), policy),
+        new Settings(
+            client, name, key, lease.toNanos(), timeout.toNanos(), policy, assumedReplicas),
         terms,
         listener);
   }

@@ -2,6 +2,7 @@ package dev.llmbulkhead.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.llmbulkhead.redis.Configuration.Amendment;
 import dev.llmbulkhead.redis.Exchange.Kind;
 import dev.llmbulkhead.redis.Exchange.Proposal;
 import dev.llmbulkhead.redis.Exchange.Question;
@@ -11,7 +12,6 @@ import dev.llmbulkhead.shared.SharedTerms;
 import io.lettuce.core.RedisNoScriptException;
 import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +37,7 @@ final class Session {
 
   /** Hears, under the guard, what becomes of the questions. */
   interface Owner {
-    void replied(List<Question> questions, Reply reply);
+    void replied(Exchange exchange, Reply reply, @Nullable Reply previous);
 
     /** The server is lost, so these will get no reply. */
     void cutOff(List<Question> questions);
@@ -55,15 +55,20 @@ final class Session {
   private final Guard guard;
   private final Holdings holdings;
   private final Owner owner;
-  private final String id = "r:" + UUID.randomUUID();
-  private final byte[] idBytes = id.getBytes(UTF_8);
+  private final String id;
+  private final byte[] idBytes;
+  private final Configuration configuration;
   private final Pipeline pipeline = new Pipeline();
   private final Connector connector;
 
   private SharedState state = SharedState.NEVER_CONNECTED;
-  private SharedTerms terms;
+  private StoredTerms stored;
   private @Nullable Link link;
   private @Nullable Reply last;
+  private @Nullable Survey survey;
+
+  /** Goes with the next step. */
+  private @Nullable Amendment amendment;
 
   /** Null while in step. */
   private @Nullable Share share;
@@ -71,22 +76,32 @@ final class Session {
   private long seq;
   private long lastSentAt;
   private long lastReplyAt;
+  private long lastSurveyAt;
   private long lastTickAt;
   private boolean stepDue;
   private boolean lingering;
   private boolean excused;
   private boolean clientGone;
 
-  Session(Settings settings, Guard guard, Holdings holdings, SharedTerms terms, Owner owner) {
+  Session(
+      Settings settings,
+      Guard guard,
+      Holdings holdings,
+      SharedTerms terms,
+      Configuration configuration,
+      Owner owner) {
     this.settings = settings;
     this.guard = guard;
     this.holdings = holdings;
-    this.terms = terms;
+    this.stored = new StoredTerms(terms, null);
+    this.configuration = configuration;
+    this.id = "r:" + configuration.id + ":" + UUID.randomUUID();
+    this.idBytes = id.getBytes(UTF_8);
     this.owner = owner;
     connector = new Connector(settings, guard, this::onMessage, this::onLink, this::onNoLink);
     lastReplyAt = System.nanoTime();
     lastTickAt = lastReplyAt;
-    share = new Share(terms, null, lastReplyAt, QuotaCost.NONE);
+    share = new Share(terms, settings.assumedReplicas(), lastReplyAt, QuotaCost.NONE);
   }
 
   SharedState state() {
@@ -94,7 +109,12 @@ final class Session {
   }
 
   SharedTerms terms() {
-    return terms;
+    return stored.terms();
+  }
+
+  /** Returns whether this replica is about to replace the terms that it has. */
+  boolean isAmending() {
+    return amendment != null || pipeline.hasAmendment();
   }
 
   @Nullable Reply lastReply() {
@@ -112,9 +132,9 @@ final class Session {
 
   /** Makes newer terms this replica's own, and offers them with a join. */
   void revise(SharedTerms next) {
-    if (next.limits().revision() > terms.limits().revision() && state != SharedState.CLOSED) {
+    if (next.limits().revision() > stored.revision() && state != SharedState.CLOSED) {
       fallOutOfStep().revise(next, System.nanoTime());
-      terms = next;
+      stored = new StoredTerms(next, stored.origin());
       join();
     }
   }
@@ -128,7 +148,7 @@ final class Session {
       step();
     } else {
       lingering = true;
-      var _ = Timer.after(LINGER, () -> guard.run(this::endLinger));
+      var unused = Timer.after(LINGER, () -> guard.run(this::endLinger));
     }
   }
 
@@ -146,19 +166,35 @@ final class Session {
       stepDue = false;
       long now = System.nanoTime();
       Exchange exchange = pipeline.begin(Kind.STEP, now);
-      List<Question> asked = exchange.questions;
-      SharedTerms offer =
-          !asked.isEmpty() && asked.getLast() instanceof Proposal proposal
-              ? proposal.terms()
-              : null;
+      exchange.surveys = now - lastSurveyAt >= settings.heartbeat() || amendment != null;
+      lastSurveyAt = exchange.surveys ? now : lastSurveyAt;
+      StoredTerms offer = takeOffer(exchange);
       send(exchange, Objects.requireNonNull(last).stamp, holdings.takeChanges(now), NOTHING, offer);
     }
   }
 
+  /** A proposal pushes an amendment aside. The survey in its reply brings that up again. */
+  private @Nullable StoredTerms takeOffer(Exchange exchange) {
+    Amendment due = amendment;
+    amendment = null;
+    List<Question> asked = exchange.questions;
+    if (!asked.isEmpty() && asked.getLast() instanceof Proposal proposal) {
+      return new StoredTerms(proposal.terms(), stored.origin());
+    }
+    exchange.amendment = due;
+    return due == null ? null : due.terms();
+  }
+
   private Share fallOutOfStep() {
     pipeline.abandon();
+    amendment = null;
     if (share == null) {
-      share = new Share(terms, last, lastReplyAt, holdings.spent);
+      Reply reply = Objects.requireNonNull(last);
+      share =
+          Share.after(reply, Objects.requireNonNull(survey), terms(), lastReplyAt, holdings.spent);
+      if (holdings.awaitsReset()) {
+        share.reset(System.nanoTime());
+      }
     }
     return share;
   }
@@ -167,26 +203,9 @@ final class Session {
     Share own = fallOutOfStep();
     if (link != null) {
       long now = System.nanoTime();
-      byte[] joining = joining(own.heard, own.owed(now));
-      send(pipeline.begin(Kind.JOIN, now), 0, holdings.takeTotals(now), joining, terms);
+      byte[] joining = Joining.write(settings.lease(), holdings.spent, last, own, now);
+      send(pipeline.begin(Kind.JOIN, now), 0, holdings.takeTotals(now), joining, stored);
     }
-  }
-
-  private byte[] joining(QuotaCost heard, Map<String, Double> owed) {
-    return TermsJson.JSON.writeValueAsBytes(
-        Map.of(
-            "lease",
-            settings.lease() / 1_000,
-            "generation",
-            last == null ? 0 : last.generation,
-            "replicas",
-            last == null ? 0 : last.replicas,
-            "spent",
-            Exchange.METERS.stream().map(holdings.spent::on).toList(),
-            "heard",
-            Exchange.METERS.stream().map(heard::on).toList(),
-            "owed",
-            owed));
   }
 
   private void send(
@@ -194,7 +213,8 @@ final class Session {
       long stamp,
       Exchange.News news,
       byte[] joining,
-      @Nullable SharedTerms offer) {
+      @Nullable StoredTerms offer) {
+    exchange.resets = news.resets();
     lastSentAt = exchange.sentAt;
     Objects.requireNonNull(link)
         .send(
@@ -224,24 +244,40 @@ final class Session {
       lose("its reply cannot be read: " + unreadable);
       return;
     }
-    if (reply == null
-        || (reply.terms != null && reply.terms.limits().revision() < terms.limits().revision())) {
+    if (reply == null || (reply.terms != null && reply.terms.revision() < stored.revision())) {
       join();
       return;
     }
     pipeline.end(exchange);
-    terms = Objects.requireNonNullElse(reply.terms, terms);
+    Reply previous = last;
+    stored = Objects.requireNonNullElse(reply.terms, stored);
     last = reply;
     lastReplyAt = System.nanoTime();
     share = null;
-    owner.replied(exchange.questions, reply);
+    reviewTerms(exchange, reply);
+    owner.replied(exchange, reply, previous);
     if (exchange.kind == Kind.JOIN) {
       enter(SharedState.CONNECTED);
-      guard.defer(() -> firstTry.complete(true));
       stepDue |= holdings.hasNews();
+    }
+    if (!isAmending() && !firstTry.isDone()) {
+      guard.defer(() -> firstTry.complete(true));
     }
     if (stepDue || pipeline.hasBacklog()) {
       step();
+    }
+  }
+
+  private void reviewTerms(Exchange exchange, Reply reply) {
+    Amendment made = reply.tookOffer ? exchange.amendment : null;
+    String notice = made == null ? null : made.notice();
+    if (made != null && notice != null) {
+      guard.defer(() -> settings.log(made.level(), notice));
+    }
+    if (reply.survey != null) {
+      survey = reply.survey;
+      amendment = pipeline.hasAmendment() ? null : configuration.review(stored, reply.survey);
+      stepDue |= amendment != null;
     }
   }
 
@@ -290,7 +326,7 @@ final class Session {
     if (state == SharedState.CLOSED || clientGone) {
       return;
     }
-    var _ = Timer.after(settings.tick(), () -> guard.run(this::tick));
+    var unused = Timer.after(settings.tick(), () -> guard.run(this::tick));
     long now = System.nanoTime();
     // If this process stood still, the reply may be waiting to be read. That excuse works once.
     excused = !excused && now - lastTickAt > settings.tick() + settings.timeout() / 2;
@@ -312,8 +348,9 @@ final class Session {
     fallOutOfStep();
     connector.backOff(System.nanoTime());
     if (state == SharedState.CONNECTED || !firstTry.isDone()) {
-      String text = "cannot reach its shared limits, and follows the policy " + settings.policy();
-      guard.defer(() -> settings.log(Level.WARNING, text + ": " + why));
+      String plan = settings.outagePlan(last == null ? 0 : last.replicas);
+      String text = "cannot reach its shared limits, and " + plan + ": " + why;
+      guard.defer(() -> settings.log(Level.WARNING, text));
     }
     if (state == SharedState.CONNECTED) {
       enter(SharedState.DISCONNECTED);
@@ -333,10 +370,9 @@ final class Session {
     owner.cutOff(pipeline.takeBacklog());
     if (link != null && last != null) {
       long now = System.nanoTime();
-      byte[] leaving =
-          alone == null ? joining(holdings.spent, Map.of()) : joining(alone.heard, alone.owed(now));
+      byte[] leaving = Joining.write(settings.lease(), holdings.spent, last, alone, now);
       send(pipeline.begin(Kind.LEAVE, now), last.stamp, holdings.takeTotals(now), leaving, null);
-      var _ = Timer.after(settings.timeout(), () -> guard.run(this::closeLink));
+      var unused = Timer.after(settings.timeout(), () -> guard.run(this::closeLink));
     } else {
       closeLink();
     }

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
  * The settings of one bulkhead's gate. Times are in nanoseconds.
  *
  * @param key the name of its one hash, and of its channel
+ * @param assumedReplicas how many share the limits, until the server has said
  */
 record Settings(
     AbstractRedisClient client,
@@ -15,7 +16,8 @@ record Settings(
     String key,
     long lease,
     long timeout,
-    OutagePolicy policy) {
+    OutagePolicy policy,
+    int assumedReplicas) {
 
   /** How long connecting and joining may take. No call waits for them. */
   static final long CONNECT_TIMEOUT = TimeUnit.SECONDS.toNanos(5);
@@ -28,6 +30,18 @@ record Settings(
   /** Returns how often the gate looks at the time. */
   long tick() {
     return Math.min(timeout / 4, heartbeat() / 2);
+  }
+
+  /** Says how calls are decided without the server, given the replicas that it last counted. */
+  String outagePlan(int knownReplicas) {
+    String plan = "follows the policy " + policy;
+    if (policy != OutagePolicy.SHARE) {
+      return plan;
+    }
+    return knownReplicas > 0
+        ? "%s, with 1/%d of each limit".formatted(plan, knownReplicas)
+        : "%s, with 1/%d of each limit, as it assumes that many replicas"
+            .formatted(plan, assumedReplicas);
   }
 
   void log(Level level, String text) {

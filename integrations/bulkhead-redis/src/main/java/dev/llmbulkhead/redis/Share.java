@@ -1,12 +1,13 @@
 package dev.llmbulkhead.redis;
 
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.redis.Survey.Charge;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.shared.SharedTerms;
+import dev.llmbulkhead.shared.SharedTerms.Allowance;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,33 +22,58 @@ final class Share {
   final QuotaCost heard;
 
   private final int replicas;
+  private final long since;
   private Limits limits;
-  private List<ShareOfRate> rates = new ArrayList<>();
+  private List<ShareOfRate> rates;
 
-  /**
-   * Starts from the server's last reply.
-   *
-   * @param last null if there was none
-   * @param lastAt when it came
-   */
-  Share(SharedTerms terms, @Nullable Reply last, long lastAt, QuotaCost heard) {
+  /** What all replicas had spent when this one was last in step. */
+  private List<ShareOfRate> wholes;
+
+  /** The part of that to restore. Replicas of release 0.1.0 each restore a share of their own. */
+  private double partToRestore = 1;
+
+  /** Makes a share of which nothing is spent. */
+  Share(SharedTerms terms, int replicas, long since, QuotaCost heard) {
     this.heard = heard;
-    this.replicas = last == null ? 1 : Math.max(1, last.replicas);
+    this.replicas = Math.max(1, replicas);
+    this.since = since;
     this.limits = terms.limits();
-    for (SharedTerms.Allowance allowance : terms.allowances()) {
-      double spent = last == null ? 0 : last.spent[rates.size()] / replicas;
-      rates.add(new ShareOfRate(allowance, replicas, spent, lastAt));
+    this.rates = unspent(terms.allowances(), this.replicas, since);
+    this.wholes = unspent(terms.allowances(), 1, since);
+  }
+
+  /** Starts from the server's last reply, which came at the time {@code at}, and last survey. */
+  static Share after(Reply last, Survey survey, SharedTerms terms, long at, QuotaCost heard) {
+    var share = new Share(terms, last.replicas, at, heard);
+    share.partToRestore = Math.max(0, 1 - (double) survey.ofFirstRelease() / share.replicas);
+    for (int i = 0; i < share.rates.size(); i++) {
+      long surveyedAt = at - (last.now - survey.now()) * 1_000;
+      share.rates.get(i).takeOver(survey.windows().get(i), surveyedAt, last.spent[i], at);
+      share.wholes.get(i).takeOver(survey.windows().get(i), surveyedAt, last.spent[i], at);
     }
+    return share;
+  }
+
+  private static List<ShareOfRate> unspent(List<Allowance> allowances, int replicas, long now) {
+    return allowances.stream().map(whole -> new ShareOfRate(whole, replicas, now)).toList();
   }
 
   /** Takes on new terms, keeping what is spent. */
   void revise(SharedTerms terms, long now) {
-    Map<String, Double> spent = owed(now);
+    List<ShareOfRate> before = rates;
     limits = terms.limits();
-    rates =
-        terms.allowances().stream()
-            .map(all -> new ShareOfRate(all, replicas, spent.getOrDefault(all.name(), 0.0), now))
-            .toList();
+    rates = unspent(terms.allowances(), replicas, now);
+    for (ShareOfRate rate : rates) {
+      before.stream()
+          .filter(old -> old.whole.name().equals(rate.whole.name()))
+          .forEach(old -> rate.inherit(old, now));
+    }
+  }
+
+  /** Forgets all that is spent. */
+  void reset(long now) {
+    rates = unspent(rates.stream().map(rate -> rate.whole).toList(), replicas, now);
+    wholes = List.of();
   }
 
   /** Returns why a call does not fit, or null. One call may pass the share of the budget alone. */
@@ -60,7 +86,9 @@ final class Share {
         call && held.tokens > 0 && held.tokens + demand.tokens() > ceiling / replicas;
     long wait = 0;
     for (ShareOfRate rate : rates) {
-      wait = Math.max(wait, rate.waitFor(demand.cost().on(rate.whole.meter()), now));
+      if (!rate.whole.advisory() || demand.patience() == Gate.Patience.ANYTHING) {
+        wait = Math.max(wait, rate.waitFor(demand.cost().on(rate.whole.meter()), now));
+      }
     }
     if (!lacksSlot && !lacksTokens && wait == 0) {
       return null;
@@ -76,10 +104,22 @@ final class Share {
     }
   }
 
-  /** Returns what is spent of each allowance, by name. */
+  /** Returns for how many nanoseconds the replica has been without the server. */
+  long age(long now) {
+    return now - since;
+  }
+
+  /** Returns what is spent of this share of each allowance, by name. */
   Map<String, Double> owed(long now) {
     var owed = new HashMap<String, Double>();
     rates.forEach(rate -> owed.put(rate.whole.name(), Math.ceil(rate.spent(now))));
     return owed;
+  }
+
+  /** Returns what a server that has lost its hash should book again, by allowance. */
+  Map<String, List<Charge>> toRestore(long now) {
+    var charges = new HashMap<String, List<Charge>>();
+    wholes.forEach(rate -> charges.put(rate.whole.name(), rate.charges(partToRestore, now)));
+    return charges;
   }
 }

@@ -1,7 +1,9 @@
 package dev.llmbulkhead.redis;
 
+import dev.llmbulkhead.redis.Survey.Charge;
 import dev.llmbulkhead.shared.SharedTerms.Allowance;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** One replica's even share of an allowance, kept on its own clock while the server is lost. */
@@ -9,7 +11,12 @@ final class ShareOfRate {
   private static final int SLICES_IN_SPAN = 256;
 
   final Allowance whole;
+  private final int replicas;
   private final double capacity;
+
+  /** Debt is at most one span's amount, and a guess has none. A rate of 0 keeps its count. */
+  private final double mostSpent;
+
   private final long span;
   private final double perNano;
 
@@ -25,14 +32,49 @@ final class ShareOfRate {
     double sum;
   }
 
-  /** Makes a share of which {@code spent} was used at the time {@code asOf}. */
-  ShareOfRate(Allowance whole, int replicas, double spent, long asOf) {
+  ShareOfRate(Allowance whole, int replicas, long asOf) {
     this.whole = whole;
+    this.replicas = replicas;
     this.capacity = (double) whole.capacity() / replicas;
+    double mostDebt = whole.advisory() ? 0 : (double) whole.amount() / replicas;
+    this.mostSpent = whole.amount() == 0 ? Double.MAX_VALUE : capacity + mostDebt;
     this.span = Math.min(TimeUnit.NANOSECONDS.convert(whole.span()), Long.MAX_VALUE / 4);
     this.perNano = (double) whole.amount() / replicas / span;
     this.asOf = asOf;
-    book(spent, asOf);
+  }
+
+  /**
+   * Books this share of what all replicas have spent.
+   *
+   * @param window a window's charges, with their ages at the earlier time {@code surveyedAt}
+   * @param total all that is spent now. What the charges do not explain counts as spent just now.
+   */
+  void takeOver(List<Charge> window, long surveyedAt, double total, long now) {
+    window.forEach(charge -> append(charge.sum() / replicas, surveyedAt - charge.age()));
+    double missing = total / replicas - spent(now);
+    if (missing > 0) {
+      book(missing, now);
+    }
+    for (var newest = slices.descendingIterator(); missing < 0 && newest.hasNext(); ) {
+      missing -= adjust(newest.next(), missing);
+    }
+  }
+
+  /** Takes on what was spent of the allowance that this one replaces. */
+  void inherit(ShareOfRate old, long now) {
+    if (whole.windowed() && old.whole.windowed()) {
+      old.charges(1, now).forEach(charge -> append(charge.sum(), now - charge.age()));
+    } else {
+      book(old.spent(now), now);
+    }
+  }
+
+  /** Returns a part of each charge that has not come back yet, oldest first. */
+  List<Charge> charges(double part, long now) {
+    double all = spent(now);
+    return whole.windowed()
+        ? slices.stream().map(slice -> new Charge(now - slice.last, slice.sum * part)).toList()
+        : List.of(new Charge(0, all * part));
   }
 
   double spent(long now) {
@@ -70,22 +112,31 @@ final class ShareOfRate {
 
   /** Books a charge or a refund. A window takes refunds off its newest slice alone. */
   void book(double change, long now) {
-    double before = spent(now);
-    if (!whole.windowed()) {
-      spent = Math.max(0, before + change);
-      return;
-    }
+    double bounded = Math.min(change, Math.max(0, mostSpent - spent(now)));
     Slice newest = slices.peekLast();
-    if (change > 0 && (newest == null || now - newest.first > span / SLICES_IN_SPAN)) {
-      newest = new Slice();
-      newest.first = now;
-      slices.add(newest);
+    if (!whole.windowed()) {
+      spent = Math.max(0, spent + bounded);
+    } else if (bounded > 0 && (newest == null || now - newest.first > span / SLICES_IN_SPAN)) {
+      append(bounded, now);
+    } else if (newest != null) {
+      newest.last = bounded > 0 ? now : newest.last;
+      adjust(newest, bounded);
     }
-    if (newest != null) {
-      double booked = Math.max(change, -newest.sum);
-      newest.last = change > 0 ? now : newest.last;
-      newest.sum += booked;
-      spent += booked;
-    }
+  }
+
+  private void append(double sum, long time) {
+    var slice = new Slice();
+    slice.first = time;
+    slice.last = time;
+    slices.add(slice);
+    adjust(slice, sum);
+  }
+
+  /** Returns as much of the change as the slice could take. */
+  private double adjust(Slice slice, double change) {
+    double booked = Math.max(change, -slice.sum);
+    slice.sum += booked;
+    spent += booked;
+    return booked;
   }
 }

@@ -1,6 +1,6 @@
 -- One exchange with a replica. Exchange.java writes the arguments and Reply.java reads the result.
 --
---   ARGV[2]  a header, then settlements, then demands
+--   ARGV[2]  a header, then settlements, then pauses, then demands
 --   ARGV[3]  on joining or leaving: JSON with the replica's lease and its view of the quota
 --   ARGV[4]  the revision of the terms that it offers, and ARGV[5] those terms
 --
@@ -9,11 +9,11 @@
 -- replica joins again. A join carries totals, so it is right whatever came before.
 
 local STEP, JOIN, LEAVE = 0, 1, 2
-local LONGEST_RECOVERY, SHORTEST_LIFE = 5e6, 3600e6
+local LONGEST_RECOVERY, SHORTEST_LIFE, SLOW_SPAN = 5e6, 3600e6, 61e6
 
 local request = ARGV[2]
-local kind, stops_waiting, seq, known_stamp, slot_change, token_change, pause, settlements, demands,
-  at = unpack_at('<BBdddddI4I4', request)
+local kind, stops_waiting, resets, amends, surveys, seq, known_stamp, slot_change, token_change,
+  pauses, settlements, demands, at = unpack_at('<BBBBBddddI4I4I4', request)
 local sweeps, has_news = now >= sweep_at or kind ~= STEP, false
 local was_forgotten = not me or me.expires <= now
 
@@ -31,8 +31,11 @@ end
 
 local function charge(cost, granted_at)
   for _, a in ipairs(allowances) do
-    if cost[a.meter] ~= 0 then
-      book(a, cost[a.meter], granted_at)
+    local amount, left = cost[a.meter], a.capacity - a.spent
+    if amount ~= 0 then
+      book(a, amount, granted_at)
+      -- A replica that loses the server goes by what it heard last, so all hear of the end at once.
+      has_news = has_news or (a.span > SLOW_SPAN and amount > 0 and left > 0 and left < 2 * amount)
     end
   end
   for meter = 1, 4 do
@@ -45,44 +48,36 @@ if (me and seq <= me.seq) or (kind == STEP and (was_forgotten or seq > me.seq + 
   return ''
 end
 
--- Higher terms replace those in force. What was spent of an allowance stays spent.
-if ARGV[4] and ARGV[4] > (redis.call('HGET', KEY, 'revision') or '') then
-  local terms, before = cjson.decode(ARGV[5]).enforced, {}
-  for _, a in ipairs(allowances) do
-    before[a.name] = a
-  end
-  max_slots, budget, reserve = terms.slots, terms.budget, terms.reserve
-  refunds, allowances = terms.refunds and 1 or 0, terms.allowances
-  for _, a in ipairs(allowances) do
-    local old = before[a.name]
-    a.spent, a.as_of, a.slices = 0, now, a.windowed and ''
-    if old and old.slices and a.slices then
-      a.spent, a.slices = old.spent, old.slices
-    elseif old and old.spent > 0 then
-      -- A sharp cut must not turn a moment's use of the old rate into hours of debt.
-      local most = a.amount > 0 and a.capacity + max(a.amount, old.spent - old.capacity) or NEVER
-      book(a, math.ceil(min(old.spent, most)), 0)
-    end
-  end
+-- Higher terms replace those in force. An amendment replaces just the terms that it was made from.
+local takes_offer = ARGV[4] and (amends == 1 and stamp == known_stamp
+  or amends == 0 and ARGV[4] > (redis.call('HGET', KEY, 'revision') or ''))
+if takes_offer then
+  local terms = cjson.decode(ARGV[5]).enforced
+  max_slots, budget, reserve, refunds = terms.slots, terms.budget, terms.reserve, terms.refunds and 1 or 0
+  replace_allowances(terms.allowances)
   redis.call('HSET', KEY, 'revision', ARGV[4], 'terms', ARGV[5])
   stamp, sweeps, has_news = max(now, stamp + 1), true, true
 end
 
-local joining = kind ~= STEP and cjson.decode(ARGV[3])
-if joining then
-  -- Book what the replica has spent that we have not heard of, as far as it has not come back by
-  -- now. If the hash is new, that includes the replica's share of what the old one had booked.
-  local heard = me and me.spent or (joining.generation == generation and joining.heard)
-  for _, a in ipairs(allowances) do
-    local unheard = heard and joining.spent[a.meter] - heard[a.meter] or NEVER
-    local change = min(unheard, joining.owed[a.name] or (kind == LEAVE and heard and NEVER or 0))
-    if change ~= 0 then
-      book(a, change, 0)
-    end
+local function reset_if_asked()
+  if resets == 1 then
+    reset_quota(max(now, reset_at + 1))
+    has_news = true
   end
-  me = {lease = joining.lease, slots = 0, tokens = 0, spent = joining.spent}
+end
+
+local joining, is_outdated = kind ~= STEP and cjson.decode(ARGV[3]), false
+if joining then
+  local reset_before = reset_at
+  joining.resets = resets == 1
+  reset_if_asked()
+  is_outdated = catch_up(joining, kind == LEAVE)
+  has_news = has_news or reset_at > reset_before
+  me = {lease = joining.lease, slots = 0, tokens = 0, spent = joining.spent,
+    told_at = joining.generation == generation and joining.told_at or 0}
   leave_line(ME)
 end
+local told_at = me.told_at
 me.seq = seq
 hold(slot_change, token_change)
 
@@ -117,14 +112,23 @@ if kind == JOIN then
   end
 end
 
-if pause > 0 and now + pause > paused_until then
-  paused_until, has_news = now + pause, true
-end
-
 for _ = 1, settlements do
   local granted_at, c1, c2, c3, c4
   granted_at, c1, c2, c3, c4, at = unpack_at('<ddddd', request, at)
   charge({c1, c2, c3, c4}, granted_at)
+end
+
+if kind == STEP then
+  reset_if_asked()
+end
+
+for _ = 1, pauses do
+  local upstream, length
+  upstream, length, at = unpack_at('<I4c0d', request, at)
+  if not is_outdated then
+    add_pause(upstream, length)
+    has_news = true
+  end
 end
 
 if stops_waiting == 1 then
@@ -169,9 +173,32 @@ if has_news then
   redis.pcall('PUBLISH', KEY, '*')
 end
 
-local reply = pack('<BdddddddI4', must_wait and 1 or 0, now, generation, stamp, replicas, slots,
-  tokens, paused_until, #allowances)
+-- What is too long for every reply: which replicas there are, and when windows were charged.
+local function survey()
+  local of_first_release, seen, configurations = 0, {}, {}
+  for _, field in ipairs(redis.call('HKEYS', KEY)) do
+    local configuration = string.match(field, '^r:(%x+):')
+    if configuration and not seen[configuration] then
+      seen[configuration], configurations[#configurations + 1] = true, configuration
+    elseif not configuration and string.sub(field, 1, 2) == 'r:' then
+      of_first_release = of_first_release + 1
+    end
+  end
+  local list = table.concat(configurations, ' ')
+  local packed = pack('<BI4I4c0', now < recover_by and 1 or 0, of_first_release, #list, list)
+  for _, a in ipairs(allowances) do
+    packed = packed .. pack('<I4', #(a.slices or '') / SLICE_SIZE) .. (a.slices or '')
+  end
+  return packed
+end
+
+local has_terms = stamp ~= known_stamp
+local has_survey = has_terms or surveys == 1
+local reply = pack('<BBBdddddddddI4', must_wait and 1 or 0, takes_offer and 1 or 0,
+  has_survey and 1 or 0, now, generation, stamp, replicas, slots, tokens, paused_until, reset_at,
+  last_pause_at, #allowances)
 for _, a in ipairs(allowances) do
   reply = reply .. pack('<d', a.spent)
 end
-return reply .. table.concat(verdicts) .. (stamp ~= known_stamp and redis.call('HGET', KEY, 'terms') or '')
+return reply .. table.concat(verdicts) .. pauses_since(told_at) .. (has_survey and survey() or '')
+  .. (has_terms and redis.call('HGET', KEY, 'terms') or '')

@@ -39,7 +39,7 @@ end
 -- Returns what keeps a need from fitting: the lacking limits, the wait for quota, and the part of
 -- that wait which no refund can shorten. `own` is the replica's record, where that is at hand.
 local function obstacles(need, aside, own)
-  local lacks, wait = 0, max(0, paused_until - now)
+  local lacks, wait = 0, 0
   if need.slots > 0 then
     local ceiling = need.high == 1 and budget or max(0, budget - reserve)
     local shared_by = own and now < recover_by and expected
@@ -51,12 +51,16 @@ local function obstacles(need, aside, own)
       lacks = lacks + TOKENS_LACKING
     end
   end
-  local sure_wait = wait
+  local sure_wait = 0
   for i, a in ipairs(allowances) do
-    local its_wait = wait_for(a, min(need[a.meter], a.capacity) + (aside[i] or 0))
-    wait = max(wait, its_wait)
-    if a.amount > 0 and (a.meter == REQUESTS or refunds == 0 or slots + tokens == 0) then
-      sure_wait = max(sure_wait, its_wait)
+    if not a.advisory or need.patience == WAITS_FOR_ANYTHING then
+      local wanted = min(need[a.meter], a.capacity) + (aside[i] or 0)
+      local its_wait, absent = wait_for(a, wanted), spent_by_absent(a)
+      wait = max(wait, its_wait, absent > 0 and min(wait_for(a, wanted + absent), recover_by - now) or 0)
+      local is_sure = a.meter == REQUESTS or refunds == 0 or slots + tokens == 0
+      if is_sure and a.amount > 0 and not a.advisory then
+        sure_wait = max(sure_wait, its_wait)
+      end
     end
   end
   return lacks, wait, sure_wait
@@ -99,7 +103,7 @@ local function line_up(need, lacks)
     local keeps = old and (old.kind == KEPT or old.noted_grants < grants)
       and me.slots + 1 <= max_slots / replicas and me.tokens + need.tokens <= budget / replicas
     for _, a in ipairs(allowances) do
-      keeps = keeps and need[a.meter] <= a.capacity / replicas
+      keeps = keeps and (a.advisory or need[a.meter] <= a.capacity / replicas)
     end
     local lasts = keeps and min(max(2 * (now - old.noted_at), SHORTEST_KEEP), LONGEST_KEEP)
     need.kind, need.ends = keeps and KEPT or NOTED, now + (lasts or NOTE_LASTS)

@@ -3,19 +3,28 @@
 
 local SLICE, SLICE_SIZE, SLICES_IN_SPAN = '<ddd', 24, 256
 
+-- Debt is at most one span's amount, and a guess has none. A rate of 0 keeps its count for later.
+local function most_spent(a)
+  return a.amount == 0 and NEVER or a.capacity + (a.advisory and 0 or a.amount)
+end
+
+local function drop_expired(a)
+  local at = 1
+  while at <= #a.slices do
+    local _, last, sum = unpack_at(SLICE, a.slices, at)
+    if last + a.span > now then
+      break
+    end
+    a.spent, at = a.spent - sum, at + SLICE_SIZE
+  end
+  a.slices = string.sub(a.slices, at)
+end
+
 for _, a in ipairs(allowances) do
   if a.slices then
-    local at = 1
-    while at <= #a.slices do
-      local _, last, sum = unpack_at(SLICE, a.slices, at)
-      if last + a.span > now then
-        break
-      end
-      a.spent, at = a.spent - sum, at + SLICE_SIZE
-    end
-    a.slices = string.sub(a.slices, at)
+    drop_expired(a)
   else
-    a.spent = max(0, a.spent - max(0, now - a.as_of) * a.amount / a.span)
+    a.spent = max(0, min(a.spent, most_spent(a)) - max(0, now - a.as_of) * a.amount / a.span)
   end
   a.as_of = now
 end
@@ -23,6 +32,10 @@ end
 -- Books a charge, or a refund of the charge that was made at granted_at (0 for the latest).
 local function book(a, change, granted_at)
   local slices = a.slices
+  change = min(change, max(0, most_spent(a) - a.spent))
+  if change == 0 then
+    return
+  end
   if not slices then
     a.spent = max(0, a.spent + change)
     return
@@ -67,5 +80,24 @@ local function wait_for(a, wanted)
     end
   end
   return a.span
+end
+
+-- Replaces the allowances. What was spent under a name stays spent, be it of a bucket or a window.
+local function replace_allowances(next_ones)
+  local before = {}
+  for _, a in ipairs(allowances) do
+    before[a.name] = a
+  end
+  allowances = next_ones
+  for _, a in ipairs(allowances) do
+    local old = before[a.name]
+    a.spent, a.as_of, a.slices = 0, now, a.windowed and ''
+    if old and old.slices and a.slices then
+      a.spent, a.slices = old.spent, old.slices
+      drop_expired(a)
+    elseif old then
+      book(a, math.ceil(old.spent), 0)
+    end
+  end
 end
 

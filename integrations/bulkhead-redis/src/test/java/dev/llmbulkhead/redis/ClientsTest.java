@@ -1,7 +1,6 @@
 package dev.llmbulkhead.redis;
 
 import static dev.llmbulkhead.redis.Fleet.queue;
-import static dev.llmbulkhead.redis.Fleet.refusal;
 import static dev.llmbulkhead.redis.Fleet.shared;
 import static dev.llmbulkhead.redis.Fleet.sized;
 import static dev.llmbulkhead.redis.Fleet.take;
@@ -95,7 +94,8 @@ class ClientsTest {
       assertThat(node.say("ACL LOG")).isEqualTo("*0\r\n");
       LlmBulkhead lockedOut = fleet.start(RedisLimits.of(wrong), 1, builder -> builder);
       assertThat(shared(lockedOut).state()).isEqualTo(SharedState.NEVER_CONNECTED);
-      refusal(lockedOut, 1);
+      take(lockedOut, 1);
+      assertThat(shared(lockedOut).admittedAlone()).isEqualTo(1);
     }
   }
 

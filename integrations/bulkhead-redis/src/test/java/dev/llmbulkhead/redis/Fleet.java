@@ -9,9 +9,11 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.shared.SharedStats;
+import dev.llmbulkhead.shared.SharedTerms;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +30,21 @@ final class Fleet implements AutoCloseable {
 
   final String name = UUID.randomUUID().toString();
   private final List<LlmBulkhead> replicas = new ArrayList<>();
+  private final List<BareGate> gates = new ArrayList<>();
+
+  Fleet() {
+    assertThat(Logged.about(name)).isEmpty();
+  }
+
+  BareGate bare(RedisLimits store, SharedTerms.Allowance... allowances) {
+    return bare(store, new SharedTerms(Limits.of(1), List.of(allowances)));
+  }
+
+  BareGate bare(RedisLimits store, SharedTerms terms) {
+    gates.add(new BareGate(store, name, terms));
+    gates.getLast().await(SharedState.CONNECTED);
+    return gates.getLast();
+  }
 
   /** Builds a replica, whether or not it reaches the server. */
   LlmBulkhead start(RedisLimits store, int slots, UnaryOperator<BulkheadBuilder> settings) {
@@ -111,5 +128,6 @@ final class Fleet implements AutoCloseable {
   @Override
   public void close() {
     replicas.forEach(LlmBulkhead::close);
+    gates.forEach(bare -> bare.gate.close());
   }
 }

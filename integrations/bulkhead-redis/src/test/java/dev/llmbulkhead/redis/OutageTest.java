@@ -227,18 +227,21 @@ class OutageTest {
   }
 
   @Test
-  void aReplicaThatNeverReachedTheServerRefusesUntilItDoes() {
+  void aReplicaThatNeverReachedTheServerServesACautiousShareAndSaysSo() {
     server.kill();
-    LlmBulkhead replica = fleet.start(store, 4, builder -> builder.fairQueue(4));
-    LlmBulkhead lenient = fleet.start(store.withOutagePolicy(OutagePolicy.ALLOW_ALL), 4, b -> b);
+    LlmBulkhead replica = fleet.start(store, 16, requests(Quota.settled(), 80));
+    LlmBulkhead oneOfTwo =
+        fleet.start(store.withAssumedReplicas(2), 16, requests(Quota.settled(), 80));
 
     assertThat(shared(replica).state()).isEqualTo(NEVER_CONNECTED);
+    assertThat(takeAll(replica, 1)).hasSize(16 / 8);
     assertThat(refusal(replica, 1).constraint()).contains(Constraint.SHARED_OUTAGE);
-    take(lenient, 1);
+    assertThat(spendAll(oneOfTwo)).isEqualTo(80 / 2);
+    assertThat(Logged.about(fleet.name).getFirst()).contains("WARNING", "1/8 of each limit");
 
     server.startEmpty();
-    fleet.awaitTotals(1, 0);
-    assertThat(takeAll(replica, 1)).hasSize(3);
+    fleet.awaitTotals(2, 0);
+    assertThat(spendAll(replica)).isEqualTo(80 - 2 - 40);
   }
 
   @Test

@@ -21,10 +21,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
-import java.util.logging.Handler;
-import java.util.logging.Level;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -33,9 +29,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** How replicas come to agree on their limits. */
 @ExtendWith(NeedsServer.class)
 class RevisionsTest {
-  private static final Logger LOGGER = Logger.getLogger("dev.llmbulkhead");
-  private static final List<String> WARNINGS = new CopyOnWriteArrayList<>();
-
   @AutoClose private static Server server;
   private static RedisLimits store;
 
@@ -45,25 +38,24 @@ class RevisionsTest {
   static void startServer() {
     server = new Server();
     store = RedisLimits.of(server.client()).withTimeout(Fleet.NEVER_LATE);
-    LOGGER.addHandler(
-        new Handler() {
-          @Override
-          public void publish(LogRecord entry) {
-            if (entry.getLevel().equals(Level.WARNING)) {
-              WARNINGS.add(entry.getMessage());
-            }
-          }
-
-          @Override
-          public void flush() {}
-
-          @Override
-          public void close() {}
-        });
   }
 
   private List<String> warnings() {
-    return WARNINGS.stream().filter(text -> text.contains(fleet.name)).toList();
+    return Logged.about(fleet.name).stream().filter(line -> line.startsWith("WARNING")).toList();
+  }
+
+  /** Starts a replica whose lease, and so its grace for others, is short. */
+  private LlmBulkhead deploy(int slots) {
+    return fleet.join(store.withLease(Duration.ofMillis(750)), slots, builder -> builder);
+  }
+
+  private static void operatorSets(LlmBulkhead replica, int slots) {
+    assertThat(replica.applyLimits(replica.limits().nextRevision().withMaxConcurrent(slots)))
+        .isTrue();
+  }
+
+  private static void awaitSlots(LlmBulkhead replica, int slots) {
+    Eventually.holds(slots + " slots", () -> replica.limits().maxConcurrent() == slots);
   }
 
   private static void awaitLimits(LlmBulkhead replica, Limits limits) {
@@ -111,15 +103,68 @@ class RevisionsTest {
   }
 
   @Test
-  void atEqualRevisionsTheServerWinsWithAWarning() {
-    LlmBulkhead first = fleet.join(store, 2, builder -> builder);
+  void aChangedConfigurationAppliesOverAnOperatorsChanges() {
+    LlmBulkhead old = deploy(2);
+    operatorSets(old, 3);
+    operatorSets(old, 4);
 
-    LlmBulkhead second = fleet.join(store, 50, builder -> builder);
+    LlmBulkhead redeployed = deploy(9);
 
-    awaitLimits(second, first.limits());
-    assertThat(takeAll(second, 1)).hasSize(2);
-    Eventually.holds("a warning", () -> !warnings().isEmpty());
-    assertThat(warnings()).singleElement().asString().contains("raise initialRevision");
+    assertThat(redeployed.limits()).isEqualTo(Limits.of(9).withRevision(3));
+    awaitSlots(old, 9);
+    assertThat(takeAll(old, 1)).hasSize(9);
+    assertThat(Logged.about(fleet.name))
+        .singleElement()
+        .asString()
+        .contains("changed configuration");
+  }
+
+  @Test
+  void anUnchangedRestartKeepsAnOperatorsChange() {
+    LlmBulkhead before = deploy(2);
+    operatorSets(before, 3);
+    before.close();
+
+    assertThat(deploy(2).limits().maxConcurrent()).isEqualTo(3);
+    assertThat(Logged.about(fleet.name)).singleElement().asString().contains("unchanged");
+  }
+
+  @Test
+  void anOldReplicaThatRestartsDuringADeployChangesNothingUntilTheNewOnesAreRolledBack() {
+    deploy(2).close();
+    LlmBulkhead redeployed = fleet.join(store, 9, builder -> builder);
+    operatorSets(redeployed, 8);
+
+    LlmBulkhead restarted = deploy(2);
+    assertThat(restarted.limits().maxConcurrent()).isEqualTo(8);
+    assertThat(Logged.about(fleet.name).getLast()).contains("follows a newer configuration");
+
+    redeployed.close();
+    awaitSlots(restarted, 2);
+    assertThat(deploy(9).limits().maxConcurrent()).isEqualTo(9);
+  }
+
+  @Test
+  void replicasThatOutliveACanaryGoBackToTheirConfiguration() {
+    LlmBulkhead survivor = deploy(2);
+    LlmBulkhead canary = deploy(9);
+    awaitSlots(survivor, 9);
+
+    canary.close();
+
+    awaitSlots(survivor, 2);
+  }
+
+  @Test
+  void aNewReplicaThatRestartsBesideOldOnesKeepsAnOperatorsChange() {
+    LlmBulkhead survivor = fleet.join(store, 2, builder -> builder);
+    LlmBulkhead redeployed = fleet.join(store, 9, builder -> builder);
+    operatorSets(redeployed, 8);
+
+    redeployed.close();
+    Fleet.awaitTotals(survivor, 1, 0, 0);
+
+    assertThat(deploy(9).limits().maxConcurrent()).isEqualTo(8);
   }
 
   @Test

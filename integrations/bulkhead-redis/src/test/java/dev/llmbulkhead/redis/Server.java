@@ -4,6 +4,8 @@ import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
+import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.SocketAddressResolver;
 import java.net.InetAddress;
@@ -13,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -33,6 +36,8 @@ final class Server implements AutoCloseable {
 
   final List<Node> nodes = new ArrayList<>();
   private final List<AbstractRedisClient> clients = new CopyOnWriteArrayList<>();
+
+  private RedisClusterCommands<byte[], byte[]> commands;
 
   Server() {
     if (!CLUSTER) {
@@ -91,6 +96,19 @@ final class Server implements AutoCloseable {
   /** Sends an inline command to every node, and returns the replies one after the other. */
   String say(String inline) {
     return nodes.stream().map(node -> node.say(inline)).collect(Collectors.joining());
+  }
+
+  /** Runs commands whose arguments or replies are not text. */
+  synchronized <T> T with(Function<RedisClusterCommands<byte[], byte[]>, T> use) {
+    if (commands == null) {
+      commands =
+          switch (client()) {
+            case RedisClusterClient cluster -> cluster.connect(ByteArrayCodec.INSTANCE).sync();
+            case AbstractRedisClient single ->
+                ((RedisClient) single).connect(ByteArrayCodec.INSTANCE).sync();
+          };
+    }
+    return use.apply(commands);
   }
 
   void freeze() {
