@@ -134,6 +134,11 @@
       </dependency>
       <dependency>
         <groupId>tools.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
+        <version>3.1.7</version>
+      </dependency>
+      <dependency>
+        <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>3.1.7</version>
       </dependency>

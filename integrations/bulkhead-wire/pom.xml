@@ -13,6 +13,10 @@
   <artifactId>bulkhead-wire</artifactId>
   <description>Reads the requests, replies and rate-limit headers of LLM providers.</description>
 
+  <properties>
+    <main.release>21</main.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
@@ -20,7 +24,7 @@
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
+      <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -8,7 +8,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.wire {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead;
-  requires tools.jackson.databind;
+  requires tools.jackson.core;
 
   exports dev.llmbulkhead.wire;
 }

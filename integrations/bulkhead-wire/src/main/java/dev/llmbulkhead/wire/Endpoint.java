@@ -1,13 +1,13 @@
 package dev.llmbulkhead.wire;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.dialect.Dialect;
 import dev.llmbulkhead.wire.feedback.Provider;
+import dev.llmbulkhead.wire.json.BoundedTree;
 import dev.llmbulkhead.wire.json.JsonObject;
-import dev.llmbulkhead.wire.json.JsonText;
+import dev.llmbulkhead.wire.json.Omissions;
 import java.net.URI;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Endpoint {
-  /** The largest body that is read: 128 MiB, which is more than any provider takes. */
+  /** More than any provider takes, 128 MiB: a bound for a gateway that holds bodies in memory. */
   public static final int MAX_BODY_BYTES = 128 << 20;
 
   private static final int BYTES_PER_TOKEN = 4;
@@ -75,37 +75,24 @@ public final class Endpoint {
    * Reads a request's JSON body. Every field counts towards the dedup key, known or not; the URL
    * and the credentials do not, so put those in the dedup scope.
    *
-   * @throws UnreadableBodyException if the body is not a JSON object, is larger than {@link
-   *     #MAX_BODY_BYTES}, is nested more than 128 deep, or has more than 4,000,000 names and values
+   * @throws UnreadableBodyException if the body is not one JSON object
    */
   public WireRequest read(byte[] body) {
-    if (body.length > MAX_BODY_BYTES) {
-      throw unreadable("is " + body.length + " bytes, but must be at most " + MAX_BODY_BYTES);
-    }
-    JsonObject json;
-    try {
-      json = JsonText.read(body);
-    } catch (IllegalArgumentException e) {
-      throw unreadable(requireNonNull(e.getMessage()));
-    }
-    Dialect dialect = format.dialect();
-    LlmRequest.Builder request = builder(json.text("model"));
-    try {
-      dialect.movePrompt(json, request);
-      boolean streams = alwaysStreams || dialect.streams(json);
-      return new WireRequest(this, request.params(json).build(), streams, true);
-    } catch (IllegalArgumentException e) {
-      throw unreadable("cannot be described: " + e.getMessage());
-    }
+    return readerOf(body).finishStrictly();
   }
 
   /** Like {@link #read}, but a body that cannot be read is {@linkplain #estimate estimated}. */
   public WireRequest readOrEstimate(byte[] body) {
-    try {
-      return read(body);
-    } catch (UnreadableBodyException e) {
-      return estimate(body.length);
-    }
+    return readerOf(body).finish();
+  }
+
+  /**
+   * Starts to read a body that is not in memory as a whole.
+   *
+   * @param bodyBytes the body's length, or a negative one if it is not known
+   */
+  public RequestReader newReader(long bodyBytes) {
+    return new RequestReader(this, bodyBytes);
   }
 
   /**
@@ -115,13 +102,40 @@ public final class Endpoint {
    * @param bodyBytes the body's length; a negative one, for "unknown", counts as 0
    */
   public WireRequest estimate(long bodyBytes) {
+    return estimate(bodyBytes, "");
+  }
+
+  WireRequest estimate(long bodyBytes, String modelInBody) {
     long tokens = Math.clamp(Math.ceilDiv(bodyBytes, BYTES_PER_TOKEN), 0, JsonObject.MAX_COUNT);
-    // A parameter that cannot be keyed keeps bodies of one size from passing for each other.
-    LlmRequest.Builder request = builder("").extraInputTokens(tokens).param("unread", new Object());
-    if (format == WireFormat.OPENAI_EMBEDDINGS) {
-      request.maxTokens(0);
+    LlmRequest request = WireRequest.unkeyed(builder(modelInBody)).extraInputTokens(tokens).build();
+    return new WireRequest(this, format.dialect(), request, alwaysStreams, false);
+  }
+
+  WireRequest describe(BoundedTree body) {
+    JsonObject json = body.root();
+    Dialect dialect = format.dialect().forBody(json);
+    LlmRequest.Builder builder = builder(json.text("model"));
+    try {
+      dialect.movePrompt(json, builder);
+      LlmRequest kept = builder.params(json).build();
+      LlmRequest request = body.omissions().map(rest -> with(kept, rest)).orElse(kept);
+      return new WireRequest(this, dialect, request, alwaysStreams || dialect.streams(json), true);
+    } catch (IllegalArgumentException e) {
+      throw unreadable("cannot be described: " + e.getMessage());
     }
-    return new WireRequest(this, request.build(), alwaysStreams, false);
+  }
+
+  private static LlmRequest with(LlmRequest kept, Omissions rest) {
+    return kept.toBuilder()
+        .extraInputTokens(Math.min(kept.extraInputTokens() + rest.tokens(), JsonObject.MAX_COUNT))
+        .param("llm-bulkhead-omitted", rest.digest())
+        .build();
+  }
+
+  private RequestReader readerOf(byte[] body) {
+    RequestReader reader = newReader(body.length);
+    reader.write(body);
+    return reader;
   }
 
   Provider provider() {
@@ -130,14 +144,16 @@ public final class Endpoint {
 
   private LlmRequest.Builder builder(String modelInBody) {
     String name = requireNonNullElse(model, modelInBody);
-    return isModelName(name) ? LlmRequest.builder().model(name) : LlmRequest.builder();
+    LlmRequest.Builder request =
+        format.generates() ? LlmRequest.builder() : LlmRequest.builder().maxTokens(0);
+    return isModelName(name) ? request.model(name) : request;
   }
 
   private static boolean isModelName(String name) {
     return name.length() <= MAX_MODEL_CHARS && !name.isBlank();
   }
 
-  private UnreadableBodyException unreadable(String fault) {
+  UnreadableBodyException unreadable(String fault) {
     return new UnreadableBodyException("the " + format + " request body " + fault);
   }
 

@@ -14,6 +14,7 @@ import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -41,12 +42,19 @@ public final class ReplyReader implements AutoCloseable {
   private @Nullable String error;
   private boolean closed;
 
-  ReplyReader(Dialect dialect, int status, FeedbackQueue feedback) {
+  ReplyReader(
+      Dialect dialect,
+      int status,
+      Map<String, ? extends List<String>> headers,
+      FeedbackQueue feedback) {
     this.dialect = dialect;
     this.succeeded = status < 300;
     this.feedback = feedback;
     this.body =
         new BodyDecoder(succeeded ? dialect.replyParts() : Selection.EVERYTHING, new Listener());
+    if (succeeded) {
+      dialect.readHeaders(headers, progress);
+    }
   }
 
   /** Reads more of the body. */
@@ -68,6 +76,10 @@ public final class ReplyReader implements AutoCloseable {
 
   /** Reads the buffer's remaining bytes, and leaves its position where it is. */
   public synchronized void accept(ByteBuffer buffer) {
+    if (buffer.hasArray()) {
+      accept(buffer.array(), buffer.arrayOffset() + buffer.position(), buffer.remaining());
+      return;
+    }
     byte[] copy = new byte[Math.min(buffer.remaining(), COPY_BYTES)];
     for (int at = buffer.position(); at < buffer.limit(); ) {
       int length = Math.min(copy.length, buffer.limit() - at);

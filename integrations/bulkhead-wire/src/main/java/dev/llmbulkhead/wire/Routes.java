@@ -1,47 +1,36 @@
 package dev.llmbulkhead.wire;
 
 import dev.llmbulkhead.wire.feedback.Provider;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Tells endpoints by the end of their path, since the same API sits under many prefixes. */
 final class Routes {
-  private static final Map<String, WireFormat> BY_ENDING =
-      Map.of(
-          "/completions", WireFormat.OPENAI_CHAT,
-          "/responses", WireFormat.OPENAI_RESPONSES,
-          "/responses/compact", WireFormat.OPENAI_RESPONSES,
-          "/embeddings", WireFormat.OPENAI_EMBEDDINGS,
-          "/api/embed", WireFormat.OPENAI_EMBEDDINGS,
-          "/v1/messages", WireFormat.ANTHROPIC_MESSAGES,
-          "/api/chat", WireFormat.OLLAMA,
-          "/api/generate", WireFormat.OLLAMA);
-
   private static final Pattern AZURE = Pattern.compile("/openai/deployments/([^/]+)/");
-  private static final Pattern GOOGLE =
-      Pattern.compile(
-          "/([^/]+):(generateContent|streamGenerateContent|rawPredict|streamRawPredict)$");
+  private static final Pattern GOOGLE = Pattern.compile("/([^/]+):(\\w+)$");
 
   /** Once decoded, the ARN of a model has slashes of its own. */
   private static final Pattern BEDROCK =
       Pattern.compile(
           "/model/(.{1,2048})/(converse|converse-stream|invoke|invoke-with-response-stream)$");
 
+  /** Words that any service might end a path with count only where they are the whole of it. */
+  private static final Pattern AT_THE_ROOT = Pattern.compile("(?:/v\\d+)?/\\w+");
+
   private Routes() {}
 
-  /** Returns the endpoint at a decoded path, or null if a call there generates nothing. */
+  /** Returns the endpoint at a decoded path, or null if a call there runs no model. */
   static @Nullable Endpoint find(String host, String fullPath) {
     String path = fullPath.endsWith("/") ? fullPath.substring(0, fullPath.length() - 1) : fullPath;
-    for (Map.Entry<String, WireFormat> route : BY_ENDING.entrySet()) {
-      if (path.endsWith(route.getKey())) {
-        WireFormat format = route.getValue();
-        Matcher azure = AZURE.matcher(path);
-        return azure.find()
-            ? new Endpoint(format, Provider.AZURE, azure.group(1), false)
-            : new Endpoint(format, Provider.ofHost(host, format.usualProvider()), null, false);
-      }
+    String last = path.substring(path.lastIndexOf('/') + 1);
+    WireFormat format = formatAt(path, last);
+    if (format != null) {
+      Matcher azure = path.contains("/deployments/") ? AZURE.matcher(path) : null;
+      boolean streams = last.equals("generate_stream");
+      return azure != null && azure.find()
+          ? new Endpoint(format, Provider.AZURE, azure.group(1), streams)
+          : new Endpoint(format, Provider.ofHost(host, format.usualProvider()), null, streams);
     }
     Matcher google = GOOGLE.matcher(path);
     if (google.find()) {
@@ -51,23 +40,67 @@ final class Routes {
     return bedrock.find() ? bedrock(bedrock.group(1), bedrock.group(2)) : null;
   }
 
-  private static @Nullable Endpoint google(String path, String model, String verb) {
-    boolean streams = verb.startsWith("stream");
-    if (verb.endsWith("Content")) {
-      return new Endpoint(WireFormat.GEMINI, Provider.GEMINI, model, streams);
-    }
-    return path.contains("/publishers/anthropic/") && !model.equals("count-tokens")
-        ? new Endpoint(WireFormat.ANTHROPIC_MESSAGES, Provider.ANTHROPIC, model, streams)
-        : null;
+  private static @Nullable WireFormat formatAt(String path, String last) {
+    return switch (last) {
+      case "completions" -> WireFormat.OPENAI_CHAT;
+      case "responses" -> WireFormat.OPENAI_RESPONSES;
+      case "compact" -> path.endsWith("/responses/compact") ? WireFormat.OPENAI_RESPONSES : null;
+      case "embeddings" -> WireFormat.OPENAI_EMBEDDINGS;
+      case "messages" -> path.endsWith("/v1/messages") ? WireFormat.ANTHROPIC_MESSAGES : null;
+      case "completion", "infill", "generate_stream" -> WireFormat.OTHER;
+      case "embedding", "rerank", "reranking" -> WireFormat.OTHER_EMBEDDINGS;
+      case "chat", "generate" -> ollamaOrAtTheRoot(path, last, WireFormat.OLLAMA, WireFormat.OTHER);
+      case "embed" ->
+          ollamaOrAtTheRoot(path, last, WireFormat.OPENAI_EMBEDDINGS, WireFormat.OTHER_EMBEDDINGS);
+      default -> null;
+    };
   }
 
-  private static @Nullable Endpoint bedrock(String model, String verb) {
-    boolean streams = verb.endsWith("stream");
-    if (verb.startsWith("converse")) {
-      return new Endpoint(WireFormat.BEDROCK_CONVERSE, Provider.BEDROCK, model, streams);
+  private static @Nullable WireFormat ollamaOrAtTheRoot(
+      String path, String last, WireFormat ollamas, WireFormat other) {
+    if (path.endsWith("/api/" + last)) {
+      return ollamas;
     }
-    return model.contains("anthropic.")
-        ? new Endpoint(WireFormat.ANTHROPIC_MESSAGES, Provider.BEDROCK, model, streams)
-        : null;
+    return AT_THE_ROOT.matcher(path).matches() ? other : null;
+  }
+
+  private static @Nullable Endpoint google(String path, String model, String verb) {
+    WireFormat format =
+        switch (verb) {
+          case "generateContent", "streamGenerateContent" -> WireFormat.GEMINI;
+          case "embedContent", "batchEmbedContents" -> WireFormat.OTHER_EMBEDDINGS;
+          case "predict" -> embeds(model) ? WireFormat.OTHER_EMBEDDINGS : null;
+          case "rawPredict", "streamRawPredict" -> partnersFormat(path, model);
+          default -> null;
+        };
+    if (format == null) {
+      return null;
+    }
+    boolean claude = format == WireFormat.ANTHROPIC_MESSAGES;
+    return new Endpoint(
+        format, claude ? Provider.ANTHROPIC : Provider.GEMINI, model, verb.startsWith("stream"));
+  }
+
+  private static @Nullable WireFormat partnersFormat(String path, String model) {
+    if (path.contains("/publishers/anthropic/")) {
+      return model.equals("count-tokens") ? null : WireFormat.ANTHROPIC_MESSAGES;
+    }
+    return path.contains("/publishers/mistralai/") ? WireFormat.OPENAI_CHAT : ownFormat(model);
+  }
+
+  private static Endpoint bedrock(String model, String verb) {
+    WireFormat format =
+        verb.startsWith("converse")
+            ? WireFormat.BEDROCK_CONVERSE
+            : model.contains("anthropic.") ? WireFormat.ANTHROPIC_MESSAGES : ownFormat(model);
+    return new Endpoint(format, Provider.BEDROCK, model, verb.endsWith("stream"));
+  }
+
+  private static WireFormat ownFormat(String model) {
+    return embeds(model) ? WireFormat.OTHER_EMBEDDINGS : WireFormat.OTHER;
+  }
+
+  private static boolean embeds(String model) {
+    return model.contains("embed") || model.contains("rerank");
   }
 }

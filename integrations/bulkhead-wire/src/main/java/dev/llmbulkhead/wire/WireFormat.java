@@ -1,6 +1,7 @@
 package dev.llmbulkhead.wire;
 
 import dev.llmbulkhead.wire.dialect.AnthropicMessages;
+import dev.llmbulkhead.wire.dialect.AnyModel;
 import dev.llmbulkhead.wire.dialect.BedrockConverse;
 import dev.llmbulkhead.wire.dialect.Dialect;
 import dev.llmbulkhead.wire.dialect.Gemini;
@@ -25,7 +26,15 @@ public enum WireFormat {
   /** Bedrock's Converse. */
   BEDROCK_CONVERSE,
   /** Ollama's own chat and generate. */
-  OLLAMA;
+  OLLAMA,
+  /** A model's own format, as on Bedrock's InvokeModel or llama.cpp, read by its usual names. */
+  OTHER,
+  /** Like {@link #OTHER}, for embeddings and reranking, which generate nothing. */
+  OTHER_EMBEDDINGS;
+
+  boolean generates() {
+    return this != OPENAI_EMBEDDINGS && this != OTHER_EMBEDDINGS;
+  }
 
   Dialect dialect() {
     return switch (this) {
@@ -36,12 +45,14 @@ public enum WireFormat {
       case GEMINI -> new Gemini();
       case BEDROCK_CONVERSE -> new BedrockConverse();
       case OLLAMA -> new Ollama();
+      case OTHER, OTHER_EMBEDDINGS -> new AnyModel();
     };
   }
 
   Provider usualProvider() {
     return switch (this) {
-      case OPENAI_CHAT, OPENAI_RESPONSES, OPENAI_EMBEDDINGS, OLLAMA -> Provider.OPENAI;
+      case OPENAI_CHAT, OPENAI_RESPONSES, OPENAI_EMBEDDINGS, OLLAMA, OTHER, OTHER_EMBEDDINGS ->
+          Provider.OPENAI;
       case ANTHROPIC_MESSAGES -> Provider.ANTHROPIC;
       case GEMINI -> Provider.GEMINI;
       case BEDROCK_CONVERSE -> Provider.BEDROCK;

@@ -2,6 +2,7 @@ package dev.llmbulkhead.wire;
 
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.wire.dialect.Dialect;
 import dev.llmbulkhead.wire.feedback.FeedbackQueue;
 import java.util.List;
 import java.util.Map;
@@ -9,12 +10,15 @@ import java.util.Map;
 /** A request as an {@link Endpoint} read it. Immutable, so it serves any number of attempts. */
 public final class WireRequest {
   private final Endpoint endpoint;
+  private final Dialect dialect;
   private final LlmRequest request;
   private final boolean streams;
   private final boolean parsed;
 
-  WireRequest(Endpoint endpoint, LlmRequest request, boolean streams, boolean parsed) {
+  WireRequest(
+      Endpoint endpoint, Dialect dialect, LlmRequest request, boolean streams, boolean parsed) {
     this.endpoint = endpoint;
+    this.dialect = dialect;
     this.request = request;
     this.streams = streams;
     this.parsed = parsed;
@@ -41,6 +45,23 @@ public final class WireRequest {
   }
 
   /**
+   * Returns a copy that holds the model, the cap and the choices but no text, for a call that may
+   * wait long. Admit it with the reservation that was estimated for this one. The default key never
+   * deduplicates it.
+   */
+  public WireRequest withoutPrompt() {
+    LlmRequest.Builder bare = unkeyed(LlmRequest.builder()).choices(request.choices());
+    request.model().ifPresent(bare::model);
+    request.maxTokens().ifPresent(bare::maxTokens);
+    return new WireRequest(endpoint, dialect, bare.build(), streams, parsed);
+  }
+
+  /** A parameter that cannot be keyed keeps requests with no text from passing for each other. */
+  static LlmRequest.Builder unkeyed(LlmRequest.Builder request) {
+    return request.param("unread", new Object());
+  }
+
+  /**
    * Starts to read a reply whose headers have arrived.
    *
    * @param headers with names in any case; empty if the client does not show them
@@ -48,7 +69,7 @@ public final class WireRequest {
   public ReplyReader readReply(int status, Map<String, ? extends List<String>> headers) {
     FeedbackQueue feedback =
         new FeedbackQueue(endpoint.provider(), request.model().orElse(""), status, headers);
-    return new ReplyReader(endpoint.format().dialect(), status, feedback);
+    return new ReplyReader(dialect, status, headers, feedback);
   }
 
   /** Returns all the feedback of a reply that is already at hand, such as an error. */

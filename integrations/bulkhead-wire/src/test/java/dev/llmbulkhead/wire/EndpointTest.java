@@ -34,6 +34,19 @@ class EndpointTest {
     "/model/arn%3Aaws%3Aprofile%2Fabc/converse-stream, BEDROCK_CONVERSE, arn:aws:profile/abc, true",
     "/model/anthropic.claude/invoke-with-response-stream, ANTHROPIC_MESSAGES, anthropic.claude,"
         + " true",
+    "/model/arn%3Aaws%3Aprofile%2Fabc/invoke, OTHER, arn:aws:profile/abc, false",
+    "/model/amazon.nova-pro-v1%3A0/invoke-with-response-stream, OTHER, amazon.nova-pro-v1:0, true",
+    "/model/amazon.titan-embed-text/invoke, OTHER_EMBEDDINGS, amazon.titan-embed-text, false",
+    "/v1/publishers/mistralai/models/codestral:streamRawPredict, OPENAI_CHAT, codestral, true",
+    "/v1/publishers/ai21/models/jamba:rawPredict, OTHER, jamba, false",
+    "/v1beta/models/gemini-embedding:embedContent, OTHER_EMBEDDINGS, gemini-embedding, false",
+    "/v1beta/models/e:batchEmbedContents, OTHER_EMBEDDINGS, e, false",
+    "/v1/publishers/google/models/text-embedding:predict, OTHER_EMBEDDINGS, text-embedding, false",
+    "/completion, OTHER, body, false",
+    "/generate_stream, OTHER, body, true",
+    "/v2/chat, OTHER, body, false",
+    "/v1/rerank, OTHER_EMBEDDINGS, body, false",
+    "/beta/chat/completions, OPENAI_CHAT, body, false",
     "/api/chat, OLLAMA, body, true",
     "/api/embed, OPENAI_EMBEDDINGS, body, false"
   })
@@ -59,6 +72,9 @@ class EndpointTest {
         "/v1beta/models/gemini-3:countTokens",
         "/v1/publishers/anthropic/models/count-tokens:rawPredict",
         "/model/m/count-tokens",
+        "/v1/models/fraud:predict",
+        "/reports/7/generate",
+        "/api/pull",
         "/v1/files?next=/v1/messages",
         "/",
         "",
@@ -95,22 +111,6 @@ class EndpointTest {
   }
 
   @Test
-  void depthIsLimited() {
-    assertThat(CHAT.read(nested(128)).parsed()).isTrue();
-    assertThatThrownBy(() -> CHAT.read(nested(129))).hasMessageContaining("more than 128 deep");
-    assertThatThrownBy(() -> CHAT.read(nested(1_000_000)))
-        .hasMessageContaining("more than 128 deep");
-  }
-
-  @Test
-  void sizeIsLimited() {
-    assertThatThrownBy(() -> CHAT.read(new byte[Endpoint.MAX_BODY_BYTES + 1]))
-        .hasMessageEndingWith("is 134217729 bytes, but must be at most 134217728");
-    assertThatThrownBy(() -> CHAT.read(json("{'a':[" + "1,".repeat(4_000_000) + "1]}")))
-        .hasMessageEndingWith("has more than 4000000 names and values");
-  }
-
-  @Test
   void unreadableBodyIsEstimatedFromItsSizeAndNeverShared() {
     WireRequest call = CHAT.readOrEstimate(json("x".repeat(401)));
     assertThat(call.parsed()).isFalse();
@@ -119,9 +119,5 @@ class EndpointTest {
     assertThat(CHAT.estimate(-1).request().extraInputTokens()).isZero();
     assertThat(Endpoint.of(WireFormat.OPENAI_EMBEDDINGS).estimate(8).request().maxTokens())
         .isEqualTo(OptionalLong.of(0));
-  }
-
-  private static byte[] nested(int depth) {
-    return json("{'a':" + "[".repeat(depth - 1) + "]".repeat(depth - 1) + "}");
   }
 }

@@ -31,7 +31,10 @@ class MangledInputTest {
           WireFormat.ANTHROPIC_MESSAGES, SampleBodies.ANTHROPIC,
           WireFormat.GEMINI, SampleBodies.GEMINI,
           WireFormat.BEDROCK_CONVERSE, SampleBodies.CONVERSE,
-          WireFormat.OLLAMA, "{'system':'s','prompt':'p','images':['AAAA'],'context':[1]}");
+          WireFormat.OLLAMA, "{'system':'s','prompt':'p','images':['AAAA'],'context':[1]}",
+          WireFormat.OTHER,
+              "{'prompt':['p',1],'n_predict':5,'messages':[{'content':[{'text':'a'}]}]}",
+          WireFormat.OTHER_EMBEDDINGS, "{'requests':[{'content':{'parts':[{'text':'a'}]}}]}");
 
   /** Something for every format to read. */
   private static final String EVENT =

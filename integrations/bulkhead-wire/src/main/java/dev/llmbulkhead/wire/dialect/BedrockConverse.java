@@ -95,13 +95,21 @@ public final class BedrockConverse implements Dialect {
   @Override
   public void read(Skim reply, Progress progress) {
     progress.text(reply.textTokens());
-    JsonObject usage = reply.fields().object("usage");
-    long read = usage.count(usage.keyOr("cacheReadInputTokens", "cacheReadInputTokenCount"));
-    long write = usage.count(usage.keyOr("cacheWriteInputTokens", "cacheWriteInputTokenCount"));
-    progress.usage(
-        usage.count("inputTokens") + read + write, usage.count("outputTokens"), read, write, 0);
+    usage(reply.fields().object("usage"), progress);
     if (reply.fields().has("stopReason")) {
       progress.mayEnd();
     }
+  }
+
+  /** Notes usage under the names of Converse, or of InvokeModel's metrics. */
+  static void usage(JsonObject usage, Progress progress) {
+    long read = count(usage, "cacheReadInputToken");
+    long write = count(usage, "cacheWriteInputToken");
+    progress.usage(
+        count(usage, "inputToken") + read + write, count(usage, "outputToken"), read, write, 0);
+  }
+
+  private static long count(JsonObject usage, String stem) {
+    return usage.isEmpty() ? 0 : usage.count(usage.keyOr(stem + "s", stem + "Count"));
   }
 }

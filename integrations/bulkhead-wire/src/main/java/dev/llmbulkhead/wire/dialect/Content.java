@@ -5,6 +5,7 @@ import dev.llmbulkhead.request.MediaSource;
 import dev.llmbulkhead.request.Message.Role;
 import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.json.JsonObject;
+import dev.llmbulkhead.wire.json.RoughTokens;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -15,10 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class Content {
   /** Members that steer the provider, and that the model never reads. */
   private static final Set<String> UNREAD =
-      Set.of("type", "id", "status", "signature", "cache_control", "media_type", "role");
-
-  /** No word is this long, and no encoded file shorter. */
-  private static final int ENCODED_CHARS = 200;
+      Set.of(
+          "type",
+          "id",
+          "status",
+          "signature",
+          "cache_control",
+          "media_type",
+          "role",
+          "model",
+          "taskType");
 
   private Content() {}
 
@@ -77,7 +84,7 @@ final class Content {
    */
   static void copyReadable(@Nullable Object value, List<Block> blocks) {
     switch (value) {
-      case String text when !looksEncoded(text) -> blocks.add(Block.text(text));
+      case String text when !RoughTokens.looksEncoded(text) -> blocks.add(Block.text(text));
       case List<?> list -> list.forEach(element -> copyReadable(element, blocks));
       case JsonObject object ->
           object.forEach(
@@ -90,15 +97,6 @@ final class Content {
               });
       case null, default -> {}
     }
-  }
-
-  private static boolean looksEncoded(String text) {
-    return text.length() >= ENCODED_CHARS
-        && (text.startsWith("data:")
-            || text.chars()
-                .limit(ENCODED_CHARS)
-                .allMatch(
-                    c -> c < 0x80 && (Character.isLetterOrDigit(c) || "+/-_".indexOf(c) >= 0)));
   }
 
   static Role role(JsonObject message) {

@@ -4,9 +4,16 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
+import java.util.List;
+import java.util.Map;
 
 /** One API's way of writing requests and replies. Implementations hold no state. */
 public interface Dialect {
+  /** Returns the dialect that a request is in, where its path leaves that open. */
+  default Dialect forBody(JsonObject body) {
+    return this;
+  }
+
   /**
    * Moves the prompt from a request's body to the builder.
    *
@@ -22,6 +29,9 @@ public interface Dialect {
 
   /** Returns the parts of a reply, or of one event of a stream, that {@link #read} needs. */
   Selection replyParts();
+
+  /** Notes usage that a successful reply's headers state. */
+  default void readHeaders(Map<String, ? extends List<String>> headers, Progress progress) {}
 
   /** Notes what a reply, or one event of a stream, says. */
   void read(Skim reply, Progress progress);

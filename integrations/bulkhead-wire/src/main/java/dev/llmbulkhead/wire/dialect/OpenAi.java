@@ -64,7 +64,10 @@ final class OpenAi {
 
   /** Takes input without roles: a string, strings, token ids, or lists of token ids. */
   static void rawInput(JsonObject body, String key, LlmRequest.Builder request) {
-    request.extraInputTokens(tokenIds(body.get(key)));
+    long ids = tokenIds(body.get(key));
+    if (ids > 0) {
+      request.extraInputTokens(ids);
+    }
     List<Block> blocks = Content.take(body, key, OpenAi::part);
     if (!blocks.isEmpty()) {
       request.message(new Message(Message.Role.USER, blocks));

@@ -55,6 +55,7 @@ public final class OpenAiChat implements Dialect {
     }
     if (body.has("prompt")) {
       OpenAi.rawInput(body, "prompt", request);
+      OpenAi.rawInput(body, "suffix", request);
       if (body.get("prompt") instanceof List<?> prompts
           && !prompts.isEmpty()
           && !(prompts.getFirst() instanceof Number)) {
@@ -84,7 +85,10 @@ public final class OpenAiChat implements Dialect {
       return new Message(role, blocks);
     }
     Content.takeText(message, "refusal", blocks);
-    Content.takeText(message, message.keyOr("reasoning_content", "reasoning"), blocks);
+    Content.takeText(
+        message,
+        message.keyOr("reasoning_content", message.keyOr("reasoning", "thinking")),
+        blocks);
     for (JsonObject call : message.objects("tool_calls")) {
       blocks.add(call(call.text("id"), call.object(call.keyOr("function", "custom"))));
     }

@@ -13,7 +13,7 @@ public final class OpenAiEmbeddings implements Dialect {
 
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
-    OpenAi.rawInput(body, body.keyOr("input", "prompt"), request.maxTokens(0));
+    OpenAi.rawInput(body, body.keyOr("input", "prompt"), request);
   }
 
   @Override

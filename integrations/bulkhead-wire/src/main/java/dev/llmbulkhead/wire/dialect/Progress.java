@@ -14,6 +14,7 @@ public final class Progress {
   private final JsonObject carried = new JsonObject();
   private TokenUsage stated = NOTHING;
   private boolean textSinceUsage;
+  private boolean statedInAdvance;
   private double uncountedTokens;
   private long uncountedPieces;
   private boolean mayEnd;
@@ -22,7 +23,7 @@ public final class Progress {
 
   /** Notes generated text. An event's text must be noted before its usage, which covers it. */
   void text(double tokens) {
-    if (tokens > 0) {
+    if (tokens > 0 && !statedInAdvance) {
       textSinceUsage = true;
       uncountedTokens += tokens;
       uncountedPieces++;
@@ -45,6 +46,11 @@ public final class Progress {
     long write = Math.min(latest(cacheWrite, stated.cacheWrite()), in - read);
     stated =
         new TokenUsage(in, out, read, write, Math.min(latest(reasoning, stated.reasoning()), out));
+  }
+
+  /** Notes that the figures so far are those of the whole reply, whose text is yet to come. */
+  void coversAllText() {
+    statedInAdvance = true;
   }
 
   /** Returns an update's input, or the one stated before if the update has none. */

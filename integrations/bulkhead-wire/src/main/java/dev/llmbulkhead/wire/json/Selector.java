@@ -15,11 +15,6 @@ final class Selector {
 
   private static final int TOKEN_OVERHEAD = 32;
 
-  // Tokens for each char, by the length of its UTF-8. They serve only until real usage arrives.
-  private static final double ONE_BYTE_TOKENS = 0.25;
-  private static final double TWO_BYTE_TOKENS = 0.35;
-  private static final double THREE_BYTE_TOKENS = 0.7;
-
   private final ArrayDeque<Selection> open = new ArrayDeque<>();
   private final Selection root;
 
@@ -55,7 +50,7 @@ final class Selector {
     } else if (token.isStructStart()) {
       open.push(next);
     } else if (token == JsonToken.VALUE_STRING && next.use == Selection.Use.WEIGH) {
-      textTokens += weigh(parser.getString()) + (double) clipped * ONE_BYTE_TOKENS;
+      textTokens += RoughTokens.in(parser.getString()) + (double) clipped * RoughTokens.PER_BYTE;
     }
     return null;
   }
@@ -90,14 +85,5 @@ final class Selector {
       }
       kept = null;
     }
-  }
-
-  private static double weigh(String text) {
-    double tokens = 0;
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      tokens += c < 0x80 ? ONE_BYTE_TOKENS : c < 0x800 ? TWO_BYTE_TOKENS : THREE_BYTE_TOKENS;
-    }
-    return tokens;
   }
 }

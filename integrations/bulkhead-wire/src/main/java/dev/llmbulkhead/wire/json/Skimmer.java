@@ -18,6 +18,8 @@ import tools.jackson.core.util.JsonRecyclerPools;
  * Selection} names, in bounded memory. After bad JSON it is of no further use.
  */
 public final class Skimmer {
+  private static final int MAX_STRING_BYTES = 8192;
+
   // Names are not canonicalised, as that table would grow with the stream. Buffers are not pooled,
   // as a stream holds them for long and may be dropped at any point.
   private static final JsonFactory FACTORY =
@@ -26,9 +28,7 @@ public final class Skimmer {
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
           .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxStringLength(4 * StringClipper.MAX_STRING_BYTES)
-                  .build())
+              StreamReadConstraints.builder().maxStringLength(4 * MAX_STRING_BYTES).build())
           .build();
 
   // For short objects that are at hand. Its table of names is shared, and so takes only short ones.
@@ -38,12 +38,12 @@ public final class Skimmer {
           .streamReadConstraints(StreamReadConstraints.builder().maxNameLength(128).build())
           .build();
 
-  private final JsonParser parser =
-      FACTORY.createNonBlockingByteArrayParser(ObjectReadContext.empty());
-  private final StringClipper clipper = new StringClipper();
+  private final StringClipper clipper =
+      new StringClipper(MAX_STRING_BYTES, 0, (bytes, from, to) -> {});
   private final Selection selection;
   private final Selector selector;
   private final Consumer<Skim> listener;
+  private @Nullable JsonParser pausing;
   private boolean broken;
 
   /** Creates a skimmer that tells {@code listener} of each object as it closes. */
@@ -67,7 +67,7 @@ public final class Skimmer {
    * the one that can pause. If they are anything else, this returns false and nothing was read.
    */
   public boolean acceptWhole(byte[] bytes, int from, int to) {
-    boolean fits = to - from <= StringClipper.MAX_STRING_BYTES && bytes[from] == '{';
+    boolean fits = to - from <= MAX_STRING_BYTES && bytes[from] == '{';
     Skim skim = fits && !broken && !isOpen() ? skimWhole(bytes, from, to) : null;
     if (skim != null) {
       listener.accept(skim);
@@ -89,6 +89,10 @@ public final class Skimmer {
     if (broken || from == to) {
       return;
     }
+    if (pausing == null) {
+      pausing = FACTORY.createNonBlockingByteArrayParser(ObjectReadContext.empty());
+    }
+    JsonParser parser = pausing;
     ((ByteArrayFeeder) parser.nonBlockingInputFeeder()).feedInput(bytes, from, to);
     for (JsonToken token; !broken && (token = parser.nextToken()) != JsonToken.NOT_AVAILABLE; ) {
       Skim skim = selector.take(token, parser, clipper.takeClipped());

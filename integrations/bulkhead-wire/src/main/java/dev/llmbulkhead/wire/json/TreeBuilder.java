@@ -33,6 +33,10 @@ final class TreeBuilder {
     return open.size();
   }
 
+  boolean isInObject() {
+    return open.peek() instanceof JsonObject;
+  }
+
   @Nullable Object value() {
     return root;
   }

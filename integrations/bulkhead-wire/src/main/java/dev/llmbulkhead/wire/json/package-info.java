@@ -1,2 +1,2 @@
-/** JSON on Jackson: whole trees for requests, and chosen parts of replies as they arrive. */
+/** JSON on Jackson: bounded trees for requests, and chosen parts of replies as they arrive. */
 package dev.llmbulkhead.wire.json;
