@@ -32,6 +32,7 @@
         <module>bulkhead-okhttp</module>
         <module>bulkhead-langchain4j</module>
         <module>bulkhead-client-tests</module>
+        <module>bulkhead-redis-client</module>
         <module>bulkhead-redis</module>
         <module>bulkhead-micrometer</module>
         <module>bulkhead-spring-boot-starter</module>

@@ -23,9 +23,9 @@
       <artifactId>bulkhead-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.lettuce</groupId>
-      <artifactId>lettuce-core</artifactId>
-      <version>7.8.0.RELEASE</version>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-redis-client</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>

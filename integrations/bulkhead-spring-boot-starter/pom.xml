@@ -71,8 +71,8 @@
       <artifactId>bulkhead-redis</artifactId>
       <exclusions>
         <exclusion>
-          <groupId>io.lettuce</groupId>
-          <artifactId>lettuce-core</artifactId>
+          <groupId>dev.llmbulkhead</groupId>
+          <artifactId>bulkhead-redis-client</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
