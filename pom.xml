@@ -41,6 +41,7 @@
     <openai.version>4.109.0</openai.version>
     <anthropic.version>3.19.0</anthropic.version>
     <langchain4j.version>1.24.0</langchain4j.version>
+    <spring.version>7.0.10</spring.version>
     <okhttp.version>4.12.0</okhttp.version>
     <format>check</format>
     <format.skip>false</format.skip>
@@ -120,6 +121,11 @@
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-langchain4j</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-spring-web</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

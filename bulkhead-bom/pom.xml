@@ -67,6 +67,11 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-spring-web</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>

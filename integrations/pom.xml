@@ -31,6 +31,7 @@
         <module>bulkhead-anthropic</module>
         <module>bulkhead-okhttp</module>
         <module>bulkhead-langchain4j</module>
+        <module>bulkhead-spring-web</module>
         <module>bulkhead-client-tests</module>
         <module>bulkhead-redis-client</module>
         <module>bulkhead-redis</module>

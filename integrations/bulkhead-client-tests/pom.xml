@@ -45,6 +45,11 @@
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-spring-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-simulator</artifactId>
       <scope>test</scope>
     </dependency>
@@ -76,6 +81,24 @@
       <groupId>dev.langchain4j</groupId>
       <artifactId>langchain4j-open-ai</artifactId>
       <version>${langchain4j.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+      <version>1.3.8</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -13,6 +13,10 @@
   <artifactId>bulkhead-http</artifactId>
   <description>What the adapters for LLM clients share.</description>
 
+  <properties>
+    <main.release>21</main.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
@@ -21,10 +25,6 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-wire</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -2,19 +2,18 @@ import org.jspecify.annotations.NullMarked;
 
 /**
  * What all client adapters share. Users meet {@link dev.llmbulkhead.http.HttpBulkhead}, {@link
- * dev.llmbulkhead.http.Caller} and {@link dev.llmbulkhead.http.Refusals}.
+ * dev.llmbulkhead.http.Caller} and {@link dev.llmbulkhead.http.Refusals}. Authors of adapters start
+ * at {@link dev.llmbulkhead.http.adapter}.
  */
 @NullMarked
 module dev.llmbulkhead.http {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead;
   requires dev.llmbulkhead.wire;
-  requires tools.jackson.databind;
 
   exports dev.llmbulkhead.http;
-  exports dev.llmbulkhead.http.adapter to
+  exports dev.llmbulkhead.http.adapter;
+  exports dev.llmbulkhead.http.sdk to
       dev.llmbulkhead.anthropic,
-      dev.llmbulkhead.httpclient,
-      dev.llmbulkhead.okhttp,
       dev.llmbulkhead.openai;
 }

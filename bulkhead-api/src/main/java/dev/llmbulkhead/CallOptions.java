@@ -24,7 +24,7 @@ public final class CallOptions {
           EnumSet.range(RejectReason.CONCURRENCY_LIMIT, RejectReason.TIMEOUT));
   private static final CallOptions DEFAULTS = new CallOptions(new Draft());
 
-  private final Priority priority;
+  private final @Nullable Priority priority;
   private final @Nullable String admissionClass;
   private final @Nullable String tenant;
   private final @Nullable Duration timeout;
@@ -184,7 +184,11 @@ public final class CallOptions {
 
   /** Returns the priority. */
   public Priority priority() {
-    return priority;
+    return priority == null ? Priority.NORMAL : priority;
+  }
+
+  boolean hasPriority() {
+    return priority != null;
   }
 
   /** Returns the class, if one was named. */
@@ -250,7 +254,7 @@ public final class CallOptions {
   /** Returns what was set, but for the tenant, scope and upstream, which may hold a credential. */
   @Override
   public String toString() {
-    var set = new StringJoiner(", ", "CallOptions[", "]").add("priority=" + priority);
+    var set = new StringJoiner(", ", "CallOptions[", "]").add("priority=" + priority());
     admissionClass().ifPresent(value -> set.add("class=" + value));
     timeout().ifPresent(value -> set.add("timeout=" + value));
     reservation().ifPresent(value -> set.add("reservation=" + value));
@@ -286,7 +290,7 @@ public final class CallOptions {
 
   /** A copy being edited, so that the options' own fields can be final. */
   private static final class Draft {
-    Priority priority = Priority.NORMAL;
+    @Nullable Priority priority;
     @Nullable String admissionClass;
     @Nullable String tenant;
     @Nullable Duration timeout;

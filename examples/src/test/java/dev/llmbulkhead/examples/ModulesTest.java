@@ -76,9 +76,13 @@ class ModulesTest {
   }
 
   @Test
-  void anIntegrationExportsOnlyItsEntryPackage() throws IOException {
+  void anIntegrationExportsOnlyItsEntryPackageAndTheSeamForAdapters() throws IOException {
     assertThat(Source.under("integrations/*").stream().filter(ModulesTest::isPublished))
-        .allSatisfy(source -> assertThat(source.exposed()).containsExactly(source.name()));
+        .allSatisfy(
+            source ->
+                assertThat(source.exposed())
+                    .filteredOn(name -> !name.equals("dev.llmbulkhead.http.adapter"))
+                    .containsExactly(source.name()));
   }
 
   /** Such a name is ambiguous under {@code import module}, and so in every compact source file. */

@@ -7,12 +7,16 @@ import com.anthropic.core.http.HttpClient;
 import com.anthropic.core.http.HttpRequest;
 import com.anthropic.core.http.HttpResponse;
 import dev.llmbulkhead.http.Caller;
-import dev.llmbulkhead.http.adapter.SdkProxy;
-import dev.llmbulkhead.http.adapter.SdkProxy.Origin;
+import dev.llmbulkhead.http.sdk.SdkProxy;
+import dev.llmbulkhead.http.sdk.SdkProxy.Origin;
+import dev.llmbulkhead.http.sdk.SdkRelease;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
-/** Attaches as the SDK's last interceptor, which runs once for each attempt. */
+/**
+ * Attaches as the SDK's last interceptor, which runs once for each attempt, or around the transport
+ * of a release that has no interceptors.
+ */
 final class AnthropicSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
   @Override
   public void attach(ClientOptions.Builder options, Origin origin) {
@@ -20,7 +24,17 @@ final class AnthropicSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
     if (caller != null) {
       options.streamHandlerExecutor(caller.executor(options.build().streamHandlerExecutor()));
     }
-    options.addInterceptor(next -> new GatedClient(next, origin));
+    if (SdkVersion.HAS_INTERCEPTORS) {
+      options.addInterceptor(next -> new ProtectedClient(next, origin, true));
+    } else {
+      HttpClient transport = release().transportOf(options.build(), HttpClient.class);
+      options.httpClient(new ProtectedClient(transport, origin, false));
+    }
+  }
+
+  @Override
+  public SdkRelease release() {
+    return SdkVersion.RELEASE;
   }
 
   @Override
@@ -33,10 +47,11 @@ final class AnthropicSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
     return ((AsyncStreamResponse<?>) asyncStream).onCompleteFuture();
   }
 
-  private record GatedClient(HttpClient next, Origin origin) implements HttpClient {
+  private record ProtectedClient(HttpClient next, Origin origin, boolean passesClose)
+      implements HttpClient {
     @Override
     public HttpResponse execute(HttpRequest request, RequestOptions options) {
-      return origin.gate().send(new AnthropicTransport(next, request, options));
+      return origin.admitter().send(new AnthropicTransport(next, request, options));
     }
 
     @Override
@@ -45,9 +60,12 @@ final class AnthropicSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
       return origin.sendAsync(new AnthropicTransport(next, request, options));
     }
 
+    /** The SDK closes a transport when it collects a copy of a service, while the client lives. */
     @Override
     public void close() {
-      next.close();
+      if (passesClose) {
+        next.close();
+      }
     }
   }
 }

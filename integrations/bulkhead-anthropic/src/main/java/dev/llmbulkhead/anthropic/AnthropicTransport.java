@@ -1,22 +1,28 @@
 package dev.llmbulkhead.anthropic;
 
 import com.anthropic.core.RequestOptions;
+import com.anthropic.core.Timeout;
 import com.anthropic.core.http.Headers;
 import com.anthropic.core.http.HttpClient;
 import com.anthropic.core.http.HttpRequest;
 import com.anthropic.core.http.HttpRequestBody;
 import com.anthropic.core.http.HttpResponse;
+import com.anthropic.core.http.QueryParams;
 import com.anthropic.errors.AnthropicIoException;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
+import dev.llmbulkhead.http.sdk.SdkParts;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt of the SDK, in the types of its HTTP layer. */
@@ -28,9 +34,14 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
 
   AnthropicTransport(HttpClient client, HttpRequest request, RequestOptions options) {
     this.client = client;
-    this.head =
-        new RequestHead(request.method().name(), URI.create(request.url()), map(request.headers()));
-    this.request = request.toBuilder().removeAllHeaders(head.reservedNames()).build();
+    QueryParams query = request.queryParams();
+    URI uri =
+        SdkParts.uri(
+            request.baseUrl(), request.pathSegments(), SdkParts.map(query.keys(), query::values));
+    this.head = new RequestHead(request.method().name(), uri, map(request.headers()));
+    Set<String> reserved = head.reservedNames();
+    this.request =
+        reserved.isEmpty() ? request : request.toBuilder().removeAllHeaders(reserved).build();
     this.options = options;
   }
 
@@ -41,13 +52,22 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
 
   /** The SDK's JSON bodies can all be written twice. */
   @Override
-  public Payload readBody() {
-    HttpRequestBody body = SdkVersion.bodyOf(request);
-    var payload = new Payload(body == null ? 0 : body.contentLength());
-    if (body != null && body.repeatable() && payload.wanted()) {
-      body.writeTo(payload);
+  public void readBody(Payload into) {
+    HttpRequestBody body = SdkVersion.bodyOf(request).orElse(null);
+    into.expect(body == null ? 0 : body.contentLength());
+    if (body != null && body.repeatable()) {
+      body.writeTo(into);
     }
-    return payload;
+  }
+
+  @Override
+  public Optional<Duration> timeout() {
+    return SdkVersion.timeoutOf(options).map(Timeout::request).filter(Duration::isPositive);
+  }
+
+  @Override
+  public Exception timedOut() {
+    return new AnthropicIoException("Request failed", new InterruptedIOException("timeout"));
   }
 
   @Override
@@ -99,7 +119,7 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
   }
 
   private static Map<String, List<String>> map(Headers headers) {
-    return headers.names().stream().collect(Collectors.toMap(name -> name, headers::values));
+    return SdkParts.map(headers.names(), headers::values);
   }
 
   private record Reply(int statusCode, Headers headers, InputStream body) implements HttpResponse {

@@ -4,8 +4,8 @@ import com.anthropic.client.AnthropicClient;
 import com.anthropic.client.AnthropicClientAsync;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.adapter.Gate;
-import dev.llmbulkhead.http.adapter.SdkProxy;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
+import dev.llmbulkhead.http.sdk.SdkProxy;
 
 /**
  * Sends the calls of an anthropic-java client through a bulkhead.
@@ -28,7 +28,8 @@ public final class BulkheadAnthropic {
 
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static AnthropicClient protect(AnthropicClient client, HttpBulkhead bulkhead) {
-    return SdkProxy.of(AnthropicClient.class, client, new AnthropicSdk(), new Gate(bulkhead));
+    return SdkProxy.of(
+        AnthropicClient.class, client, new AnthropicSdk(), new RequestAdmitter(bulkhead));
   }
 
   /** Returns a view of {@code client} whose calls go through {@code bulkhead}. */
@@ -38,6 +39,7 @@ public final class BulkheadAnthropic {
 
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static AnthropicClientAsync protect(AnthropicClientAsync client, HttpBulkhead bulkhead) {
-    return SdkProxy.of(AnthropicClientAsync.class, client, new AnthropicSdk(), new Gate(bulkhead));
+    return SdkProxy.of(
+        AnthropicClientAsync.class, client, new AnthropicSdk(), new RequestAdmitter(bulkhead));
   }
 }

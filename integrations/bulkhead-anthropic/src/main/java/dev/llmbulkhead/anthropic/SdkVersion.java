@@ -1,32 +1,48 @@
 package dev.llmbulkhead.anthropic;
 
+import com.anthropic.core.ClientOptions;
+import com.anthropic.core.RequestOptions;
+import com.anthropic.core.Timeout;
 import com.anthropic.core.http.HttpRequest;
 import com.anthropic.core.http.HttpRequestBody;
+import dev.llmbulkhead.http.sdk.SdkRelease;
 import java.lang.reflect.Method;
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
+import java.util.Optional;
 
-/** What differs in version 2 of the SDK, which Spring AI brings. */
+/** What differs between the SDK's releases. Version 3 changed nullable getters to optional ones. */
 final class SdkVersion {
-  private static final Method BODY = bodyGetter();
+  static final SdkRelease RELEASE = new SdkRelease("anthropic-java", "2.11.0", ClientOptions.class);
 
-  /** Version 3 changed a request's body from nullable to optional. */
-  static final boolean BEFORE_3 = BODY.getReturnType() == HttpRequestBody.class;
+  private static final Optional<Method> OLD_TIMEOUT = method(RequestOptions.class, "getTimeout");
+  private static final Optional<Method> OLD_BODY =
+      method(HttpRequest.class, "body").filter(it -> it.getReturnType() != Optional.class);
+
+  static final boolean BEFORE_3 = OLD_BODY.isPresent();
+  static final boolean HAS_INTERCEPTORS =
+      method(ClientOptions.Builder.class, "addInterceptor").isPresent();
 
   private SdkVersion() {}
 
-  static @Nullable HttpRequestBody bodyOf(HttpRequest request) {
+  static Optional<HttpRequestBody> bodyOf(HttpRequest request) {
+    return BEFORE_3 ? get(OLD_BODY.orElseThrow(), request, HttpRequestBody.class) : request.body();
+  }
+
+  static Optional<Timeout> timeoutOf(RequestOptions options) {
+    return OLD_TIMEOUT.isPresent()
+        ? get(OLD_TIMEOUT.get(), options, Timeout.class)
+        : options.timeout();
+  }
+
+  private static <T> Optional<T> get(Method getter, Object from, Class<T> type) {
     try {
-      return BEFORE_3 ? (HttpRequestBody) BODY.invoke(request) : request.body().orElse(null);
+      return Optional.ofNullable(type.cast(getter.invoke(from)));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("The getter is public, and throws nothing", e);
     }
   }
 
-  private static Method bodyGetter() {
-    try {
-      return HttpRequest.class.getMethod("body");
-    } catch (NoSuchMethodException e) {
-      throw new IllegalStateException("bulkhead-anthropic does not support this anthropic-java", e);
-    }
+  private static Optional<Method> method(Class<?> owner, String name) {
+    return Arrays.stream(owner.getMethods()).filter(it -> it.getName().equals(name)).findFirst();
   }
 }

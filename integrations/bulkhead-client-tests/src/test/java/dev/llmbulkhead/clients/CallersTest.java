@@ -3,16 +3,19 @@ package dev.llmbulkhead.clients;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.http.CallHandle;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.ReservedHeaders;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.monitor.BulkheadEvent.Admitted;
 import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
 import dev.llmbulkhead.simulator.Reply;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -72,8 +75,83 @@ class CallersTest extends Scenario {
   }
 
   @Test
+  void headersThatAGatewayForwardsDoNotCount() throws Exception {
+    use(
+        slots(1)
+            .admissionClass("paid", ClassLimits.none())
+            .admissionClass("free", ClassLimits.none()));
+    String sealedForAnother = Caller.ofTenant("paid").headers().get(ReservedHeaders.TENANT);
+    Map<String, String> forwarded =
+        Map.of(
+            ReservedHeaders.TENANT,
+            "other",
+            ReservedHeaders.CLASS,
+            sealedForAnother,
+            ReservedHeaders.PRIORITY,
+            "high",
+            ReservedHeaders.HANDLE,
+            "unknown",
+            "llm-bulkhead-tennant",
+            "");
+
+    Caller.ofTenant("user").withClass("free").call(() -> ask(Ask.plain().with(forwarded))).get();
+
+    var call = events(Admitted.class).getFirst().call();
+    assertThat(call.tenant()).contains("user");
+    assertThat(call.admissionClass()).contains("free");
+    assertThat(call.priority()).isEqualTo(Priority.NORMAL);
+  }
+
+  @Test
+  void theFallbackIsAskedOnTheCallersThreadForWhatNoBlockSays() throws Exception {
+    use(slots(1));
+    Thread here = Thread.currentThread();
+    HttpBulkhead routes =
+        HttpBulkhead.of(bulkhead)
+            .withFallbackCaller(
+                () -> here.equals(Thread.currentThread()) ? Caller.ofTenant("signed in") : null);
+    client = open(routes, "key", 0);
+
+    ask(Ask.plain()).get();
+    Caller.ofTenant("block").call(() -> ask(Ask.plain())).get();
+
+    assertThat(tenants()).containsExactly("signed in", "block");
+  }
+
+  @Test
+  void aWrapperThatForwardsToTheBulkheadIsAdmittedOnce() throws Exception {
+    use(slots(1));
+    LlmBulkhead wrapper = forwarding(LlmBulkhead.class, bulkhead);
+    client = open(HttpBulkhead.of(wrapper), "key", 0);
+
+    assertThat(wrapper.<String, Exception>run(OUTER, _ -> ask(Ask.plain()).get())).isEqualTo(TEXT);
+
+    assertThat(bulkhead.stats().counters().admitted()).isOne();
+  }
+
+  @Test
+  void anotherBulkheadOfTheSameNameLendsNothing() throws Exception {
+    use(slots(1).admissionClass("ours", ClassLimits.none()));
+    LlmBulkhead namesake = slots(1).admissionClass("theirs", ClassLimits.none()).build();
+
+    String text = namesake.run(OUTER, _ -> ask(Ask.plain()).get());
+
+    assertThat(text).isEqualTo(TEXT);
+    assertThat(bulkhead.stats().counters().admitted()).isOne();
+  }
+
+  private static <T> T forwarding(Class<T> type, T target) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            type.getClassLoader(),
+            new Class<?>[] {type},
+            (_, method, arguments) -> method.invoke(target, arguments)));
+  }
+
+  @Test
   void aHeaderBoundsTheWait() throws Exception {
     use(slots(1).maxQueue(1));
+    client = open(HttpBulkhead.of(bulkhead).trustingAllHeaders(), "key", 0);
     try (Permit _ = takeSlot()) {
       assertThat(refusal(ask(Ask.plain().with(Map.of("LLM-Bulkhead-Timeout", "5ms")))))
           .isEqualTo(RejectReason.TIMEOUT);
@@ -83,6 +161,7 @@ class CallersTest extends Scenario {
   @Test
   void aWrongHeaderFailsTheCallByName() throws Exception {
     use(slots(1));
+    client = open(HttpBulkhead.of(bulkhead).trustingAllHeaders(), "key", 0);
 
     Throwable failure = ask(Ask.plain().with(Map.of("llm-bulkhead-tennant", "acme"))).failure();
 

@@ -17,7 +17,10 @@ enum Clients {
   ANTHROPIC(AnthropicSdkClient::new, false),
   ANTHROPIC_ASYNC(AnthropicSdkClient::new, true),
   LANGCHAIN4J(LangChainClient::new, false),
-  LANGCHAIN4J_ASYNC(LangChainClient::new, true);
+  LANGCHAIN4J_ASYNC(LangChainClient::new, true),
+  REST_CLIENT(SpringRestClient::intercepted, false),
+  REST_CLIENT_FACTORY(SpringRestClient::byFactory, false),
+  WEB_CLIENT(SpringWebClient::new, true);
 
   private final Function<Setup, Client> factory;
   private final boolean async;

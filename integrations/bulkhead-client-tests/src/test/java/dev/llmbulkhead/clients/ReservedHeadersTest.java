@@ -71,8 +71,7 @@ class ReservedHeadersTest {
     Caller inner = outer.call(() -> Caller.ofTenant("inner").call(Caller::current));
     Caller restored = outer.call(() -> snapshot.call(Caller::current));
 
-    assertThat(inner.headers())
-        .isEqualTo(Map.of(ReservedHeaders.TENANT, "inner", ReservedHeaders.CLASS, "chat"));
+    assertThat(inner.headers()).isEqualTo(Caller.ofTenant("inner").withClass("chat").headers());
     assertThat(restored.headers()).isEmpty();
   }
 

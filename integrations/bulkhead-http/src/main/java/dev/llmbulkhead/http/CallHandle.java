@@ -39,12 +39,12 @@ public final class CallHandle implements AutoCloseable {
 
   /** Returns the caller that opened this handle, going by it. */
   public Caller caller() {
-    return opener.withHandle(this);
+    return Caller.of(opener.context().withAttachment(this));
   }
 
   /** Returns the one header that names this handle, and so its caller, inside this process. */
   public Map<String, String> headers() {
-    return Map.of(ReservedHeaders.HANDLE, id);
+    return Map.of(ReservedHeaders.HANDLE, HeaderSeal.sealed(ReservedHeaders.HANDLE, id));
   }
 
   /** Returns whether the handle has been closed. */

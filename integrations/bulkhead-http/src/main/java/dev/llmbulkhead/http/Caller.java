@@ -1,22 +1,22 @@
 package dev.llmbulkhead.http;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.CallerContext;
+import dev.llmbulkhead.CallerContext.CallerBlock;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Priority;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who is calling through an adapted client: tenant, class, priority and timeout. It is immutable.
+ * A {@link CallerContext} that can also travel in a request's headers, and be cancelled through a
+ * handle. A block of either type is seen by both. It is immutable.
  *
  * <p>Set it for a block of code, or put its {@link #headers} on one request. A header wins over a
  * block, an inner block over an outer one, and all of them over {@link HttpBulkhead#withDefaults}.
@@ -26,51 +26,17 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class Caller {
-  private static final ScopedValue<Caller> SCOPED = ScopedValue.newInstance();
-  private static final Caller ANONYMOUS = new Caller();
+  private static final Caller ANONYMOUS = new Caller(CallerContext.anonymous());
 
-  // Written only on a fresh copy, in copyWith.
-  private final Facts facts;
+  private final CallerContext context;
 
-  private static final class Facts {
-    @Nullable String tenant;
-    @Nullable String admissionClass;
-    @Nullable Priority priority;
-    @Nullable Duration timeout;
-    @Nullable CallHandle handle;
-
-    /** The admitted calls that this caller works for. */
-    Map<LlmBulkhead, Call> calls = Map.of();
-
-    /** Whether this is a whole snapshot, which takes nothing from the block that it is set in. */
-    boolean whole;
-
-    void take(Facts other) {
-      tenant = other.tenant != null ? other.tenant : tenant;
-      admissionClass = other.admissionClass != null ? other.admissionClass : admissionClass;
-      priority = other.priority != null ? other.priority : priority;
-      timeout = other.timeout != null ? other.timeout : timeout;
-      handle = other.handle != null ? other.handle : handle;
-      whole |= other.whole;
-      takeCalls(other.calls);
-    }
-
-    void takeCalls(Map<LlmBulkhead, Call> more) {
-      if (calls.isEmpty()) {
-        calls = more;
-      } else if (!more.isEmpty()) {
-        calls = new HashMap<>(calls);
-        calls.putAll(more);
-      }
-    }
+  private Caller(CallerContext context) {
+    this.context = context;
   }
 
-  private Caller() {
-    this(new Facts());
-  }
-
-  private Caller(Facts facts) {
-    this.facts = facts;
+  /** Returns the caller that says what {@code context} does. */
+  public static Caller of(CallerContext context) {
+    return new Caller(Objects.requireNonNull(context, "context"));
   }
 
   /** Returns a caller that says nothing, to add to. */
@@ -83,131 +49,103 @@ public final class Caller {
     return ANONYMOUS.withTenant(tenant);
   }
 
-  /**
-   * Returns the caller in force on this thread, with the admitted calls whose callbacks are running
-   * on it. Use it to carry both to a thread of your own.
-   */
+  /** Returns a {@linkplain CallerContext#current snapshot} of this thread's caller. */
   public static Caller current() {
-    return SCOPED
-        .orElse(ANONYMOUS)
-        .copyWith(
-            copy -> {
-              copy.whole = true;
-              copy.takeCalls(LlmBulkhead.currentCalls());
-            });
+    return of(CallerContext.current());
   }
 
   /** Returns a copy for this tenant. */
   public Caller withTenant(String tenant) {
-    return copyWith(copy -> copy.tenant = requireNonNull(tenant, "tenant"));
+    return of(context.withTenant(tenant));
   }
 
-  /**
-   * Returns a copy in this admission class. A bulkhead that has no classes ignores it, since one
-   * caller's requests may go to several, as a chat and its embeddings do.
-   */
+  /** Returns a copy in this admission class. A bulkhead that has no classes ignores it. */
   public Caller withClass(String name) {
-    return copyWith(copy -> copy.admissionClass = requireNonNull(name, "class"));
+    return of(context.withClass(name));
   }
 
   /** Returns a copy with this priority. */
   public Caller withPriority(Priority priority) {
-    return copyWith(copy -> copy.priority = requireNonNull(priority, "priority"));
+    return of(context.withPriority(priority));
   }
 
   /** Returns a copy whose calls wait this long at most. It never bounds a call itself. */
   public Caller withTimeout(Duration timeout) {
-    if (timeout.isNegative()) {
-      throw new IllegalArgumentException("timeout is " + timeout + ", but must not be negative");
-    }
-    return copyWith(copy -> copy.timeout = timeout);
+    return of(context.withTimeout(timeout));
   }
 
-  /**
-   * Returns a copy whose requests to {@code bulkhead} are {@linkplain CallOptions#within attempts
-   * of} a call that it has admitted, such as a permit. Inside a callback this is automatic.
-   */
+  /** Returns a copy that works {@linkplain CallerContext#within for an admitted call}. */
   public Caller within(LlmBulkhead bulkhead, Call call) {
-    return copyWith(copy -> copy.takeCalls(Map.of(bulkhead, call)));
+    return of(context.within(bulkhead, call));
+  }
+
+  /** Returns a copy in which {@code fallback} says what this caller does not. */
+  public Caller orElse(Caller fallback) {
+    return of(context.orElse(fallback.context));
   }
 
   /**
-   * Returns a copy with what a request's {@linkplain ReservedHeaders reserved headers} say.
+   * Returns a copy with what these {@linkplain ReservedHeaders reserved headers} say, whoever made
+   * them.
    *
    * @throws IllegalArgumentException if one is unknown or has a wrong value
    */
   public Caller withHeaders(Map<String, ? extends List<String>> headers) {
-    return ReservedHeaders.read(headers, this);
+    return ReservedHeaders.read(headers, this, true);
   }
 
-  /** Returns the reserved headers for the tenant, class, priority and timeout that are set. */
+  /** Returns the tenant, if one is set. */
+  public Optional<String> tenant() {
+    return context.tenant();
+  }
+
+  /** Returns all that this caller says. */
+  public CallerContext context() {
+    return context;
+  }
+
+  /**
+   * Returns the reserved headers for the tenant, class, priority and timeout that are set, with
+   * this process's seal.
+   */
   public Map<String, String> headers() {
-    return ReservedHeaders.write(facts.tenant, facts.admissionClass, facts.priority, facts.timeout);
+    return ReservedHeaders.write(context);
   }
 
   /** Runs {@code block} on this thread as this caller, and returns its result. */
-  public <T extends @Nullable Object, X extends Throwable> T call(
-      ScopedValue.CallableOp<? extends T, X> block) throws X {
-    return ScopedValue.where(SCOPED, over(SCOPED.orElse(ANONYMOUS))).call(block);
+  public <T extends @Nullable Object, X extends Throwable> T call(CallerBlock<? extends T, X> block)
+      throws X {
+    return context.<T, X>call(block);
   }
 
   /** Runs {@code block} on this thread as this caller. */
   public void run(Runnable block) {
-    ScopedValue.where(SCOPED, over(SCOPED.orElse(ANONYMOUS))).run(block);
+    context.run(block);
   }
 
   /** Returns an executor that runs its tasks on {@code executor}, as this caller. */
   public Executor executor(Executor executor) {
-    requireNonNull(executor, "executor");
-    return task -> executor.execute(() -> run(task));
+    return context.executor(executor);
   }
 
   /** Opens a handle through which this caller's calls can be cancelled. Close it afterwards. */
   public CallHandle openHandle() {
-    return CallHandle.open(over(current()));
+    return CallHandle.open(this.<Caller, RuntimeException>call(Caller::current));
   }
 
   /** Returns the handle that this caller's calls go by, if any. */
   public Optional<CallHandle> handle() {
-    return Optional.ofNullable(facts.handle);
+    return context.attachment(CallHandle.class);
   }
 
   /** Returns {@code defaults} with all that this caller says, for a call to {@code bulkhead}. */
   public CallOptions options(LlmBulkhead bulkhead, CallOptions defaults) {
-    CallOptions options = defaults;
-    Call call = facts.calls.get(bulkhead);
-    if (call != null) {
-      options = options.within(call).withPriority(call.priority());
-      options = call.tenant().map(options::withTenant).orElse(options);
-      options = call.admissionClass().map(options::withClass).orElse(options);
-    }
-    options = facts.tenant == null ? options : options.withTenant(facts.tenant);
-    if (facts.admissionClass != null && !bulkhead.limits().classes().isEmpty()) {
-      options = options.withClass(facts.admissionClass);
-    }
-    options = facts.priority == null ? options : options.withPriority(facts.priority);
-    return facts.timeout == null ? options : options.withTimeout(facts.timeout);
+    return context.options(bulkhead, defaults);
   }
 
   /** Returns the class, priority and timeout. The tenant may be personal, so it is left out. */
   @Override
   public String toString() {
-    return "Caller[class=%s, priority=%s, timeout=%s]"
-        .formatted(facts.admissionClass, facts.priority, facts.timeout);
-  }
-
-  Caller withHandle(CallHandle handle) {
-    return copyWith(copy -> copy.handle = handle);
-  }
-
-  private Caller over(Caller outer) {
-    return facts.whole ? this : outer.copyWith(copy -> copy.take(facts));
-  }
-
-  private Caller copyWith(Consumer<Facts> change) {
-    var copy = new Facts();
-    copy.take(facts);
-    change.accept(copy);
-    return new Caller(copy);
+    return context.toString();
   }
 }

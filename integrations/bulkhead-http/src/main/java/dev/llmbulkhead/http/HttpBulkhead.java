@@ -1,11 +1,17 @@
 package dev.llmbulkhead.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.quota.Feedback;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,42 +23,51 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class HttpBulkhead {
-  /** The vendors' SDKs give a whole request this long. */
-  private static final Duration DEFAULT_LONGEST_WAIT = Duration.ofMinutes(10);
+  private static final Duration USUAL_SILENCE = Duration.ofMinutes(30);
 
   private final Function<String, ? extends @Nullable LlmBulkhead> router;
-  private final CallOptions defaults;
-  private final Duration longestWait;
+
+  // Written only on a fresh copy, in copyWith.
+  private final Settings settings;
+
+  private static final class Settings {
+    CallOptions defaults = CallOptions.defaults();
+
+    /** The vendors' SDKs give a whole request this long. */
+    Duration longestWait = Duration.ofMinutes(10);
+
+    @Nullable Duration longestSilence;
+    boolean trustsAllHeaders;
+    Supplier<? extends @Nullable Caller> fallbackCaller = Caller::anonymous;
+    @Nullable Function<ProviderReply, List<Feedback>> classifier;
+  }
 
   private HttpBulkhead(
-      Function<String, ? extends @Nullable LlmBulkhead> router,
-      CallOptions defaults,
-      Duration longestWait) {
+      Function<String, ? extends @Nullable LlmBulkhead> router, Settings settings) {
     this.router = router;
-    this.defaults = defaults;
-    this.longestWait = longestWait;
+    this.settings = settings;
   }
 
   /** Sends every call through one bulkhead. */
   public static HttpBulkhead of(LlmBulkhead bulkhead) {
-    Objects.requireNonNull(bulkhead, "bulkhead");
-    return byModel(_ -> bulkhead);
+    requireNonNull(bulkhead, "bulkhead");
+    return byModel(model -> bulkhead);
   }
 
   /**
    * Chooses a bulkhead for each call.
    *
    * @param router gets the model, or the empty string if the request shows none. If it returns
-   *     null, the call is sent without admission.
+   *     null, the call is sent without admission; but if its model is unknown because its body
+   *     could not be read, it fails with an {@link IllegalArgumentException}.
    */
   public static HttpBulkhead byModel(Function<String, ? extends @Nullable LlmBulkhead> router) {
-    return new HttpBulkhead(
-        Objects.requireNonNull(router, "router"), CallOptions.defaults(), DEFAULT_LONGEST_WAIT);
+    return new HttpBulkhead(requireNonNull(router, "router"), new Settings());
   }
 
   /** Returns a copy whose calls start from these options. Their {@link Caller} overrides them. */
   public HttpBulkhead withDefaults(CallOptions options) {
-    return new HttpBulkhead(router, Objects.requireNonNull(options, "options"), longestWait);
+    return copyWith(copy -> copy.defaults = requireNonNull(options, "options"));
   }
 
   /**
@@ -64,7 +79,55 @@ public final class HttpBulkhead {
     if (wait.isNegative()) {
       throw new IllegalArgumentException("longestWait is " + wait + ", but must not be negative");
     }
-    return new HttpBulkhead(router, defaults, wait);
+    return copyWith(copy -> copy.longestWait = wait);
+  }
+
+  /**
+   * Returns a copy that cuts a reply off, and frees its capacity, once none of it has passed to the
+   * caller for this long. The default is 30 minutes, or the request's own timeout if that is
+   * longer.
+   */
+  public HttpBulkhead withLongestSilence(Duration silence) {
+    if (!silence.isPositive()) {
+      throw new IllegalArgumentException("longestSilence is " + silence + ", but must be positive");
+    }
+    return copyWith(copy -> copy.longestSilence = silence);
+  }
+
+  /**
+   * Returns a copy that obeys {@linkplain ReservedHeaders reserved headers} whoever made them. Use
+   * it only where nobody untrusted can set one, since they choose the tenant and the priority.
+   */
+  public HttpBulkhead trustingAllHeaders() {
+    return copyWith(copy -> copy.trustsAllHeaders = true);
+  }
+
+  /**
+   * Returns a copy that asks {@code fallback} who is calling, for what no block and no header says.
+   * It is asked on the thread that makes the request, must not block, and may return null.
+   */
+  public HttpBulkhead withFallbackCaller(Supplier<? extends @Nullable Caller> fallback) {
+    return copyWith(copy -> copy.fallbackCaller = requireNonNull(fallback, "fallback"));
+  }
+
+  /**
+   * Returns a copy in which {@code classifier} decides what feedback a reply gives its bulkhead.
+   *
+   * {@snippet :
+   * routes.withFeedback(
+   *     reply -> reply.status() == 498 ? List.of(Feedback.overloaded()) : reply.feedback());
+   * }
+   *
+   * <p>It sees an error once its body has been read, and a success at its headers and again if its
+   * stream brings an error. If it throws, that is logged and the adapter's own reading stands.
+   */
+  public HttpBulkhead withFeedback(Function<ProviderReply, List<Feedback>> classifier) {
+    return copyWith(copy -> copy.classifier = requireNonNull(classifier, "classifier"));
+  }
+
+  /** Returns a copy whose replies give no feedback. Their usage still counts. */
+  public HttpBulkhead withoutFeedback() {
+    return withFeedback(reply -> List.of());
   }
 
   /** Returns the bulkhead for a model, or nothing if its calls are sent without admission. */
@@ -74,11 +137,52 @@ public final class HttpBulkhead {
 
   /** Returns the options that calls start from. */
   public CallOptions defaults() {
-    return defaults;
+    return settings.defaults;
   }
 
   /** Returns the bound on an asynchronous wait that has no other. */
   public Duration longestWait() {
-    return longestWait;
+    return settings.longestWait;
+  }
+
+  /** Returns how long a reply may stay silent, if its client gives the request this long. */
+  public Duration longestSilence(Duration clientsTimeout) {
+    Duration set = settings.longestSilence;
+    if (set != null) {
+      return set;
+    }
+    return clientsTimeout.compareTo(USUAL_SILENCE) > 0 ? clientsTimeout : USUAL_SILENCE;
+  }
+
+  /** Returns the function that reclassifies replies, if there is one. */
+  public Optional<Function<ProviderReply, List<Feedback>>> feedbackClassifier() {
+    return Optional.ofNullable(settings.classifier);
+  }
+
+  /** Returns a snapshot of this thread's caller, with the fallback filling in. */
+  public Caller currentCaller() {
+    Caller fallback = settings.fallbackCaller.get();
+    return fallback == null ? Caller.current() : Caller.current().orElse(fallback);
+  }
+
+  /**
+   * Returns who makes a request: {@code caller}, overridden by the headers that are trusted.
+   *
+   * @throws IllegalArgumentException if such a header is unknown or has a wrong value
+   */
+  public Caller callerOf(Map<String, ? extends List<String>> headers, Caller caller) {
+    return ReservedHeaders.read(headers, caller, settings.trustsAllHeaders);
+  }
+
+  private HttpBulkhead copyWith(Consumer<Settings> change) {
+    var copy = new Settings();
+    copy.defaults = settings.defaults;
+    copy.longestWait = settings.longestWait;
+    copy.longestSilence = settings.longestSilence;
+    copy.trustsAllHeaders = settings.trustsAllHeaders;
+    copy.fallbackCaller = settings.fallbackCaller;
+    copy.classifier = settings.classifier;
+    change.accept(copy);
+    return new HttpBulkhead(router, copy);
   }
 }

@@ -2,6 +2,7 @@ package dev.llmbulkhead.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.Priority;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -11,16 +12,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The request headers that say who is calling. Adapters remove them before sending. Names ignore
  * case, and of several values the last counts.
  *
- * <p>Whoever sets them chooses the tenant and the priority, so a gateway must drop every {@link
- * #isReserved reserved} header from the requests that it takes in.
+ * <p>Whoever sets them chooses the tenant and the priority, so only those count that this process
+ * made with {@link Caller#headers} or {@link CallHandle#headers}, unless the application is
+ * {@linkplain HttpBulkhead#trustingAllHeaders trusting all}.
  */
 public final class ReservedHeaders {
   private static final String PREFIX = "llm-bulkhead-";
@@ -44,6 +46,7 @@ public final class ReservedHeaders {
       Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|s|m|h)");
   private static final Pattern LITERAL_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
   private static final int MAX_QUOTED_CHARS = 40;
+  private static final AtomicBoolean WARNED = new AtomicBoolean();
 
   private ReservedHeaders() {}
 
@@ -52,12 +55,17 @@ public final class ReservedHeaders {
     return name.regionMatches(true, 0, PREFIX, 0, PREFIX.length());
   }
 
-  static Caller read(Map<String, ? extends List<String>> headers, Caller base) {
+  static Caller read(Map<String, ? extends List<String>> headers, Caller base, boolean trustAll) {
     Map<String, String> given = new HashMap<>();
     headers.forEach(
-        (name, values) -> {
-          if (isReserved(name) && !values.isEmpty()) {
-            given.put(name.toLowerCase(Locale.ROOT), values.getLast().strip());
+        (anyCase, values) -> {
+          if (isReserved(anyCase)) {
+            String name = anyCase.toLowerCase(Locale.ROOT);
+            for (String value : values) {
+              if (trustAll || isOurs(name, value.strip())) {
+                given.put(name, HeaderSeal.withoutSeal(value.strip()));
+              }
+            }
           }
         });
     String handle = given.remove(HANDLE);
@@ -80,25 +88,28 @@ public final class ReservedHeaders {
     return caller;
   }
 
-  static Map<String, String> write(
-      @Nullable String tenant,
-      @Nullable String admissionClass,
-      @Nullable Priority priority,
-      @Nullable Duration timeout) {
+  static Map<String, String> write(CallerContext caller) {
     Map<String, String> headers = new HashMap<>();
-    if (tenant != null) {
-      headers.put(TENANT, encode(tenant));
-    }
-    if (admissionClass != null) {
-      headers.put(CLASS, encode(admissionClass));
-    }
-    if (priority != null) {
-      headers.put(PRIORITY, priority.name().toLowerCase(Locale.ROOT));
-    }
-    if (timeout != null) {
-      headers.put(TIMEOUT, timeout.toString());
-    }
+    caller.tenant().ifPresent(tenant -> headers.put(TENANT, encode(tenant)));
+    caller.admissionClass().ifPresent(name -> headers.put(CLASS, encode(name)));
+    caller.priority().ifPresent(it -> headers.put(PRIORITY, it.name().toLowerCase(Locale.ROOT)));
+    caller.timeout().ifPresent(timeout -> headers.put(TIMEOUT, timeout.toString()));
+    headers.replaceAll(HeaderSeal::sealed);
     return Map.copyOf(headers);
+  }
+
+  /** A gateway's users can send such headers at will, so only the first is logged. */
+  private static boolean isOurs(String name, String value) {
+    boolean ours = HeaderSeal.isOurs(name, value);
+    if (!ours && !WARNED.getAndSet(true)) {
+      System.getLogger("dev.llmbulkhead")
+          .log(
+              System.Logger.Level.WARNING,
+              "A request had an llm-bulkhead- header that this process did not make. Such headers"
+                  + " are ignored. Make them with Caller.headers(), or use"
+                  + " HttpBulkhead.trustingAllHeaders().");
+    }
+    return ours;
   }
 
   // The JDK's codec is for forms, where a plus is a space. Here it is a plus, as in a mail address.
@@ -135,7 +146,7 @@ public final class ReservedHeaders {
     }
     try {
       return value.equals("0") ? Duration.ZERO : Duration.parse(value);
-    } catch (DateTimeParseException _) {
+    } catch (DateTimeParseException e) {
       throw invalid("header " + TIMEOUT, value, "a duration such as 500ms, 2s or PT2.5S");
     }
   }

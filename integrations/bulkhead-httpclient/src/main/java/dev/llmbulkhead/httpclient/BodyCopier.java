@@ -17,6 +17,8 @@ final class BodyCopier implements Flow.Subscriber<ByteBuffer> {
   /** Of strings and arrays. Any other publisher may read a file or a stream as it is subscribed. */
   private static final Class<?> IN_MEMORY = BodyPublishers.ofByteArray(new byte[0]).getClass();
 
+  private static final String OF_FILE = "jdk.internal.net.http.RequestPublishers$FilePublisher";
+
   private final Payload payload;
   private final CompletableFuture<Payload> copied = new CompletableFuture<>();
 
@@ -38,9 +40,15 @@ final class BodyCopier implements Flow.Subscriber<ByteBuffer> {
     return copier.copied;
   }
 
+  /** Any other publisher may work only once. A pipe in the file system has no length. */
+  static boolean isRepeatable(BodyPublisher body) {
+    return IN_MEMORY.isInstance(body)
+        || (body.getClass().getName().equals(OF_FILE) && body.contentLength() > 0);
+  }
+
   /** Returns a publisher of the copy that is framed, and checked, as {@code body} would be. */
   static BodyPublisher inPlaceOf(BodyPublisher body, Payload payload) {
-    BodyPublisher copy = BodyPublishers.ofByteArray(payload.bytes());
+    BodyPublisher copy = BodyPublishers.ofByteArrays(payload.copy());
     long declared = body.contentLength();
     if (declared < 0) {
       return BodyPublishers.fromPublisher(copy);
@@ -58,20 +66,20 @@ final class BodyCopier implements Flow.Subscriber<ByteBuffer> {
 
   private void giveUpAfter(Duration timeout) {
     var timer = new CompletableFuture<Boolean>();
-    var _ =
+    var unusedExpiry =
         timer
             .completeOnTimeout(true, NANOSECONDS.convert(timeout), NANOSECONDS)
             .thenRunAsync(
                 () -> onError(new HttpTimeoutException("request timed out")),
                 Thread::startVirtualThread);
-    var _ = copied.whenComplete((_, _) -> timer.cancel(false));
+    var unused = copied.whenComplete((result, failure) -> timer.cancel(false));
   }
 
   @Override
   public void onSubscribe(Flow.Subscription subscription) {
-    var _ =
+    var unused =
         copied.whenComplete(
-            (_, failure) -> {
+            (result, failure) -> {
               if (failure != null) {
                 subscription.cancel();
               }

@@ -2,7 +2,7 @@ package dev.llmbulkhead.httpclient;
 
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.adapter.Gate;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.net.http.HttpClient;
 import java.security.NoSuchAlgorithmException;
 import java.util.Objects;
@@ -31,7 +31,7 @@ public final class BulkheadHttpClient {
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static HttpClient protect(HttpClient client, HttpBulkhead bulkhead) {
     Objects.requireNonNull(client, "client");
-    return new GatedClient(client, new Gate(bulkhead, addsNoCredential(client)));
+    return new ProtectedClient(client, new RequestAdmitter(bulkhead, addsNoCredential(client)));
   }
 
   /** Such clients are all the same caller to a server that takes no key, as a local one may. */
@@ -41,7 +41,7 @@ public final class BulkheadHttpClient {
           && client.authenticator().isEmpty()
           && client.cookieHandler().isEmpty()
           && client.sslContext().equals(SSLContext.getDefault());
-    } catch (NoSuchAlgorithmException _) {
+    } catch (NoSuchAlgorithmException e) {
       return false;
     }
   }

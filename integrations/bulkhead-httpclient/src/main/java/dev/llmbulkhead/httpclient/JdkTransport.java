@@ -1,6 +1,5 @@
 package dev.llmbulkhead.httpclient;
 
-import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.ReservedHeaders;
 import dev.llmbulkhead.http.adapter.Attempt;
 import dev.llmbulkhead.http.adapter.Payload;
@@ -16,7 +15,10 @@ import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpResponse.BodySubscriber;
 import java.net.http.HttpResponse.PushPromiseHandler;
+import java.net.http.HttpTimeoutException;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -28,7 +30,6 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   private final RequestHead head;
   private final BodyHandler<T> handler;
   private final @Nullable PushPromiseHandler<T> pushes;
-  private final Caller caller = Caller.current();
   private volatile HttpRequest request;
 
   JdkTransport(
@@ -49,18 +50,44 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   }
 
   @Override
-  public Payload readBody() throws IOException, InterruptedException {
-    CompletableFuture<Payload> copied = copyBody();
+  public void readBody(Payload into) throws IOException, InterruptedException {
+    CompletableFuture<?> read = readBodyAsync(into);
     try {
-      return sendCopyOf(await(copied));
+      await(read);
     } finally {
-      copied.cancel(false);
+      read.cancel(false);
     }
   }
 
   @Override
-  public CompletableFuture<Payload> readBodyAsync() {
-    return copyBody().thenApply(this::sendCopyOf);
+  public CompletableFuture<?> readBodyAsync(Payload into) {
+    BodyPublisher body = request.bodyPublisher().orElseGet(BodyPublishers::noBody);
+    into.expect(body.contentLength());
+    if (BodyCopier.isRepeatable(body)) {
+      return BodyCopier.copy(request, body, into);
+    }
+    if (!into.keepCopy()) {
+      return CompletableFuture.completedFuture(into);
+    }
+    CompletableFuture<Payload> copied = BodyCopier.copy(request, body, into);
+    CompletableFuture<?> replaced =
+        copied.thenRun(
+            () -> {
+              BodyPublisher copy = BodyCopier.inPlaceOf(body, into);
+              request = stripped(request).method(head.method(), copy).build();
+            });
+    var unused = replaced.whenComplete((result, failure) -> copied.cancel(false));
+    return replaced;
+  }
+
+  @Override
+  public Optional<Duration> timeout() {
+    return request.timeout();
+  }
+
+  @Override
+  public Exception timedOut() {
+    return new HttpTimeoutException("request timed out");
   }
 
   @Override
@@ -75,14 +102,14 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
 
   @Override
   public HttpResponse<T> send(Attempt attempt) throws IOException, InterruptedException {
-    var watched = new WatchedReply<>(handler, attempt, caller);
+    var watched = new WatchedReply<>(handler, attempt);
     attempt.onCancel(watched::cutOff);
     return LazyBodies.closedIfDropped(client.send(request, watched));
   }
 
   @Override
   public CompletableFuture<HttpResponse<T>> sendAsync(Attempt attempt) {
-    var watched = new WatchedReply<>(handler, attempt, caller);
+    var watched = new WatchedReply<>(handler, attempt);
     CompletableFuture<HttpResponse<T>> inFlight = client.sendAsync(request, watched, pushes);
     attempt.onCancel(
         () -> {
@@ -94,7 +121,9 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
 
   @Override
   public HttpResponse<byte[]> fetch(Attempt attempt) throws IOException, InterruptedException {
-    return client.send(request, new WatchedReply<>(BodyHandlers.ofByteArray(), attempt, caller));
+    var watched = new WatchedReply<>(BodyHandlers.ofByteArray(), attempt);
+    attempt.onCancel(watched::cutOff);
+    return client.send(request, watched);
   }
 
   @Override
@@ -105,28 +134,8 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
     return new CopiedResponse<>(fetched, request, await(reader.getBody()));
   }
 
-  private BodyPublisher publisher() {
-    return request.bodyPublisher().orElseGet(BodyPublishers::noBody);
-  }
-
-  private CompletableFuture<Payload> copyBody() {
-    var payload = new Payload(publisher().contentLength());
-    return payload.wanted()
-        ? BodyCopier.copy(request, publisher(), payload)
-        : CompletableFuture.completedFuture(payload);
-  }
-
-  /** A publisher may work only once, so what was read of it is what is sent. */
-  private Payload sendCopyOf(Payload payload) {
-    if (payload.wanted()) {
-      BodyPublisher copy = BodyCopier.inPlaceOf(publisher(), payload);
-      request = stripped(request).method(head.method(), copy).build();
-    }
-    return payload;
-  }
-
   private static HttpRequest.Builder stripped(HttpRequest request) {
-    return HttpRequest.newBuilder(request, (name, _) -> !ReservedHeaders.isReserved(name));
+    return HttpRequest.newBuilder(request, (name, value) -> !ReservedHeaders.isReserved(name));
   }
 
   private static <V> V await(CompletionStage<V> stage) throws IOException, InterruptedException {

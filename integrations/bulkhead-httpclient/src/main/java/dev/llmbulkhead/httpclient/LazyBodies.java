@@ -46,7 +46,7 @@ final class LazyBodies {
 
     Bytes(InputStream body) {
       this.body = body;
-      var _ = Collected.closes(this, () -> closeUnchecked(body));
+      var unused = Collected.closes(this, () -> closeUnchecked(body));
     }
 
     private static void closeUnchecked(InputStream body) {
@@ -116,7 +116,7 @@ final class LazyBodies {
 
     Items(Flow.Publisher<E> body) {
       this.body = body;
-      var _ = Collected.closes(this, () -> body.subscribe(new Canceller()));
+      var unused = Collected.closes(this, () -> body.subscribe(new Canceller()));
     }
 
     @Override

@@ -38,15 +38,17 @@ final class OpenCalls {
   @SuppressWarnings("UndefinedEquals") // These futures are equal to themselves alone.
   private void track(CompletableFuture<?> answer) {
     answers.add(answer);
-    var _ = answer.whenComplete((_, _) -> answers.remove(answer));
+    // A future derived from the answer would pass for a caller who still wants it.
+    var unused =
+        CompletableFuture.allOf(answer).whenComplete((result, failure) -> answers.remove(answer));
   }
 
   /** Takes no more calls, and runs {@code then} once the others have been answered. */
   void close(Runnable then) {
     closed = true;
-    var _ =
+    var unused =
         CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-            .whenComplete((_, _) -> then.run());
+            .whenComplete((result, failure) -> then.run());
   }
 
   /** Takes no more calls, and fails the others. */

@@ -1,8 +1,6 @@
 package dev.llmbulkhead.httpclient;
 
-import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.adapter.Attempt;
-import java.io.IOException;
 import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodySubscriber;
 import java.net.http.HttpResponse.ResponseInfo;
@@ -11,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Shows a reply to its attempt on the way to the caller's own handler. That runs as the caller, so
@@ -19,13 +18,11 @@ import java.util.concurrent.Flow;
 final class WatchedReply<T> implements BodyHandler<T> {
   private final BodyHandler<T> handler;
   private final Attempt attempt;
-  private final Caller caller;
   private final CompletableFuture<Boolean> cutOff = new CompletableFuture<>();
 
-  WatchedReply(BodyHandler<T> handler, Attempt attempt, Caller caller) {
+  WatchedReply(BodyHandler<T> handler, Attempt attempt) {
     this.handler = handler;
     this.attempt = attempt;
-    this.caller = caller;
   }
 
   /** Stops the body and fails its reader, now or as soon as it begins. */
@@ -39,9 +36,10 @@ final class WatchedReply<T> implements BodyHandler<T> {
     return new Body(handler.apply(head));
   }
 
-  /** Its signals are synchronized because a cut-off comes from a thread of its own. */
+  /** Its signals take turns, because a cut-off comes from a thread of its own. */
   private final class Body implements BodySubscriber<T> {
     private final BodySubscriber<T> reader;
+    private final ReentrantLock turn = new ReentrantLock();
     private boolean ended;
 
     Body(BodySubscriber<T> reader) {
@@ -54,45 +52,45 @@ final class WatchedReply<T> implements BodyHandler<T> {
     }
 
     @Override
-    public synchronized void onSubscribe(Flow.Subscription source) {
+    public void onSubscribe(Flow.Subscription source) {
       var subscription = new Subscription(source, attempt);
-      var _ =
+      signal(() -> reader.onSubscribe(subscription), false);
+      var unused =
           cutOff
               .thenRun(subscription::cancel)
-              .thenRunAsync(
-                  () -> onError(new IOException("The call was cancelled")),
-                  Thread::startVirtualThread);
-      signal(() -> reader.onSubscribe(subscription));
+              .thenRunAsync(() -> onError(attempt.cutOffCause()), Thread::startVirtualThread);
     }
 
     @Override
-    public synchronized void onNext(List<ByteBuffer> buffers) {
+    public void onNext(List<ByteBuffer> buffers) {
       buffers.forEach(attempt::accept);
-      signal(() -> reader.onNext(buffers));
+      signal(() -> reader.onNext(buffers), false);
     }
 
     @Override
-    public synchronized void onError(Throwable failure) {
+    public void onError(Throwable failure) {
       attempt.close();
-      signal(() -> reader.onError(failure));
-      ended = true;
+      signal(() -> reader.onError(failure), true);
     }
 
     @Override
-    public synchronized void onComplete() {
+    public void onComplete() {
       attempt.end();
-      signal(reader::onComplete);
-      ended = true;
+      signal(reader::onComplete, true);
     }
 
-    private void signal(Runnable signal) {
+    private void signal(Runnable signal, boolean last) {
+      turn.lock();
       try {
         if (!ended) {
-          caller.run(signal);
+          ended = last;
+          attempt.caller().run(signal);
         }
       } catch (Throwable thrown) {
         attempt.close();
         throw thrown;
+      } finally {
+        turn.unlock();
       }
     }
   }

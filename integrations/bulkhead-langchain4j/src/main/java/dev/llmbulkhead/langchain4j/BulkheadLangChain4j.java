@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * beneath LangChain4j's own HTTP interface, which hides the headers of an error and a stream's
  * cancel. A refusal is a {@code NonRetriableException}; {@link dev.llmbulkhead.http.Refusals#find}
  * gives its reason.
- *
- * <p>Building a client wraps the process's {@code ExecutorProvider}, keeping its executor and its
- * context, so that a {@link dev.llmbulkhead.http.Caller} follows an AI service to its tools.
  */
 public final class BulkheadLangChain4j {
   private BulkheadLangChain4j() {}
@@ -45,6 +42,25 @@ public final class BulkheadLangChain4j {
     return new Builder(bulkhead, Objects.requireNonNull(jdk, "jdk"));
   }
 
+  /**
+   * Makes the {@link dev.llmbulkhead.http.Caller} follow an AI service into the threads of its
+   * tools and retrievers, for those that call a model themselves. This wraps the {@code
+   * ExecutorProvider} of the whole process, keeping its executor and its context, so set your own
+   * first.
+   *
+   * @throws IllegalStateException if this LangChain4j has no such hook
+   */
+  public static void carryCallersIntoTools() {
+    try {
+      CallerCapture.install();
+    } catch (LinkageError e) {
+      throw new IllegalStateException(
+          "carryCallersIntoTools needs ExecutorProvider.captureContext, which this LangChain4j"
+              + " lacks and 1.24.0 has",
+          e);
+    }
+  }
+
   private static final class Builder implements HttpClientBuilder {
     private final HttpBulkhead bulkhead;
     private final java.net.http.HttpClient.@Nullable Builder jdk;
@@ -54,6 +70,14 @@ public final class BulkheadLangChain4j {
     Builder(HttpBulkhead bulkhead, java.net.http.HttpClient.@Nullable Builder jdk) {
       this.bulkhead = Objects.requireNonNull(bulkhead, "bulkhead");
       this.jdk = jdk;
+      try {
+        JdkClients.link();
+      } catch (LinkageError e) {
+        throw new IllegalStateException(
+            "llm-bulkhead needs langchain4j-http-client-jdk. The oldest version that works is"
+                + " 1.8.0.",
+            e);
+      }
     }
 
     @Override
@@ -80,8 +104,8 @@ public final class BulkheadLangChain4j {
 
     @Override
     public HttpClient build() {
-      CallerCapture.install();
-      return new GatedClient(new JdkClients(bulkhead, jdk, connectTimeout, readTimeout));
+      return new ProtectedClient(
+          bulkhead, new JdkClients(bulkhead, jdk, connectTimeout, readTimeout));
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.langchain4j;
 
+import dev.langchain4j.exception.NonRetriableException;
 import dev.langchain4j.http.client.jdk.JdkHttpClient;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
@@ -39,6 +40,12 @@ final class JdkClients {
     }
   }
 
+  /** Uses what the adapter needs, so that a release which lacks it fails before the first call. */
+  static void link() {
+    var unusedBuilder = JdkHttpClient.builder().httpClientBuilder(HttpClient.newBuilder());
+    var unusedFailure = new NonRetriableException("", null);
+  }
+
   JdkHttpClient forUrl(String url) {
     boolean plain = url.regionMatches(true, 0, "http:", 0, "http:".length());
     return byVersion.computeIfAbsent(
@@ -47,8 +54,11 @@ final class JdkClients {
   }
 
   void close() throws IOException {
-    for (JdkHttpClient client : byVersion.values()) {
-      client.close();
+    for (Object client : byVersion.values()) {
+      // Older releases have nothing to close.
+      if (client instanceof AutoCloseable) {
+        ((JdkHttpClient) client).close();
+      }
     }
   }
 
@@ -69,7 +79,7 @@ final class JdkClients {
         Proxy.newProxyInstance(
             JdkClients.class.getClassLoader(),
             new Class<?>[] {HttpClient.Builder.class},
-            (_, method, _) -> {
+            (proxy, method, arguments) -> {
               if (!method.getName().equals("build")) {
                 throw new UnsupportedOperationException(method.toString());
               }

@@ -4,7 +4,7 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.adapter.Gate;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.util.Optional;
 import okhttp3.Call;
 import okhttp3.Interceptor;
@@ -38,8 +38,8 @@ public final class BulkheadOkHttp {
    * callback, keep the {@link Caller} that made it.
    */
   public static Call.Factory protect(OkHttpClient client, HttpBulkhead bulkhead) {
-    OkHttpClient gated = client.newBuilder().addInterceptor(interceptor(bulkhead)).build();
-    return request -> CallersCall.create(gated, request);
+    OkHttpClient admitting = client.newBuilder().addInterceptor(interceptor(bulkhead)).build();
+    return request -> CallersCall.create(admitting, request, bulkhead);
   }
 
   /** Returns the interceptor alone. See {@link #interceptor(HttpBulkhead)}. */
@@ -55,7 +55,7 @@ public final class BulkheadOkHttp {
    * headers, or from a request tag of type {@link Caller}.
    */
   public static Interceptor interceptor(HttpBulkhead bulkhead) {
-    return new GateInterceptor(new Gate(bulkhead));
+    return new AdmittingInterceptor(new RequestAdmitter(bulkhead));
   }
 
   /**

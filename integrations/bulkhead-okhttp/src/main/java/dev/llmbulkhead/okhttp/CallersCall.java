@@ -1,6 +1,7 @@
 package dev.llmbulkhead.okhttp;
 
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.HttpBulkhead;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -18,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  * gains methods from one version of OkHttp to the next.
  */
 record CallersCall(Call call, Caller caller) implements InvocationHandler {
-  static Call create(Call.Factory client, Request request) {
+  static Call create(Call.Factory client, Request request, HttpBulkhead bulkhead) {
     Caller tagged = Objects.requireNonNullElse(request.tag(Caller.class), Caller.anonymous());
-    Caller caller = tagged.<Caller, RuntimeException>call(Caller::current);
+    Caller caller = tagged.<Caller, RuntimeException>call(bulkhead::currentCaller);
     Call call = client.newCall(request.newBuilder().tag(Caller.class, caller).build());
     return new CallersCall(call, caller).proxy();
   }

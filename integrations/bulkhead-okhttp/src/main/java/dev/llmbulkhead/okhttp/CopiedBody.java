@@ -1,6 +1,7 @@
 package dev.llmbulkhead.okhttp;
 
 import java.io.IOException;
+import java.util.List;
 import okhttp3.MediaType;
 import okhttp3.RequestBody;
 import okio.BufferedSink;
@@ -11,13 +12,13 @@ final class CopiedBody extends RequestBody {
   private final @Nullable MediaType type;
   private final long declaredLength;
   private final boolean oneShot;
-  private final byte[] bytes;
+  private final List<byte[]> pieces;
 
-  CopiedBody(RequestBody original, byte[] bytes) throws IOException {
+  CopiedBody(RequestBody original, List<byte[]> pieces) throws IOException {
     this.type = original.contentType();
     this.declaredLength = original.contentLength();
     this.oneShot = original.isOneShot();
-    this.bytes = bytes;
+    this.pieces = pieces;
   }
 
   @Override
@@ -37,6 +38,8 @@ final class CopiedBody extends RequestBody {
 
   @Override
   public void writeTo(BufferedSink sink) throws IOException {
-    sink.write(bytes);
+    for (byte[] piece : pieces) {
+      sink.write(piece);
+    }
   }
 }

@@ -5,10 +5,12 @@ import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import okhttp3.Interceptor;
 import okhttp3.Request;
 import okhttp3.RequestBody;
@@ -39,29 +41,43 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
   }
 
   @Override
-  public Payload readBody() throws IOException {
+  public void readBody(Payload into) throws IOException {
     RequestBody body = request.body();
-    var payload = new Payload(body == null ? 0 : body.contentLength());
-    if (body != null && !body.isDuplex() && payload.wanted()) {
-      try (BufferedSink sink = Okio.buffer(Okio.sink(payload))) {
-        body.writeTo(sink);
-      }
-      // Many bodies that can be written only once do not say so.
-      RequestBody copy = new CopiedBody(body, payload.bytes());
+    into.expect(body == null ? 0 : body.contentLength());
+    if (body == null || body.isDuplex()) {
+      return;
+    }
+    // Many bodies that can be written only once do not say so, but OkHttp's own do.
+    if (!body.isOneShot() && body.getClass().getPackageName().equals("okhttp3")) {
+      write(body, into);
+    } else if (into.keepCopy()) {
+      write(body, into);
+      RequestBody copy = new CopiedBody(body, into.copy());
       request = request.newBuilder().method(request.method(), copy).build();
     }
-    return payload;
+  }
+
+  private static void write(RequestBody body, Payload into) throws IOException {
+    try (BufferedSink sink = Okio.buffer(Okio.sink(into))) {
+      body.writeTo(sink);
+    }
+  }
+
+  /** OkHttp enforces a call's timeout itself, by a cancel. This is the bound on each read. */
+  @Override
+  public Optional<Duration> timeout() {
+    return Optional.of(Duration.ofMillis(chain.readTimeoutMillis())).filter(Duration::isPositive);
+  }
+
+  @Override
+  public Exception timedOut() {
+    return new SocketTimeoutException("timeout");
   }
 
   @Override
   public Response pass() throws IOException {
     sent = true;
     return chain.proceed(request);
-  }
-
-  @Override
-  public CompletableFuture<Response> passAsync() {
-    throw new UnsupportedOperationException("An interceptor has no way but to block");
   }
 
   @Override

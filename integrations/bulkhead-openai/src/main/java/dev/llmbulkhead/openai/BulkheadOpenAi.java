@@ -4,8 +4,8 @@ import com.openai.client.OpenAIClient;
 import com.openai.client.OpenAIClientAsync;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.adapter.Gate;
-import dev.llmbulkhead.http.adapter.SdkProxy;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
+import dev.llmbulkhead.http.sdk.SdkProxy;
 
 /**
  * Sends the calls of an openai-java client through a bulkhead.
@@ -28,7 +28,7 @@ public final class BulkheadOpenAi {
 
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static OpenAIClient protect(OpenAIClient client, HttpBulkhead bulkhead) {
-    return SdkProxy.of(OpenAIClient.class, client, new OpenAiSdk(), new Gate(bulkhead));
+    return SdkProxy.of(OpenAIClient.class, client, new OpenAiSdk(), new RequestAdmitter(bulkhead));
   }
 
   /** Returns a view of {@code client} whose calls go through {@code bulkhead}. */
@@ -38,6 +38,7 @@ public final class BulkheadOpenAi {
 
   /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
   public static OpenAIClientAsync protect(OpenAIClientAsync client, HttpBulkhead bulkhead) {
-    return SdkProxy.of(OpenAIClientAsync.class, client, new OpenAiSdk(), new Gate(bulkhead));
+    return SdkProxy.of(
+        OpenAIClientAsync.class, client, new OpenAiSdk(), new RequestAdmitter(bulkhead));
   }
 }

@@ -7,28 +7,19 @@ import com.openai.core.http.HttpClient;
 import com.openai.core.http.HttpRequest;
 import com.openai.core.http.HttpResponse;
 import dev.llmbulkhead.http.Caller;
-import dev.llmbulkhead.http.adapter.SdkProxy;
-import dev.llmbulkhead.http.adapter.SdkProxy.Origin;
-import java.lang.reflect.Field;
-import java.util.Objects;
+import dev.llmbulkhead.http.sdk.SdkProxy;
+import dev.llmbulkhead.http.sdk.SdkProxy.Origin;
+import dev.llmbulkhead.http.sdk.SdkRelease;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** Attaches around the SDK's transport, beneath its retries and its authentication. */
 final class OpenAiSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
-  /**
-   * The SDK lets its transport be replaced, but has no getter for it. Building a new one would lose
-   * the user's proxy, TLS and pool settings.
-   */
-  private final Field transport;
+  static final SdkRelease RELEASE = new SdkRelease("openai-java", "2.20.0", ClientOptions.class);
 
-  OpenAiSdk() {
-    try {
-      transport = ClientOptions.class.getDeclaredField("originalHttpClient");
-      transport.setAccessible(true);
-    } catch (NoSuchFieldException e) {
-      throw new IllegalStateException("bulkhead-openai does not support this openai-java", e);
-    }
+  @Override
+  public SdkRelease release() {
+    return RELEASE;
   }
 
   @Override
@@ -38,7 +29,7 @@ final class OpenAiSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
     if (caller != null) {
       options.streamHandlerExecutor(caller.executor(current.streamHandlerExecutor()));
     }
-    options.httpClient(new GatedClient(transportOf(current), origin));
+    options.httpClient(new ProtectedClient(RELEASE.transportOf(current, HttpClient.class), origin));
   }
 
   /** A WebSocket is no request with a reply, and needs the SDK's own transport. */
@@ -57,18 +48,10 @@ final class OpenAiSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
     return ((AsyncStreamResponse<?>) asyncStream).onCompleteFuture();
   }
 
-  private HttpClient transportOf(ClientOptions options) {
-    try {
-      return (HttpClient) Objects.requireNonNull(transport.get(options));
-    } catch (IllegalAccessException e) {
-      throw new LinkageError("The field was made accessible", e);
-    }
-  }
-
-  private record GatedClient(HttpClient next, Origin origin) implements HttpClient {
+  private record ProtectedClient(HttpClient next, Origin origin) implements HttpClient {
     @Override
     public HttpResponse execute(HttpRequest request, RequestOptions options) {
-      return origin.gate().send(new OpenAiTransport(next, request, options));
+      return origin.admitter().send(new OpenAiTransport(next, request, options));
     }
 
     @Override

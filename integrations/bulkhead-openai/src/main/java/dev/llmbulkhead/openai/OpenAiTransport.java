@@ -1,22 +1,28 @@
 package dev.llmbulkhead.openai;
 
 import com.openai.core.RequestOptions;
+import com.openai.core.Timeout;
 import com.openai.core.http.Headers;
 import com.openai.core.http.HttpClient;
 import com.openai.core.http.HttpRequest;
 import com.openai.core.http.HttpRequestBody;
 import com.openai.core.http.HttpResponse;
+import com.openai.core.http.QueryParams;
 import com.openai.errors.OpenAIIoException;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
+import dev.llmbulkhead.http.sdk.SdkParts;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 
 /** One attempt of the SDK, in the types of its HTTP layer. */
 final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeException> {
@@ -27,9 +33,14 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
 
   OpenAiTransport(HttpClient client, HttpRequest request, RequestOptions options) {
     this.client = client;
-    this.head =
-        new RequestHead(request.method().name(), URI.create(request.url()), map(request.headers()));
-    this.request = request.toBuilder().removeAllHeaders(head.reservedNames()).build();
+    QueryParams query = request.queryParams();
+    URI uri =
+        SdkParts.uri(
+            request.baseUrl(), request.pathSegments(), SdkParts.map(query.keys(), query::values));
+    this.head = new RequestHead(request.method().name(), uri, map(request.headers()));
+    Set<String> reserved = head.reservedNames();
+    this.request =
+        reserved.isEmpty() ? request : request.toBuilder().removeAllHeaders(reserved).build();
     this.options = options;
   }
 
@@ -40,13 +51,24 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
 
   /** The SDK's JSON bodies can all be written twice. */
   @Override
-  public Payload readBody() {
+  public void readBody(Payload into) {
     HttpRequestBody body = request.body();
-    var payload = new Payload(body == null ? 0 : body.contentLength());
-    if (body != null && body.repeatable() && payload.wanted()) {
-      body.writeTo(payload);
+    into.expect(body == null ? 0 : body.contentLength());
+    if (body != null && body.repeatable()) {
+      body.writeTo(into);
     }
-    return payload;
+  }
+
+  @Override
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(options.getTimeout())
+        .map(Timeout::request)
+        .filter(Duration::isPositive);
+  }
+
+  @Override
+  public Exception timedOut() {
+    return new OpenAIIoException("Request failed", new InterruptedIOException("timeout"));
   }
 
   @Override
@@ -85,7 +107,7 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
   }
 
   private static Map<String, List<String>> map(Headers headers) {
-    return headers.names().stream().collect(Collectors.toMap(name -> name, headers::values));
+    return SdkParts.map(headers.names(), headers::values);
   }
 
   private record Reply(int statusCode, Headers headers, InputStream body) implements HttpResponse {

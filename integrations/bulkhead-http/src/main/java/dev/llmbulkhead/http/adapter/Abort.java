@@ -2,7 +2,10 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.http.CallHandle;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Abort {
   private @Nullable Runnable stop;
   private volatile boolean fired;
+  private volatile @Nullable Duration silence;
   private volatile @Nullable Registration listening;
 
   /** Fires when {@code handle} is closed, until {@link #done}. */
@@ -40,6 +44,26 @@ final class Abort {
     }
   }
 
+  void fireAfterSilence(Duration limit) {
+    silence = limit;
+    fire();
+  }
+
+  /** Returns what a call fails with once this has fired. */
+  Exception asFailure() {
+    return silence == null ? cancellation() : asIoFailure();
+  }
+
+  IOException asIoFailure() {
+    Duration limit = silence;
+    return limit == null
+        ? new IOException("The call was cancelled")
+        : new IOException(
+            "The reply was cut off after %s of silence; see HttpBulkhead.withLongestSilence"
+                .formatted(limit),
+            new TimeoutException());
+  }
+
   boolean hasFired() {
     return fired;
   }
@@ -50,7 +74,7 @@ final class Abort {
     }
   }
 
-  static CancellationException cancellation() {
+  private static CancellationException cancellation() {
     return new CancellationException("The call was cancelled");
   }
 
@@ -65,7 +89,7 @@ final class Abort {
   static void runQuietly(Runnable stop) {
     try {
       stop.run();
-    } catch (RuntimeException _) {
+    } catch (RuntimeException e) {
       // OkHttp objects to a close beside a read, and the reader hears of that itself.
     }
   }

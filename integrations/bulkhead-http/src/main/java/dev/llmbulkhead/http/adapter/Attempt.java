@@ -1,15 +1,20 @@
 package dev.llmbulkhead.http.adapter;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.wire.ReplyReader;
 import dev.llmbulkhead.wire.WireRequest;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,72 +27,102 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Attempt implements AutoCloseable {
   private static final TokenUsage NO_USAGE = TokenUsage.of(0, 0);
-  private static final long POLL_NANOS = 200_000_000;
 
+  private final Origin origin;
   private final WireRequest request;
   private final Call call;
   private final Abort abort;
   private final Consumer<@Nullable TokenUsage> release;
   private final AtomicBoolean ended = new AtomicBoolean();
   private volatile @Nullable ReplyReader reply;
+  private volatile @Nullable FeedbackRelay relay;
   private volatile TokenUsage reported = NO_USAGE;
+  private volatile long lastHeard;
+  private volatile boolean readWhole;
+
+  /** Who sends the request, through what, and under which settings. */
+  record Origin(Caller caller, Transport<?, ?, ?> transport, HttpBulkhead settings) {}
 
   /** Starts an attempt. {@code release} gets the final usage, or null if there is none. */
-  Attempt(WireRequest request, Call call, Abort abort, Consumer<@Nullable TokenUsage> release) {
+  Attempt(
+      Origin origin,
+      WireRequest request,
+      Call call,
+      Abort abort,
+      Consumer<@Nullable TokenUsage> release) {
+    this.origin = origin;
     this.request = request;
     this.call = call;
     this.abort = abort;
     this.release = release;
   }
 
+  /** Returns who made the request. Run the application's callbacks for the reply as this caller. */
+  public Caller caller() {
+    return origin.caller;
+  }
+
   /**
-   * Says how to cut the request off on a cancel, in a way that will close this attempt. After a
-   * cancel, this runs {@code stop} now.
+   * Says how to cut the request off, in a way that will close this attempt, when it is cancelled or
+   * has been silent for too long. If that has happened already, this runs {@code stop} now.
    */
   public void onCancel(Runnable stop) {
     abort.arm(stop);
   }
 
-  /** Keeps asking a client that cannot tell of a cancel, for as long as a stream lasts. */
-  void closeOnce(BooleanSupplier cancelled) {
-    if (mayStream()) {
-      Thread.startVirtualThread(
-          () -> {
-            while (!ended.get() && !cancelled.getAsBoolean()) {
-              LockSupport.parkNanos(POLL_NANOS);
-            }
-            close();
-          });
-    }
+  /** Returns the failure to give to the reader of a reply that has been cut off. */
+  public IOException cutOffCause() {
+    return abort.asIoFailure();
   }
 
   /** Takes the reply's status and headers. */
   public void opened(int status, Map<String, ? extends List<String>> headers) {
     ReplyReader reader = request.readReply(status, headers);
+    FeedbackRelay through =
+        origin
+            .settings
+            .feedbackClassifier()
+            .map(classifier -> new FeedbackRelay(classifier, call, status, headers))
+            .orElse(null);
+    relay = through;
     reply = reader;
-    reader.takeFeedback().forEach(call::feedback);
+    if (through == null) {
+      passFeedback(reader, false);
+    } else if (!through.awaitsBody()) {
+      through.pass(reader.takeFeedback());
+    }
+    expectBytes();
   }
 
   /** Takes more of the reply's body. */
   public void accept(byte[] bytes, int offset, int length) {
-    ReplyReader reader = reply;
-    if (reader != null && !ended.get()) {
-      reader.accept(bytes, offset, length);
-      advance(reader);
-    }
+    accept(ByteBuffer.wrap(bytes, offset, length));
   }
 
   /** Takes more of the reply's body, and leaves the buffer as it is. */
   public void accept(ByteBuffer bytes) {
     ReplyReader reader = reply;
-    if (reader != null && !ended.get()) {
-      reader.accept(bytes);
-      advance(reader);
+    if (reader == null || ended.get()) {
+      return;
+    }
+    lastHeard = System.nanoTime();
+    FeedbackRelay through = relay;
+    if (through != null) {
+      through.accept(bytes);
+    }
+    reader.accept(bytes);
+    if (reader.endedNormally()) {
+      readWhole = true;
+      close();
+    } else {
+      passFeedback(reader, false);
+      report(reader);
     }
   }
 
   /** Ends the attempt at the end of the reply's body. */
   public void end() {
+    readWhole = true;
     try (this) {
       ReplyReader reader = reply;
       if (reader != null) {
@@ -108,30 +143,66 @@ public final class Attempt implements AutoCloseable {
       if (reader != null) {
         reader.close();
         // Feedback goes first, so that a pause is in force before the slot finds a new owner.
-        reader.takeFeedback().forEach(call::feedback);
+        passFeedback(reader, true);
         complete = reader.finalUsage().orElse(null);
         if (complete == null) {
           report(reader);
         }
       }
     } finally {
+      Watchdog.forget(this);
       abort.done();
       release.accept(complete);
     }
   }
 
-  private void advance(ReplyReader reader) {
-    if (reader.endedNormally()) {
-      close();
-    } else {
-      reader.takeFeedback().forEach(call::feedback);
-      report(reader);
+  /** Starts to count silence. */
+  void expectBytes() {
+    lastHeard = System.nanoTime();
+    Watchdog.watch(this);
+  }
+
+  /** Returns whether to check again. Closing runs listeners and may block, so it gets a thread. */
+  boolean check(long now) {
+    if (ended.get()) {
+      return false;
     }
+    if (origin.transport.isCancelled()) {
+      Thread.startVirtualThread(this::close);
+      return false;
+    }
+    Duration limit =
+        origin.settings.longestSilence(origin.transport.timeout().orElse(Duration.ZERO));
+    if (now - lastHeard < NANOSECONDS.convert(limit)) {
+      return true;
+    }
+    Thread.startVirtualThread(() -> abort.fireAfterSilence(limit));
+    return false;
+  }
+
+  boolean wasReadWhole() {
+    return readWhole;
+  }
+
+  boolean isCutOff() {
+    return abort.hasFired();
   }
 
   /** A request that was not understood may be for a stream too. */
   boolean mayStream() {
     return request.streams() || !request.parsed();
+  }
+
+  private void passFeedback(ReplyReader reader, boolean last) {
+    FeedbackRelay through = relay;
+    if (through == null) {
+      reader.takeFeedback().forEach(call::feedback);
+    } else if (last || !through.awaitsBody()) {
+      List<Feedback> read = reader.takeFeedback();
+      if (through.awaitsBody() || !read.isEmpty()) {
+        through.pass(read);
+      }
+    }
   }
 
   private void report(ReplyReader reader) {

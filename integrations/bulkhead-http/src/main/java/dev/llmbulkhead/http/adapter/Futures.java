@@ -8,32 +8,6 @@ import java.util.concurrent.CompletionException;
 final class Futures {
   private Futures() {}
 
-  /** Returns a future that a cancel of its dependents reaches too, as with the JDK's client. */
-  static <T> CompletableFuture<T> cancelledByDependents() {
-    return new CompletableFuture<>() {
-      @Override
-      public <U> CompletableFuture<U> newIncompleteFuture() {
-        return dependentOf(this);
-      }
-    };
-  }
-
-  private static <U> CompletableFuture<U> dependentOf(CompletableFuture<?> root) {
-    return new CompletableFuture<>() {
-      @Override
-      public boolean cancel(boolean mayInterruptIfRunning) {
-        boolean cancelled = super.cancel(mayInterruptIfRunning);
-        root.cancel(mayInterruptIfRunning);
-        return cancelled;
-      }
-
-      @Override
-      public <V> CompletableFuture<V> newIncompleteFuture() {
-        return dependentOf(root);
-      }
-    };
-  }
-
   /** Runs blocking work on a virtual thread, which {@code abort} interrupts. */
   static <T> CompletableFuture<T> onVirtualThread(Abort abort, Callable<T> work) {
     var result = new CompletableFuture<T>();

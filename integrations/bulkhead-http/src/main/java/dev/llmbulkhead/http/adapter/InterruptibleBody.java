@@ -3,8 +3,6 @@ package dev.llmbulkhead.http.adapter;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Objects;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
@@ -38,33 +36,12 @@ final class InterruptibleBody extends FilterInputStream {
       return in.read(bytes, offset, length);
     }
     var read = new FutureTask<>(() -> in.read(bytes, offset, length));
-    reader = Thread.startVirtualThread(read);
+    Thread thread = Thread.startVirtualThread(read);
+    reader = thread;
     if (broken) {
       breakRead();
     }
-    return await(read);
-  }
-
-  /**
-   * Even if interrupted, this waits for the read to end, since that writes to the caller's array.
-   */
-  private int await(FutureTask<Integer> read) throws IOException {
-    boolean interrupted = false;
-    try {
-      while (true) {
-        try {
-          return read.get();
-        } catch (InterruptedException _) {
-          interrupted = true;
-          breakRead();
-        } catch (ExecutionException e) {
-          throw Futures.<IOException>rethrow(Objects.requireNonNullElse(e.getCause(), e));
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
+    // Even if interrupted, this waits for the read to end, since that writes to the caller's array.
+    return ClientThreads.<Integer, IOException>await(read, thread);
   }
 }

@@ -2,27 +2,50 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.wire.Endpoint;
 import dev.llmbulkhead.wire.WireRequest;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A request's body: a copy of its bytes, or only its size if it is not to be read. */
+/**
+ * Takes a request's body, in any pieces, to learn what the request asks for. It keeps the bytes
+ * only if told to. One thread at a time may write to it.
+ */
 public final class Payload extends OutputStream {
-  /** A declared length is trusted only so far. */
-  private static final int MAX_FIRST_BUFFER = 1 << 20;
+  private final Endpoint endpoint;
+  private long declaredLength = -1;
+  private @Nullable ByteArrayOutputStream reader;
+  private @Nullable BodyCopy copy;
 
-  private final long declaredLength;
-  private byte[] copy = {};
-  private int size;
-
-  /** Starts with nothing read. A negative length means that it is not known. */
-  public Payload(long declaredLength) {
-    this.declaredLength = declaredLength;
+  Payload(Endpoint endpoint) {
+    this.endpoint = endpoint;
   }
 
-  /** Returns whether to write the body to this. One that is too large is admitted by its size. */
-  public boolean wanted() {
-    return declaredLength <= Endpoint.MAX_BODY_BYTES;
+  /**
+   * Says how long the body is, before it is written; a negative length is not known. A body that is
+   * then not written is admitted by this length.
+   */
+  public void expect(long length) {
+    declaredLength = length;
+  }
+
+  /**
+   * Keeps what is written from now on, to send in place of a body that can be read only once. Past
+   * 128 MiB, a write then throws an {@link IllegalArgumentException}.
+   *
+   * @return false if the expected length is above that; leave such a body unread
+   */
+  public boolean keepCopy() {
+    if (declaredLength > BodyCopy.MAX_BYTES) {
+      return false;
+    }
+    copy = new BodyCopy(declaredLength);
+    return true;
   }
 
   @Override
@@ -35,30 +58,39 @@ public final class Payload extends OutputStream {
     write(ByteBuffer.wrap(bytes, offset, length));
   }
 
-  /** Takes the buffer's remaining bytes. */
+  /** Takes the buffer's remaining bytes, and leaves its position where it is. */
   public void write(ByteBuffer bytes) {
-    int length = bytes.remaining();
-    if (length > Endpoint.MAX_BODY_BYTES - size) {
-      throw new IllegalArgumentException(
-          "a request body of unknown length must be at most " + Endpoint.MAX_BODY_BYTES + " bytes");
+    if (copy != null) {
+      copy.append(bytes.duplicate());
     }
-    if (length > copy.length - size) {
-      long room = Math.max(2L * size, Math.min(declaredLength, MAX_FIRST_BUFFER));
-      copy = Arrays.copyOf(copy, Math.clamp(room, size + length, Endpoint.MAX_BODY_BYTES));
+    if (reader == null) {
+      reader = new ByteArrayOutputStream();
     }
-    bytes.get(copy, size, length);
-    size += length;
+    byte[] piece = new byte[bytes.remaining()];
+    bytes.duplicate().get(piece);
+    reader.writeBytes(piece);
   }
 
-  /** Returns what was written, to send in place of a body that can be read only once. */
-  public byte[] bytes() {
-    if (copy.length != size) {
-      copy = Arrays.copyOf(copy, size);
+  /** Returns the bytes that were {@linkplain #keepCopy kept}, in pieces. Do not change them. */
+  public List<byte[]> copy() {
+    if (copy == null) {
+      throw new IllegalStateException("Call keepCopy before the body is written");
     }
-    return copy;
+    return copy.pieces();
   }
 
-  WireRequest readAt(Endpoint endpoint) {
-    return size == 0 ? endpoint.estimate(declaredLength) : endpoint.readOrEstimate(bytes());
+  /** Returns a new stream of the bytes that were {@linkplain #keepCopy kept}. */
+  public InputStream openCopy() {
+    List<ByteArrayInputStream> pieces = copy().stream().map(ByteArrayInputStream::new).toList();
+    return new SequenceInputStream(Collections.enumeration(pieces));
+  }
+
+  /** Returns what was read, and lets go of it. */
+  WireRequest finish() {
+    ByteArrayOutputStream read = reader;
+    reader = null;
+    return read == null
+        ? endpoint.estimate(declaredLength)
+        : endpoint.readOrEstimate(read.toByteArray());
   }
 }

@@ -24,4 +24,9 @@ record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean
             || options.enclosingCall().isPresent();
     return settled ? this : new Plan(bulkhead, wire, options.withTimeout(wait), shared);
   }
+
+  /** Returns the plan of a request that has waited for identical ones in vain. */
+  Plan alone() {
+    return new Plan(bulkhead, wire, options.withoutDedup(), shared);
+  }
 }

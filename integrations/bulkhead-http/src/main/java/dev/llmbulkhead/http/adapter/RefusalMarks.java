@@ -7,8 +7,6 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.JsonNodeFactory;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Finds a rejection again after it has travelled as an HTTP reply. All that clients keep of such a
@@ -19,6 +17,7 @@ public final class RefusalMarks {
   private static final int KEPT = 16_384;
 
   private static final Pattern MARK = Pattern.compile("\\[llm-bulkhead refusal (\\p{XDigit}{16})]");
+  private static final Pattern NEEDS_ESCAPE = Pattern.compile("[\"\\\\\\p{Cntrl}]");
   private static final AtomicReferenceArray<@Nullable Marked> LATEST =
       new AtomicReferenceArray<>(KEPT);
 
@@ -31,12 +30,16 @@ public final class RefusalMarks {
 
   /** Returns a JSON error that OpenAI's, Anthropic's and Google's clients all read. */
   public static String errorBody(Rejection rejection) {
-    ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
-    body.putObject("error")
-        .put("type", "bulkhead_rejected")
-        .put("code", rejection.reason().name())
-        .put("message", mark(rejection));
-    return body.toString();
+    return """
+    {"type":"error","error":{"type":"bulkhead_rejected","code":"%s","message":"%s"}}\
+    """
+        .formatted(rejection.reason().name(), escaped(mark(rejection)));
+  }
+
+  private static String escaped(String text) {
+    return NEEDS_ESCAPE
+        .matcher(text)
+        .replaceAll(match -> "\\\\u%04x".formatted((int) match.group().charAt(0)));
   }
 
   private static String mark(Rejection rejection) {

@@ -2,18 +2,45 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.http.ReservedHeaders;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 
-/** A request without its body, as the caller made it. */
+/**
+ * A request without its body, as the caller made it.
+ *
+ * @param method such as {@code POST}
+ * @param uri with its query
+ * @param headers with names in any case, the reserved ones included
+ */
 public record RequestHead(String method, URI uri, Map<String, List<String>> headers) {
   /** Returns the names of the headers that must not be sent. */
   public Set<String> reservedNames() {
-    return headers.keySet().stream()
-        .filter(ReservedHeaders::isReserved)
-        .collect(Collectors.toSet());
+    Set<String> names = new HashSet<>();
+    for (String name : headers.keySet()) {
+      if (ReservedHeaders.isReserved(name)) {
+        names.add(name);
+      }
+    }
+    return names;
+  }
+
+  /** Returns some of the headers, with their names in lower case and in order. */
+  Map<String, List<String>> sortedHeaders(Predicate<String> wanted) {
+    Map<String, List<String>> sorted = new TreeMap<>();
+    headers.forEach(
+        (name, values) -> {
+          String lower = name.toLowerCase(Locale.ROOT);
+          if (wanted.test(lower)) {
+            sorted.computeIfAbsent(lower, absent -> new ArrayList<>()).addAll(values);
+          }
+        });
+    return sorted;
   }
 
   /** Leaves out the query and the headers, which hold credentials. */

@@ -5,10 +5,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A transport for clients whose reply is a head and a stream of bytes that must be closed. */
+/**
+ * A transport for clients whose reply is a head and a stream of bytes that must be closed. It
+ * watches, shares, cuts off and releases such replies.
+ *
+ * @param <R> the client's reply
+ * @param <E> the client's checked exception
+ */
 public abstract class StreamTransport<R, E extends Exception>
     implements Transport<R, StreamTransport.Fetched<R>, E> {
 
@@ -40,6 +47,16 @@ public abstract class StreamTransport<R, E extends Exception>
   /** Closes the reply and its connection. */
   protected abstract void close(R reply);
 
+  /** Closes a reply that has not been read to its end, where {@link #close} would read on. */
+  protected void hangUp(R reply) {
+    close(reply);
+  }
+
+  /** Returns a body that fails when it is read, for a client that cannot give one. */
+  protected static InputStream failingBody(IOException failure) {
+    return new ReplayedBody(new byte[0], failure);
+  }
+
   /** Returns what makes a read of the body on another thread return, or null if nothing can. */
   protected @Nullable Runnable readBreaker(R reply) {
     return null;
@@ -50,11 +67,7 @@ public abstract class StreamTransport<R, E extends Exception>
 
   @Override
   public final R send(Attempt attempt) throws E {
-    R reply = watched(pass(), attempt);
-    if (mustPoll()) {
-      attempt.closeOnce(this::isCancelled);
-    }
-    return reply;
+    return watched(pass(), attempt);
   }
 
   @Override
@@ -66,6 +79,15 @@ public abstract class StreamTransport<R, E extends Exception>
 
   @Override
   public final Fetched<R> fetch(Attempt attempt) throws E {
+    return ClientThreads.<Fetched<R>, E>callUnpinned(head(), () -> readWhole(attempt));
+  }
+
+  @Override
+  public final Optional<IOException> failureOf(Fetched<R> fetched) {
+    return Optional.ofNullable(fetched.failure);
+  }
+
+  private Fetched<R> readWhole(Attempt attempt) throws E {
     R reply = pass();
     var bytes = new ByteArrayOutputStream();
     try (InputStream body = watch(reply, attempt)) {
@@ -81,6 +103,14 @@ public abstract class StreamTransport<R, E extends Exception>
     return withBody(fetched.head, new ReplayedBody(fetched.body, fetched.failure));
   }
 
+  private void end(R reply, Attempt attempt) {
+    if (attempt.wasReadWhole()) {
+      close(reply);
+    } else {
+      hangUp(reply);
+    }
+  }
+
   private R watched(R reply, Attempt attempt) {
     return withBody(reply, watch(reply, attempt));
   }
@@ -91,13 +121,13 @@ public abstract class StreamTransport<R, E extends Exception>
       attempt.opened(status, headers(reply));
       InputStream body = body(reply);
       Runnable breakRead = readBreaker(reply);
-      if (breakRead == null && attempt.mayStream()) {
+      if (breakRead == null && attempt.mayStream() && !ClientThreads.mayPin(head())) {
         var interruptible = new InterruptibleBody(body);
         body = interruptible;
         breakRead = interruptible::breakRead;
       }
-      var connection = new Connection(() -> close(reply), breakRead);
-      return new WatchedBody(body, connection, attempt, status >= 400);
+      var connection = new Connection(() -> end(reply, attempt), breakRead);
+      return new WatchedBody(body, connection, attempt, head(), status >= 400);
     } catch (Throwable thrown) {
       close(reply);
       throw thrown;

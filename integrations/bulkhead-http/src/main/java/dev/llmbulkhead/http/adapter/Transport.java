@@ -1,10 +1,16 @@
 package dev.llmbulkhead.http.adapter;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One request in its client's own terms: all that an adapter has to supply. Whatever it sends has
- * no reserved headers.
+ * One request in its client's own terms: all that an adapter has to supply. Whatever it sends must
+ * have no {@linkplain RequestHead#reservedNames reserved headers}. Methods that are added later
+ * will have defaults.
  *
  * @param <R> the client's reply
  * @param <S> a reply that has been read whole, and that many threads may share
@@ -14,19 +20,25 @@ public interface Transport<R, S, E extends Exception> {
   /** Returns the request's head, with its reserved headers. */
   RequestHead head();
 
-  /** Reads the request's body, leaving the request fit to be sent. */
-  Payload readBody() throws E;
+  /**
+   * Writes the request's body to {@code into}, leaving the request fit to be sent. It is called at
+   * most once, and only for a request that runs a model.
+   */
+  void readBody(Payload into) throws E;
 
-  /** Does the same, without waiting for a body that arrives slowly. */
-  default CompletableFuture<Payload> readBodyAsync() throws E {
-    return CompletableFuture.completedFuture(readBody());
+  /** Does the same, without waiting for a body that arrives slowly. A cancel should stop it. */
+  default CompletableFuture<?> readBodyAsync(Payload into) throws E {
+    readBody(into);
+    return CompletableFuture.completedFuture(into);
   }
 
   /** Sends the request, and leaves the reply alone. */
   R pass() throws E;
 
-  /** Does the same as {@link #pass} without blocking. */
-  CompletableFuture<R> passAsync();
+  /** Does the same as {@link #pass} without blocking. A client that only blocks needs none. */
+  default CompletableFuture<R> passAsync() {
+    throw new UnsupportedOperationException("This client has no way but to block");
+  }
 
   /** Sends the request, and shows the reply to {@code attempt} as the caller reads it. */
   R send(Attempt attempt) throws E;
@@ -34,11 +46,29 @@ public interface Transport<R, S, E extends Exception> {
   /** Does the same as {@link #send} without blocking. */
   CompletableFuture<R> sendAsync(Attempt attempt);
 
-  /** Sends the request, and reads the whole reply past {@code attempt}. */
+  /** Sends the request for identical ones too, and reads the whole reply past {@code attempt}. */
   S fetch(Attempt attempt) throws E;
 
   /** Returns a reply of this request's own, made of one that an identical request fetched. */
   R replay(S fetched) throws E;
+
+  /** Returns what cut a reply's body short, if {@link #fetch} keeps that instead of throwing it. */
+  default Optional<IOException> failureOf(S fetched) {
+    return Optional.empty();
+  }
+
+  /**
+   * Returns how long the client gives this request, if it has a bound and shows it. A wait for an
+   * identical request's reply lasts no longer.
+   */
+  default Optional<Duration> timeout() {
+    return Optional.empty();
+  }
+
+  /** Returns what the client throws when that time has passed: an {@code E}, or unchecked. */
+  default Exception timedOut() {
+    return new UncheckedIOException(new SocketTimeoutException("timeout"));
+  }
 
   /** Cuts off a request that is under way, if its future can do that. */
   default void abort(CompletableFuture<R> inFlight) {

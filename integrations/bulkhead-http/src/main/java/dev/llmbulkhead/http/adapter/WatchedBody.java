@@ -9,18 +9,20 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A reply's body that shows its bytes to an attempt, and ends that however the reading ends. */
 final class WatchedBody extends InputStream {
-  private static final int MAX_ERROR_BYTES = 64 << 10;
   private static final Duration ERROR_PATIENCE = Duration.ofSeconds(1);
 
   private final InputStream body;
   private final Connection connection;
   private final Attempt attempt;
+  private final RequestHead head;
   private final Cleaner.Cleanable closing;
 
   /** Whether this is the body of an error, and nobody has begun to read it. */
   private final AtomicBoolean unreadError;
 
-  WatchedBody(InputStream body, Connection connection, Attempt attempt, boolean isError) {
+  WatchedBody(
+      InputStream body, Connection connection, Attempt attempt, RequestHead head, boolean isError) {
+    this.head = head;
     this.body = body;
     this.connection = connection;
     this.attempt = attempt;
@@ -57,6 +59,11 @@ final class WatchedBody extends InputStream {
       return count;
     } catch (Throwable thrown) {
       attempt.close();
+      if (attempt.isCutOff()) {
+        IOException cutOff = attempt.cutOffCause();
+        cutOff.addSuppressed(thrown);
+        throw cutOff;
+      }
       throw thrown;
     } finally {
       Reference.reachabilityFence(this);
@@ -96,20 +103,21 @@ final class WatchedBody extends InputStream {
    */
   private void readError() {
     Thread reader =
-        Thread.startVirtualThread(
-            () -> {
-              try {
-                readNBytes(MAX_ERROR_BYTES);
-              } catch (IOException | RuntimeException _) {
-                // The status alone then decides.
-              }
-            });
+        ClientThreads.builderFor(head)
+            .start(
+                () -> {
+                  try {
+                    readNBytes(FeedbackRelay.MAX_ERROR_BYTES);
+                  } catch (IOException | RuntimeException e) {
+                    // The status alone then decides.
+                  }
+                });
     try {
       if (!reader.join(ERROR_PATIENCE)) {
         reader.interrupt();
-        var _ = reader.join(ERROR_PATIENCE);
+        reader.join(ERROR_PATIENCE);
       }
-    } catch (InterruptedException _) {
+    } catch (InterruptedException e) {
       reader.interrupt();
       Thread.currentThread().interrupt();
     }

@@ -7,34 +7,42 @@ import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.wire.Endpoint;
 import dev.llmbulkhead.wire.WireFormat;
 import dev.llmbulkhead.wire.WireRequest;
-import java.time.Duration;
+import java.net.URI;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Where the requests of one adapted client meet their bulkheads. */
-public final class Gate {
+/**
+ * Takes the requests of one client through their bulkheads, and lets those pass that run no model.
+ * It is thread-safe.
+ */
+public final class RequestAdmitter {
   private static final AtomicLong CLIENTS = new AtomicLong();
 
   private final HttpBulkhead settings;
   private final String client = "client " + CLIENTS.incrementAndGet();
-  private final boolean seesCredentials;
+  private final UpstreamKeys upstreams;
 
-  /** Makes the gate of a client that may add a credential beneath it. */
-  public Gate(HttpBulkhead settings) {
+  /** Makes the admitter of a client that may add a credential beneath it. */
+  public RequestAdmitter(HttpBulkhead settings) {
     this(settings, false);
   }
 
   /**
-   * Makes the gate of one client.
+   * Makes the admitter of one client.
    *
    * @param seesCredentials whether a request that shows no credential is sure to be sent without
    */
-  public Gate(HttpBulkhead settings, boolean seesCredentials) {
+  public RequestAdmitter(HttpBulkhead settings, boolean seesCredentials) {
     this.settings = Objects.requireNonNull(settings, "bulkhead");
-    this.seesCredentials = seesCredentials;
+    this.upstreams = new UpstreamKeys(seesCredentials ? "" : client);
+  }
+
+  /** Returns this thread's caller, to take along to where the client sends from another thread. */
+  public Caller currentCaller() {
+    return settings.currentCaller();
   }
 
   /**
@@ -42,39 +50,52 @@ public final class Gate {
    *
    * @throws dev.llmbulkhead.BulkheadRejectedException if it is refused
    * @throws java.util.concurrent.CancellationException if it is cancelled before it is sent
+   * @throws IllegalArgumentException if its class or a reserved header is wrong, or its body hides
+   *     which bulkhead it needs
    */
   public <R, S, E extends Exception> R send(Transport<R, S, E> transport) throws E {
-    Endpoint endpoint = endpointOf(transport);
+    Endpoint endpoint = endpointOf(transport.head());
     return endpoint == null
         ? transport.pass()
-        : new Passage<>(this, transport, endpoint, Caller.current()).send();
+        : new OutgoingRequest<>(this, transport, endpoint, currentCaller()).send();
   }
 
-  /** Sends a request as this thread's caller, without blocking. Cancelling the future stops it. */
+  /**
+   * Sends a request as this thread's caller, without blocking. Giving up the future, or those
+   * derived from it, stops the request.
+   */
   public <R, S, E extends Exception> CompletableFuture<R> sendAsync(Transport<R, S, E> transport) {
-    return sendAsync(transport, Caller.current(), new CompletableFuture<>());
+    return sendAsync(transport, currentCaller(), new CompletableFuture<>());
   }
 
   /**
    * Sends a request that another thread asked for, without blocking.
    *
+   * @param caller what {@link #currentCaller} gave on that thread
    * @param cancelled completes when the caller has cancelled
    */
   public <R, S, E extends Exception> CompletableFuture<R> sendAsync(
       Transport<R, S, E> transport, Caller caller, CompletionStage<?> cancelled) {
-    Endpoint endpoint = endpointOf(transport);
+    Endpoint endpoint = endpointOf(transport.head());
     if (endpoint == null) {
       return transport.passAsync();
     }
     try {
-      return new Passage<>(this, transport, endpoint, caller).sendAsync(cancelled);
-    } catch (Exception e) {
+      return new OutgoingRequest<>(this, transport, endpoint, caller).sendAsync(cancelled);
+    } catch (RuntimeException e) {
       return CompletableFuture.failedFuture(e);
     }
   }
 
-  private static @Nullable Endpoint endpointOf(Transport<?, ?, ?> transport) {
-    RequestHead head = transport.head();
+  /**
+   * Returns false for a request that runs no model, whatever its headers. An adapter that has to
+   * work to describe a request can spare those.
+   */
+  public static boolean mayRunModel(String method, URI uri) {
+    return Endpoint.of(method, uri).isPresent() || postsMessage(method, uri);
+  }
+
+  private static @Nullable Endpoint endpointOf(RequestHead head) {
     Endpoint endpoint = Endpoint.of(head.method(), head.uri()).orElse(null);
     return endpoint == null && isAnthropicMessage(head)
         ? Endpoint.of(WireFormat.ANTHROPIC_MESSAGES)
@@ -83,9 +104,12 @@ public final class Gate {
 
   /** Behind a proxy the path may lack its version, and "/messages" alone could be anybody's. */
   private static boolean isAnthropicMessage(RequestHead head) {
-    return head.method().equalsIgnoreCase("POST")
-        && String.valueOf(head.uri().getPath()).endsWith("/messages")
+    return postsMessage(head.method(), head.uri())
         && head.headers().keySet().stream().anyMatch("anthropic-version"::equalsIgnoreCase);
+  }
+
+  private static boolean postsMessage(String method, URI uri) {
+    return method.equalsIgnoreCase("POST") && String.valueOf(uri.getPath()).endsWith("/messages");
   }
 
   /** Returns null if no bulkhead covers the request's model. */
@@ -93,12 +117,18 @@ public final class Gate {
     String model = wire.request().model().orElse("");
     LlmBulkhead bulkhead = settings.bulkheadFor(model).orElse(null);
     if (bulkhead == null) {
+      if (model.isEmpty() && !wire.parsed()) {
+        throw new IllegalArgumentException(
+            "The body of "
+                + head
+                + " cannot be read, so its model and its bulkhead are unknown. It was not sent. To"
+                + " admit such requests, give byModel a bulkhead for the empty string.");
+      }
       return null;
     }
     CallOptions options = caller.options(bulkhead, settings.defaults());
     if (options.upstream().isEmpty()) {
-      options =
-          options.withUpstream(Fingerprints.upstream(head, model, seesCredentials ? "" : client));
+      options = options.withUpstream(upstreams.of(head, model));
     }
     boolean shared =
         bulkhead.deduplicates()
@@ -108,13 +138,13 @@ public final class Gate {
             && !wire.streams();
     if (shared) {
       // The scope holds under a custom key too. The user's shareResult is for the user's types.
-      String scope = Fingerprints.dedupScope(head, client, options.dedupScope().orElse(""));
+      String scope = DedupScope.of(head, client, options.dedupScope().orElse(""));
       options = options.withDedupScope(scope).withShareResult(fetched -> fetched);
     }
     return new Plan(bulkhead, wire, options, shared);
   }
 
-  Duration longestWait() {
-    return settings.longestWait();
+  HttpBulkhead settings() {
+    return settings;
   }
 }

@@ -1,12 +1,17 @@
-package dev.llmbulkhead.http.adapter;
+package dev.llmbulkhead.http.sdk;
 
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.adapter.ReplyFuture;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
+import dev.llmbulkhead.http.adapter.Transport;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +34,10 @@ import org.jspecify.annotations.Nullable;
 public final class SdkProxy<B> implements InvocationHandler {
   /** What differs between the SDKs. */
   public interface Sdk<B> {
-    /** Puts a gate into a service's HTTP layer. */
+    /** Returns the release that the application has. */
+    SdkRelease release();
+
+    /** Puts admission into a service's HTTP layer. */
     void attach(B options, Origin origin);
 
     /** Returns whether methods of this name must reach the client as it was given. */
@@ -50,10 +58,13 @@ public final class SdkProxy<B> implements InvocationHandler {
    * @param caller who made the call, or null if its requests are sent from the caller's thread
    * @param cancelled completes when the caller has given the call up
    */
-  public record Origin(Gate gate, @Nullable Caller caller, CompletionStage<?> cancelled) {
+  public record Origin(
+      RequestAdmitter admitter, @Nullable Caller caller, CompletionStage<?> cancelled) {
     /** Sends one request of this origin without blocking. */
     public <R, S, E extends Exception> CompletableFuture<R> sendAsync(Transport<R, S, E> request) {
-      return caller == null ? gate.sendAsync(request) : gate.sendAsync(request, caller, cancelled);
+      return caller == null
+          ? admitter.sendAsync(request)
+          : admitter.sendAsync(request, caller, cancelled);
     }
   }
 
@@ -70,26 +81,34 @@ public final class SdkProxy<B> implements InvocationHandler {
   private final Class<?> type;
   private final Object bare;
   private final Sdk<B> sdk;
-  private final Gate gate;
+  private final RequestAdmitter admitter;
   private final Map<Method, Object> services = new ConcurrentHashMap<>();
   private volatile @Nullable Object forBlockingCalls;
 
-  private SdkProxy(Class<?> type, Object bare, Sdk<B> sdk, Gate gate) {
+  private SdkProxy(Class<?> type, Object bare, Sdk<B> sdk, RequestAdmitter admitter) {
     this.type = type;
     this.bare = bare;
     this.sdk = sdk;
-    this.gate = gate;
+    this.admitter = admitter;
   }
 
-  /** Returns a view of {@code client} whose requests pass {@code gate}. */
-  public static <T, B> T of(Class<T> type, T client, Sdk<B> sdk, Gate gate) {
+  /** Returns a view of {@code client} whose requests pass {@code admitter}. */
+  public static <T, B> T of(Class<T> type, T client, Sdk<B> sdk, RequestAdmitter admitter) {
     Objects.requireNonNull(client, "client");
-    // The outer gate would remove the reserved headers, and might wait for the other's slot.
+    // The outer one would remove the reserved headers, and might wait for the other's slot.
     if (Proxy.isProxyClass(client.getClass())
         && Proxy.getInvocationHandler(client) instanceof SdkProxy<?>) {
       throw new IllegalArgumentException("This " + type.getSimpleName() + " is protected already");
     }
-    return type.cast(new SdkProxy<>(type, client, sdk, gate).proxy());
+    sdk.release().require();
+    var root = new SdkProxy<>(type, client, sdk, admitter);
+    try {
+      // What a release lacks must show now, and not at the first call.
+      var unused = root.forBlockingCalls();
+    } catch (LinkageError | NoSuchElementException e) {
+      throw sdk.release().unsupported(e);
+    }
+    return type.cast(root.proxy());
   }
 
   private Object proxy() {
@@ -115,19 +134,23 @@ public final class SdkProxy<B> implements InvocationHandler {
     if (returned == CompletableFuture.class || returned == sdk.asyncStreamType()) {
       return callAsync(method, args);
     }
+    return call(method, forBlockingCalls(), args);
+  }
+
+  private Object forBlockingCalls() {
     Object service = forBlockingCalls;
     if (service == null) {
-      service = attached(new Origin(gate, null, new CompletableFuture<>()));
+      service = attached(new Origin(admitter, null, new CompletableFuture<>()));
       forBlockingCalls = service;
     }
-    return call(method, service, args);
+    return service;
   }
 
   private Object service(Method method, @Nullable Object @Nullable [] args) throws Throwable {
     Object service = services.get(method);
     if (service == null) {
       Object inner = Objects.requireNonNull(call(method, bare, args));
-      service = new SdkProxy<>(method.getReturnType(), inner, sdk, gate).proxy();
+      service = new SdkProxy<>(method.getReturnType(), inner, sdk, admitter).proxy();
       if (args == null) {
         services.put(method, service);
       }
@@ -137,13 +160,13 @@ public final class SdkProxy<B> implements InvocationHandler {
 
   private Object callAsync(Method method, @Nullable Object @Nullable [] args) throws Throwable {
     var cancelled = new CompletableFuture<Boolean>();
-    Object service = attached(new Origin(gate, Caller.current(), cancelled));
+    Object service = attached(new Origin(admitter, admitter.currentCaller(), cancelled));
     Object result = Objects.requireNonNull(call(method, service, args));
     if (result instanceof CompletableFuture<?> future) {
-      var _ = future.whenComplete((_, failure) -> giveUpIf(failure != null, cancelled));
-    } else {
-      var _ = sdk.endOf(result).whenComplete((_, _) -> cancelled.complete(true));
+      var unused = future.whenComplete((reply, failure) -> giveUpIf(failure != null, cancelled));
+      return ReplyFuture.following(future, () -> future.cancel(true));
     }
+    var unused = sdk.endOf(result).whenComplete((end, failure) -> cancelled.complete(true));
     return result;
   }
 
@@ -153,10 +176,16 @@ public final class SdkProxy<B> implements InvocationHandler {
     }
   }
 
-  private Object attached(Origin origin) throws Throwable {
+  private Object attached(Origin origin) {
     Consumer<B> attach = options -> sdk.attach(options, origin);
     Method withOptions = WITH_OPTIONS.get(type).orElseThrow();
-    return Objects.requireNonNull(call(withOptions, bare, new Object[] {attach}));
+    try {
+      return Objects.requireNonNull(call(withOptions, bare, new Object[] {attach}));
+    } catch (RuntimeException | Error e) {
+      throw e;
+    } catch (Throwable thrown) {
+      throw new UndeclaredThrowableException(thrown);
+    }
   }
 
   private static @Nullable Object call(

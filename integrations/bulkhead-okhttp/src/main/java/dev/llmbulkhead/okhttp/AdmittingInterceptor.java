@@ -6,8 +6,8 @@ import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.http.Caller;
-import dev.llmbulkhead.http.adapter.Gate;
 import dev.llmbulkhead.http.adapter.RefusalMarks;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.CancellationException;
@@ -18,14 +18,14 @@ import okhttp3.Request;
 import okhttp3.Response;
 import okhttp3.ResponseBody;
 
-/** Takes each call through a gate, and answers in OkHttp's terms. */
-record GateInterceptor(Gate gate) implements Interceptor {
+/** Takes each call through an admitter, and answers in OkHttp's terms. */
+record AdmittingInterceptor(RequestAdmitter admitter) implements Interceptor {
   /** On an enqueued call, an unchecked exception would reach the thread's uncaught handler. */
   @Override
   public Response intercept(Chain chain) throws IOException {
     try {
       Caller caller = requireNonNullElse(chain.request().tag(Caller.class), Caller.anonymous());
-      return caller.<Response, IOException>call(() -> gate.send(new OkHttpTransport(chain)));
+      return caller.<Response, IOException>call(() -> admitter.send(new OkHttpTransport(chain)));
     } catch (BulkheadRejectedException e) {
       if (e.reason() == RejectReason.ABORTED) {
         throw stopped(e);

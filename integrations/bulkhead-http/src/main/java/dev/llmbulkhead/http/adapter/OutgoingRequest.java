@@ -3,7 +3,6 @@ package dev.llmbulkhead.http.adapter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.llmbulkhead.Admission;
-import dev.llmbulkhead.Call;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.wire.Endpoint;
@@ -11,7 +10,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,26 +20,30 @@ import org.jspecify.annotations.Nullable;
  * caller gets a copy to read. Since {@code run} blocks, it moves to a virtual thread of our own
  * whenever the caller must not block or has to notice a cancel.
  */
-final class Passage<R, S, E extends Exception> {
+final class OutgoingRequest<R, S, E extends Exception> {
   private static final long POLL_MILLIS = 20;
 
-  private final Gate gate;
+  private final RequestAdmitter admitter;
   private final Transport<R, S, E> transport;
-  private final Endpoint endpoint;
+  private final Payload body;
   private final Caller caller;
+  private final Attempt.Origin origin;
   private final Abort abort = new Abort();
 
-  Passage(Gate gate, Transport<R, S, E> transport, Endpoint endpoint, Caller ambient) {
-    this.gate = gate;
+  OutgoingRequest(
+      RequestAdmitter admitter, Transport<R, S, E> transport, Endpoint endpoint, Caller ambient) {
+    this.admitter = admitter;
     this.transport = transport;
-    this.endpoint = endpoint;
-    this.caller = ambient.withHeaders(transport.head().headers());
+    this.body = new Payload(endpoint);
+    this.caller = admitter.settings().callerOf(transport.head().headers(), ambient);
+    this.origin = new Attempt.Origin(caller, transport, admitter.settings());
     caller.handle().ifPresent(abort::listenTo);
   }
 
   R send() throws E {
     try {
-      Plan plan = plan(transport.readBody());
+      transport.readBody(body);
+      Plan plan = plan();
       boolean cancellable = transport.mustPoll() || caller.handle().isPresent();
       if (plan == null) {
         abort.done();
@@ -50,10 +52,7 @@ final class Passage<R, S, E extends Exception> {
       if (plan.shared()) {
         return cancellable ? await(shareAsync(plan)) : share(plan);
       }
-      Admission admission =
-          cancellable
-              ? await(acquireAsync(plan))
-              : plan.bulkhead().acquire(plan.request(), plan.options());
+      Admission admission = cancellable ? await(acquireAsync(plan)) : acquire(plan);
       return send(plan, admission.orElseThrow());
     } catch (Throwable thrown) {
       abort.done();
@@ -66,37 +65,28 @@ final class Passage<R, S, E extends Exception> {
    * the same tenant and belongs to the same admitted call.
    */
   CompletableFuture<R> sendAsync(CompletionStage<?> cancelled) {
-    CompletableFuture<R> result = Futures.cancelledByDependents();
-    var replied = new AtomicBoolean();
-    var _ = cancelled.thenRun(abort::fire);
-    var _ =
-        result.whenComplete(
-            (reply, _) -> {
-              // Whoever completes it from outside, as cancel and orTimeout do, wants no reply.
-              if (reply == null || !replied.get()) {
-                abort.fire();
-              }
-            });
-    var _ =
+    ReplyFuture<R> result = ReplyFuture.cancelledByAnyDependent(abort::fire);
+    var unusedCancel = cancelled.thenRun(abort::fire);
+    var unused =
         start()
             .whenComplete(
-                (reply, failure) -> {
-                  if (failure == null) {
-                    replied.set(true);
-                    caller.run(() -> result.complete(reply));
-                  } else {
-                    abort.done();
-                    Throwable cause =
-                        abort.hasFired() ? Abort.cancellation() : Futures.unwrap(failure);
-                    caller.run(() -> result.completeExceptionally(cause));
-                  }
-                });
+                (reply, failure) -> caller.run(() -> result.settle(reply, explained(failure))));
     return result;
+  }
+
+  private @Nullable Throwable explained(@Nullable Throwable failure) {
+    if (failure == null) {
+      return null;
+    }
+    abort.done();
+    return abort.hasFired() ? abort.asFailure() : Futures.unwrap(failure);
   }
 
   private CompletableFuture<R> start() {
     try {
-      return transport.readBodyAsync().thenCompose(body -> proceedAsync(plan(body)));
+      CompletableFuture<?> read = transport.readBodyAsync(body);
+      abort.arm(() -> read.cancel(false));
+      return read.thenCompose(done -> proceedAsync(plan()));
     } catch (Exception e) {
       return CompletableFuture.failedFuture(e);
     }
@@ -109,20 +99,28 @@ final class Passage<R, S, E extends Exception> {
       abort.arm(() -> transport.abort(inFlight));
       return inFlight;
     }
-    Plan plan = unbounded.waitingAtMost(gate.longestWait());
+    Plan plan = unbounded.waitingAtMost(admitter.settings().longestWait());
     return plan.shared()
         ? shareAsync(plan)
         : acquireAsync(plan).thenCompose(admission -> sendAsync(plan, admission.orElseThrow()));
   }
 
-  private @Nullable Plan plan(Payload body) {
+  private @Nullable Plan plan() {
     abort.throwIfFired();
-    return gate.plan(transport.head(), body.readAt(endpoint), caller);
+    return admitter.plan(transport.head(), body.finish(), caller);
+  }
+
+  // A bulkhead fills options in from its thread's caller, who must be this request's and no other.
+
+  private Admission acquire(Plan plan) {
+    return caller.<Admission, RuntimeException>call(
+        () -> plan.bulkhead().acquire(plan.request(), plan.options()));
   }
 
   private CompletableFuture<Admission> acquireAsync(Plan plan) {
     CompletableFuture<Admission> admission =
-        plan.bulkhead().acquireAsync(plan.request(), plan.options());
+        caller.<CompletableFuture<Admission>, RuntimeException>call(
+            () -> plan.bulkhead().acquireAsync(plan.request(), plan.options()));
     abort.arm(() -> admission.cancel(false));
     return admission;
   }
@@ -131,7 +129,7 @@ final class Passage<R, S, E extends Exception> {
   // this one does not wait for a second slot.
 
   private R send(Plan plan, Permit permit) throws E {
-    var attempt = new Attempt(plan.wire(), permit, abort, permit::release);
+    var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
       abort.throwIfFired();
       return caller.within(plan.bulkhead(), permit).<R, E>call(() -> transport.send(attempt));
@@ -142,14 +140,15 @@ final class Passage<R, S, E extends Exception> {
   }
 
   private CompletableFuture<R> sendAsync(Plan plan, Permit permit) {
-    var attempt = new Attempt(plan.wire(), permit, abort, permit::release);
+    var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
       abort.throwIfFired();
+      attempt.expectBytes();
       return caller
           .within(plan.bulkhead(), permit)
           .<CompletableFuture<R>, RuntimeException>call(() -> transport.sendAsync(attempt))
           .whenComplete(
-              (_, failure) -> {
+              (reply, failure) -> {
                 if (failure != null) {
                   attempt.close();
                 }
@@ -165,31 +164,10 @@ final class Passage<R, S, E extends Exception> {
   }
 
   private R share(Plan plan) throws E {
-    S fetched = plan.bulkhead().<S, E>run(plan.request(), plan.options(), call -> lead(plan, call));
+    S fetched = caller.<S, E>call(() -> new SharedFetch<>(origin, transport, abort).run(plan));
     abort.done();
     abort.throwIfFired();
     return transport.replay(fetched);
-  }
-
-  private S lead(Plan plan, Call call) throws E {
-    // The interrupt is what cuts this attempt off, so it gets an Abort that never fires.
-    try (var attempt =
-        new Attempt(
-            plan.wire(),
-            call,
-            new Abort(),
-            usage -> {
-              if (usage != null) {
-                call.reportUsage(usage);
-              }
-            })) {
-      return transport.fetch(attempt);
-    } finally {
-      if (transport.isCancelled() || abort.hasFired()) {
-        // The thread is our own. With its flag set, the followers start again instead of failing.
-        Thread.currentThread().interrupt();
-      }
-    }
   }
 
   /** Waits for a step to end, and stops it on a cancel or an interrupt. The flag stays set. */
@@ -202,10 +180,10 @@ final class Passage<R, S, E extends Exception> {
         } catch (ExecutionException e) {
           abort.throwIfFired();
           throw Futures.<E>rethrow(e.getCause() == null ? e : e.getCause());
-        } catch (InterruptedException _) {
+        } catch (InterruptedException e) {
           interrupted = true;
           abort.fire();
-        } catch (TimeoutException _) {
+        } catch (TimeoutException e) {
           if (transport.isCancelled()) {
             abort.fire();
           }

@@ -1,7 +1,7 @@
 package dev.llmbulkhead.httpclient;
 
 import dev.llmbulkhead.BulkheadRejectedException;
-import dev.llmbulkhead.http.adapter.Gate;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.io.IOException;
 import java.net.Authenticator;
 import java.net.CookieHandler;
@@ -21,15 +21,15 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
-/** A client that sends through a gate, and is otherwise the client that it wraps. */
-final class GatedClient extends HttpClient {
+/** A client that sends through an admitter, and is otherwise the client that it wraps. */
+final class ProtectedClient extends HttpClient {
   private final HttpClient client;
-  private final Gate gate;
+  private final RequestAdmitter admitter;
   private final OpenCalls calls = new OpenCalls();
 
-  GatedClient(HttpClient client, Gate gate) {
+  ProtectedClient(HttpClient client, RequestAdmitter admitter) {
     this.client = client;
-    this.gate = gate;
+    this.admitter = admitter;
   }
 
   @Override
@@ -37,7 +37,7 @@ final class GatedClient extends HttpClient {
       throws IOException, InterruptedException {
     CompletableFuture<Boolean> open = calls.open();
     try {
-      return gate.send(new JdkTransport<>(client, request, handler, null));
+      return admitter.send(new JdkTransport<>(client, request, handler, null));
     } catch (BulkheadRejectedException | CancellationException e) {
       // This method's contract is to throw on an interrupt, where a bulkhead refuses.
       if (Thread.interrupted()) {
@@ -65,7 +65,7 @@ final class GatedClient extends HttpClient {
   public <T> CompletableFuture<HttpResponse<T>> sendAsync(
       HttpRequest request, BodyHandler<T> handler, @Nullable PushPromiseHandler<T> pushes) {
     var transport = new JdkTransport<>(client, request, handler, pushes);
-    return calls.openAsync(() -> gate.sendAsync(transport));
+    return calls.openAsync(() -> admitter.sendAsync(transport));
   }
 
   @Override

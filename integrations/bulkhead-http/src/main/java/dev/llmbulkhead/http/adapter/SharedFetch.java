@@ -1,0 +1,77 @@
+package dev.llmbulkhead.http.adapter;
+
+import dev.llmbulkhead.Call;
+import dev.llmbulkhead.TokenUsage;
+import java.io.InterruptedIOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets a whole reply for one request, as the leader of identical ones or as a follower. A leader's
+ * HTTP timeout is its own affair, so a follower that meets one starts again.
+ */
+final class SharedFetch<S, E extends Exception> {
+  /** Bounds the walk, since causes can form a cycle. */
+  private static final int MAX_CAUSES = 16;
+
+  private final Attempt.Origin origin;
+  private final Transport<?, S, E> transport;
+  private final Abort abort;
+  private volatile boolean led;
+
+  SharedFetch(Attempt.Origin origin, Transport<?, S, E> transport, Abort abort) {
+    this.origin = origin;
+    this.transport = transport;
+    this.abort = abort;
+  }
+
+  /** After two leaders have timed out it goes alone, or followers would time out one by one. */
+  S run(Plan plan) throws E {
+    for (int round = 0; ; round++) {
+      Plan next = round < 2 ? plan : plan.alone();
+      try {
+        S fetched =
+            next.bulkhead().<S, E>run(next.request(), next.options(), call -> lead(next, call));
+        if (led || !isTimeout(transport.failureOf(fetched).orElse(null))) {
+          return fetched;
+        }
+      } catch (Exception e) {
+        if (led || !isTimeout(e)) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private S lead(Plan plan, Call call) throws E {
+    led = true;
+    // An interrupt is what cancels this attempt, so only silence fires its Abort.
+    try (var attempt =
+        new Attempt(origin, plan.wire(), call, new Abort(), usage -> report(call, usage))) {
+      return transport.fetch(attempt);
+    } finally {
+      if (transport.isCancelled() || abort.hasFired()) {
+        // The thread is our own. With its flag set, the followers start again instead of failing.
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static void report(Call call, @Nullable TokenUsage usage) {
+    if (usage != null) {
+      call.reportUsage(usage);
+    }
+  }
+
+  /** Clients have types of their own for it, which this module cannot name. */
+  private static boolean isTimeout(@Nullable Throwable failure) {
+    Throwable cause = failure;
+    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
+      if (cause instanceof InterruptedIOException
+          || cause.getClass().getSimpleName().endsWith("TimeoutException")) {
+        return true;
+      }
+      cause = cause.getCause();
+    }
+    return false;
+  }
+}

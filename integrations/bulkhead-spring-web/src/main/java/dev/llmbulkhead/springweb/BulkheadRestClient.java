@@ -1,0 +1,53 @@
+package dev.llmbulkhead.springweb;
+
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpRequestInterceptor;
+import org.springframework.web.client.RestClient;
+
+/**
+ * Sends the LLM calls of a {@link RestClient} through a bulkhead, and leaves its other requests
+ * alone.
+ *
+ * {@snippet :
+ * RestClient client = BulkheadRestClient.protect(RestClient.create(baseUrl), bulkhead);
+ * }
+ *
+ * <p>A refusal is a {@link dev.llmbulkhead.BulkheadRejectedException}.
+ */
+public final class BulkheadRestClient {
+  private BulkheadRestClient() {}
+
+  /** Returns a copy of {@code client} whose calls go through {@code bulkhead}. */
+  public static RestClient protect(RestClient client, LlmBulkhead bulkhead) {
+    return protect(client, HttpBulkhead.of(bulkhead));
+  }
+
+  /** Returns a copy of {@code client} whose calls go where {@code bulkhead} says. */
+  public static RestClient protect(RestClient client, HttpBulkhead bulkhead) {
+    return client.mutate().requestInterceptor(interceptor(bulkhead)).build();
+  }
+
+  /**
+   * Returns the interceptor alone, for a {@code RestClient.Builder} or a {@code RestTemplate}. Add
+   * it after any that retries or sets credentials.
+   */
+  public static ClientHttpRequestInterceptor interceptor(HttpBulkhead bulkhead) {
+    SpringHeaders.requireSupportedSpring();
+    var admitter = new RequestAdmitter(bulkhead);
+    return (request, body, next) -> admitter.send(RestTransport.intercepted(request, body, next));
+  }
+
+  /**
+   * Returns a request factory to use in place of the interceptor. Spring reads the body of an
+   * intercepted request into memory, whereas this sends a large one from its file.
+   */
+  public static ClientHttpRequestFactory requestFactory(
+      ClientHttpRequestFactory factory, HttpBulkhead bulkhead) {
+    SpringHeaders.requireSupportedSpring();
+    var admitter = new RequestAdmitter(bulkhead);
+    return (uri, method) -> new DeferredRequest(method, uri, factory, admitter);
+  }
+}

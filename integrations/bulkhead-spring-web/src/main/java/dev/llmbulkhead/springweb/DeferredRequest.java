@@ -1,0 +1,107 @@
+package dev.llmbulkhead.springweb;
+
+import dev.llmbulkhead.http.adapter.Payload;
+import dev.llmbulkhead.http.adapter.RequestAdmitter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.AbstractClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.util.FastByteArrayOutputStream;
+
+/** A request that the real factory makes only once it has been admitted. */
+final class DeferredRequest extends AbstractClientHttpRequest
+    implements StreamingHttpOutputMessage, RestTransport.Sender {
+  private final HttpMethod method;
+  private final URI uri;
+  private final ClientHttpRequestFactory factory;
+  private final RequestAdmitter admitter;
+  private @Nullable FastByteArrayOutputStream buffer;
+  private @Nullable Body body;
+
+  DeferredRequest(
+      HttpMethod method, URI uri, ClientHttpRequestFactory factory, RequestAdmitter admitter) {
+    this.method = method;
+    this.uri = uri;
+    this.factory = factory;
+    this.admitter = admitter;
+  }
+
+  @Override
+  public HttpMethod getMethod() {
+    return method;
+  }
+
+  @Override
+  public URI getURI() {
+    return uri;
+  }
+
+  @Override
+  public void setBody(Body body) {
+    this.body = body;
+  }
+
+  @Override
+  protected OutputStream getBodyInternal(HttpHeaders headers) {
+    if (buffer == null) {
+      buffer = new FastByteArrayOutputStream();
+      body = new Repeatable(buffer::writeTo);
+    }
+    return buffer;
+  }
+
+  @Override
+  protected ClientHttpResponse executeInternal(HttpHeaders headers) throws IOException {
+    return admitter.send(new RestTransport(this, this));
+  }
+
+  /** Only a converter that knows the length has the bytes at hand; others would work twice. */
+  @Override
+  public void readBody(Payload into) throws IOException {
+    Body given = body;
+    long length = getHeaders().getContentLength();
+    into.expect(length);
+    if (given == null) {
+      return;
+    }
+    if (given.repeatable() && length >= 0) {
+      given.writeTo(into);
+    } else if (into.keepCopy()) {
+      given.writeTo(into);
+      Body copy = out -> into.openCopy().transferTo(out);
+      body = given.repeatable() ? new Repeatable(copy) : copy;
+    }
+  }
+
+  @Override
+  public ClientHttpResponse send(HttpHeaders headers) throws IOException {
+    ClientHttpRequest request = factory.createRequest(uri, method);
+    headers.forEach(request.getHeaders()::addAll);
+    request.getAttributes().putAll(getAttributes());
+    if (body != null && request instanceof StreamingHttpOutputMessage streaming) {
+      streaming.setBody(body);
+    } else if (body != null) {
+      body.writeTo(request.getBody());
+    }
+    return request.execute();
+  }
+
+  private record Repeatable(Body body) implements Body {
+    @Override
+    public void writeTo(OutputStream out) throws IOException {
+      body.writeTo(out);
+    }
+
+    @Override
+    public boolean repeatable() {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.llmbulkhead.springweb;
+
+import java.net.URI;
+import org.reactivestreams.Publisher;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferFactory;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.client.reactive.AbstractClientHttpRequest;
+import org.springframework.http.client.reactive.ClientHttpRequest;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** What a {@code WebClient} writes of a request, before there is a connection to write it to. */
+final class RecordedRequest extends AbstractClientHttpRequest {
+  private final HttpMethod method;
+  private final URI uri;
+
+  /** Nobody has subscribed to it yet. */
+  volatile Flux<DataBuffer> body = Flux.empty();
+
+  RecordedRequest(HttpMethod method, URI uri) {
+    this.method = method;
+    this.uri = uri;
+  }
+
+  /** Writes all this to a real request, but for the reserved headers. */
+  Mono<Void> writeTo(ClientHttpRequest request) {
+    SpringHeaders.addUnreserved(SpringHeaders.toMap(getHeaders()), request.getHeaders());
+    request.getCookies().addAll(getCookies());
+    request.getAttributes().putAll(getAttributes());
+    AdmittingConnector.applyNativeSettings(request);
+    return request.writeWith(body);
+  }
+
+  @Override
+  public HttpMethod getMethod() {
+    return method;
+  }
+
+  @Override
+  public URI getURI() {
+    return uri;
+  }
+
+  @Override
+  @SuppressWarnings("TypeParameterUnusedInFormals")
+  public <T> T getNativeRequest() {
+    throw new IllegalStateException(
+        "An LLM call has no native request until it is admitted. Add the filter that needs one"
+            + " before BulkheadWebClient.protect.");
+  }
+
+  @Override
+  public DataBufferFactory bufferFactory() {
+    return DefaultDataBufferFactory.sharedInstance;
+  }
+
+  @Override
+  public Mono<Void> writeWith(Publisher<? extends DataBuffer> buffers) {
+    body = Flux.from(buffers);
+    return doCommit();
+  }
+
+  @Override
+  public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> parts) {
+    return writeWith(Flux.from(parts).concatMap(part -> part));
+  }
+
+  @Override
+  public Mono<Void> setComplete() {
+    return doCommit();
+  }
+
+  @Override
+  protected void applyHeaders() {}
+
+  @Override
+  protected void applyCookies() {}
+}

@@ -1,0 +1,157 @@
+package dev.llmbulkhead.springweb;
+
+import dev.llmbulkhead.http.adapter.Payload;
+import dev.llmbulkhead.http.adapter.RequestHead;
+import dev.llmbulkhead.http.adapter.StreamTransport;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.support.HttpRequestWrapper;
+
+/** One request of Spring's blocking clients. */
+final class RestTransport extends StreamTransport<ClientHttpResponse, IOException> {
+  /** What differs between an interceptor and a request factory. */
+  interface Sender {
+    void readBody(Payload into) throws IOException;
+
+    ClientHttpResponse send(HttpHeaders headers) throws IOException;
+  }
+
+  private final RequestHead head;
+  private final Sender sender;
+
+  RestTransport(HttpRequest request, Sender sender) {
+    this.head =
+        new RequestHead(
+            request.getMethod().name(),
+            request.getURI(),
+            SpringHeaders.toMap(request.getHeaders()));
+    this.sender = sender;
+  }
+
+  static RestTransport intercepted(
+      HttpRequest request, byte[] body, ClientHttpRequestExecution next) {
+    return new RestTransport(
+        request,
+        new Sender() {
+          @Override
+          public void readBody(Payload into) {
+            into.expect(body.length);
+            into.write(body, 0, body.length);
+          }
+
+          @Override
+          public ClientHttpResponse send(HttpHeaders headers) throws IOException {
+            return next.execute(
+                new HttpRequestWrapper(request) {
+                  @Override
+                  public HttpHeaders getHeaders() {
+                    return headers;
+                  }
+                },
+                body);
+          }
+        });
+  }
+
+  @Override
+  public RequestHead head() {
+    return head;
+  }
+
+  @Override
+  public void readBody(Payload into) throws IOException {
+    sender.readBody(into);
+  }
+
+  /** Some of Spring's replies wait for their status only when asked for it. */
+  @Override
+  public ClientHttpResponse pass() throws IOException {
+    ClientHttpResponse reply =
+        sender.send(SpringHeaders.addUnreserved(head.headers(), new HttpHeaders()));
+    try {
+      var unused = reply.getStatusCode();
+      return reply;
+    } catch (IOException | RuntimeException e) {
+      reply.close();
+      throw e;
+    }
+  }
+
+  @Override
+  protected int status(ClientHttpResponse reply) {
+    try {
+      return reply.getStatusCode().value();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  protected Map<String, List<String>> headers(ClientHttpResponse reply) {
+    return SpringHeaders.toMap(reply.getHeaders());
+  }
+
+  /** {@code HttpURLConnection} throws for an error that has no body, which its reader must see. */
+  @Override
+  protected InputStream body(ClientHttpResponse reply) {
+    try {
+      return reply.getBody();
+    } catch (IOException e) {
+      return failingBody(e);
+    }
+  }
+
+  @Override
+  protected void close(ClientHttpResponse reply) {
+    reply.close();
+  }
+
+  /** Spring reads a reply to its end when it closes it, unless its body has been closed. */
+  @Override
+  protected void hangUp(ClientHttpResponse reply) {
+    try (reply) {
+      reply.getBody().close();
+    } catch (IOException e) {
+      // The connection is of no more use either way.
+    }
+  }
+
+  @Override
+  protected ClientHttpResponse withBody(ClientHttpResponse reply, InputStream body) {
+    return new Reply(reply, body);
+  }
+
+  private record Reply(ClientHttpResponse head, InputStream getBody) implements ClientHttpResponse {
+    @Override
+    public HttpStatusCode getStatusCode() throws IOException {
+      return head.getStatusCode();
+    }
+
+    @Override
+    public String getStatusText() throws IOException {
+      return head.getStatusText();
+    }
+
+    @Override
+    public HttpHeaders getHeaders() {
+      return head.getHeaders();
+    }
+
+    @Override
+    public void close() {
+      try {
+        getBody.close();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package dev.llmbulkhead.springweb;
+
+import dev.llmbulkhead.http.adapter.Attempt;
+import dev.llmbulkhead.http.adapter.Payload;
+import dev.llmbulkhead.http.adapter.RequestHead;
+import dev.llmbulkhead.http.adapter.Transport;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
+import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.ClientHttpResponse;
+import org.springframework.http.client.reactive.ClientHttpResponseDecorator;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/** One request of a {@code WebClient}. Only the leader of identical requests ever blocks. */
+final class WebTransport implements Transport<ClientHttpResponse, WebTransport.Whole, Exception> {
+  record Whole(ClientHttpResponse head, List<byte[]> body) {}
+
+  private final ClientHttpConnector connector;
+  private final RecordedRequest request;
+  private final ContextView context;
+  private final RequestHead head;
+
+  WebTransport(ClientHttpConnector connector, RecordedRequest request, ContextView context) {
+    this.connector = connector;
+    this.request = request;
+    this.context = context;
+    this.head =
+        new RequestHead(
+            request.getMethod().name(),
+            request.getURI(),
+            SpringHeaders.toMap(request.getHeaders()));
+  }
+
+  @Override
+  public RequestHead head() {
+    return head;
+  }
+
+  @Override
+  public void readBody(Payload into) throws Exception {
+    await(readBodyAsync(into));
+  }
+
+  /** A publisher may work only once, so what was read of it is what is sent. */
+  @Override
+  public CompletableFuture<?> readBodyAsync(Payload into) {
+    into.expect(request.getHeaders().getContentLength());
+    if (!into.keepCopy()) {
+      return CompletableFuture.completedFuture(into);
+    }
+    Flux<DataBuffer> given = request.body;
+    request.body = Flux.defer(() -> buffers(into.copy()));
+    return given
+        .doOnNext(
+            buffer -> {
+              try {
+                show(buffer, into::write);
+              } finally {
+                DataBufferUtils.release(buffer);
+              }
+            })
+        .then()
+        .contextWrite(context)
+        .toFuture();
+  }
+
+  @Override
+  public ClientHttpResponse pass() throws Exception {
+    return await(passAsync());
+  }
+
+  @Override
+  public CompletableFuture<ClientHttpResponse> passAsync() {
+    return futureOf(exchange());
+  }
+
+  @Override
+  public ClientHttpResponse send(Attempt attempt) throws Exception {
+    return new WatchedResponse(pass(), attempt);
+  }
+
+  @Override
+  public CompletableFuture<ClientHttpResponse> sendAsync(Attempt attempt) {
+    CompletableFuture<ClientHttpResponse> inFlight = passAsync();
+    attempt.onCancel(() -> inFlight.cancel(true));
+    return inFlight.thenApply(response -> new WatchedResponse(response, attempt));
+  }
+
+  @Override
+  public Whole fetch(Attempt attempt) throws Exception {
+    ClientHttpResponse reply = send(attempt);
+    return new Whole(
+        reply, await(futureOf(reply.getBody().map(WebTransport::bytesOf).collectList())));
+  }
+
+  @Override
+  public ClientHttpResponse replay(Whole fetched) {
+    return new ClientHttpResponseDecorator(fetched.head) {
+      @Override
+      public Flux<DataBuffer> getBody() {
+        return buffers(fetched.body.stream().map(byte[]::clone).toList());
+      }
+    };
+  }
+
+  static void show(DataBuffer buffer, Consumer<ByteBuffer> reader) {
+    try (DataBuffer.ByteBufferIterator parts = buffer.readableByteBuffers()) {
+      parts.forEachRemaining(reader);
+    }
+  }
+
+  private Mono<ClientHttpResponse> exchange() {
+    return connector
+        .connect(request.getMethod(), request.getURI(), request::writeTo)
+        .contextWrite(context);
+  }
+
+  private static Flux<DataBuffer> buffers(List<byte[]> pieces) {
+    return Flux.fromIterable(pieces).map(DefaultDataBufferFactory.sharedInstance::wrap);
+  }
+
+  private static byte[] bytesOf(DataBuffer buffer) {
+    byte[] bytes = new byte[buffer.readableByteCount()];
+    buffer.read(bytes);
+    DataBufferUtils.release(buffer);
+    return bytes;
+  }
+
+  /** A cancel of the future cancels the subscription. */
+  @SuppressWarnings("NullAway") // It would be null for an empty Mono, which single() fails.
+  private static <T> CompletableFuture<T> futureOf(Mono<T> one) {
+    return one.single().toFuture();
+  }
+
+  private static <T> T await(CompletableFuture<T> future) throws Exception {
+    try {
+      return future.get();
+    } catch (InterruptedException e) {
+      future.cancel(true);
+      throw e;
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof Exception cause ? cause : e;
+    }
+  }
+}
