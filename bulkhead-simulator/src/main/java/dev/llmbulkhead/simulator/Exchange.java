@@ -95,10 +95,10 @@ final class Exchange {
               : protocol.error(reply.status, message));
     }
     try {
-      var prompt = new Prompt(Json.parse(call.body()));
+      var body = Json.parse(call.body());
       return protocol == null || !call.method().equals("POST")
-          ? generatingNothing(path, prompt)
-          : admit(protocol, model.answer(call, protocol, prompt, reply));
+          ? generatingNothing(path, new Prompt(body))
+          : admit(protocol, model.answer(call, protocol, protocol.read(body), reply));
     } catch (JacksonException _) {
       String message = "The request's body is not valid JSON.";
       return new Fixed(400, Errors.openAi("invalid_request_error", null, message));
@@ -108,6 +108,7 @@ final class Exchange {
   private Plan generatingNothing(String path, Prompt prompt) {
     return switch (path.substring(path.lastIndexOf('/') + 1)) {
       case "count_tokens" -> new Fixed(200, "{\"input_tokens\":" + model.inputTokens(prompt) + "}");
+      case "count-tokens" -> new Fixed(200, "{\"inputTokens\":" + model.inputTokens(prompt) + "}");
       case "models" -> new Fixed(200, "{\"object\":\"list\",\"data\":[],\"has_more\":false}");
       default -> new Fixed(404, Errors.openAi("invalid_request_error", null, "No such endpoint."));
     };
@@ -154,13 +155,13 @@ final class Exchange {
       throws IOException, InterruptedException {
     think(model.nanosToRead(answer.inputTokens(), traffic.inFlight()));
     call.pass(Reply.BEFORE_HEADERS);
-    response.startStream(headers);
-    response.sendChunk(protocol.opening(answer));
+    response.startStream(headers, protocol.streamType());
+    response.sendChunk(protocol.encode(protocol.opening(answer)));
     int chunks = Math.min(answer.outputTokens(), reply.dropAt);
     for (int sent = 0; sent < chunks; sent++) {
       call.pass(sent);
       produce(1);
-      response.sendChunk(protocol.delta(answer, answer.pieces().get(sent)));
+      response.sendChunk(protocol.encode(protocol.delta(answer, answer.pieces().get(sent))));
     }
     call.pass(chunks);
     if (reply.dropAt != Reply.NEVER) {
@@ -168,7 +169,7 @@ final class Exchange {
       return;
     }
     end(Outcome.SERVED, 200);
-    response.endStream(protocol.closing(answer));
+    response.endStream(protocol.encode(protocol.closing(answer)));
   }
 
   private void produce(int tokens) throws InterruptedException {

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.simulator.http;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -25,19 +26,19 @@ public final class Response {
     write(head(200, headers, json) + json.substring(0, json.length() / 2));
   }
 
-  /** Starts a stream of server-sent events. */
-  public void startStream(Map<String, String> headers) throws IOException {
-    write(head(200, headers, "text/event-stream; charset=utf-8", "transfer-encoding: chunked"));
+  /** Starts a stream of a media type. */
+  public void startStream(Map<String, String> headers, String type) throws IOException {
+    write(head(200, headers, type, "transfer-encoding: chunked"));
   }
 
   /** Sends part of a stream, which must not be empty. */
-  public void sendChunk(String events) throws IOException {
-    write(chunk(events));
+  public void sendChunk(byte[] events) throws IOException {
+    socket.getOutputStream().write(chunk(events).getBytes(ISO_8859_1));
   }
 
   /** Sends the last part of a stream. */
-  public void endStream(String events) throws IOException {
-    write(chunk(events) + chunk(""));
+  public void endStream(byte[] events) throws IOException {
+    socket.getOutputStream().write((chunk(events) + chunk(new byte[0])).getBytes(ISO_8859_1));
   }
 
   /** Closes the connection, whatever has been sent. */
@@ -63,8 +64,9 @@ public final class Response {
     return head.append("\r\n").append(framing).append("\r\n\r\n").toString();
   }
 
-  private static String chunk(String text) {
-    return Integer.toHexString(text.getBytes(UTF_8).length) + "\r\n" + text + "\r\n";
+  /** Each char stands for one byte. */
+  private static String chunk(byte[] bytes) {
+    return Integer.toHexString(bytes.length) + "\r\n" + new String(bytes, ISO_8859_1) + "\r\n";
   }
 
   private void write(String text) throws IOException {

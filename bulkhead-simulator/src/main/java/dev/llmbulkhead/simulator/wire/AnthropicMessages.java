@@ -78,7 +78,7 @@ record AnthropicMessages() implements Protocol.Generating {
         .put("output_tokens", outputTokens);
   }
 
-  private static String stopReason(Answer answer) {
+  static String stopReason(Answer answer) {
     if (answer.toolCall() != null) {
       return "tool_use";
     }

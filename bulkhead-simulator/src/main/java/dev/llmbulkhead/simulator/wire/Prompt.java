@@ -61,6 +61,8 @@ public record Prompt(JsonNode body) {
 
   private static boolean isResult(JsonNode message) {
     return message.path("role").asString("").equals("tool")
+        || message.findValue("toolResult") != null
+        || message.findValue("functionResponse") != null
         || message
             .path("content")
             .valueStream()

@@ -1,11 +1,15 @@
 package dev.llmbulkhead.simulator.wire;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** How an endpoint spells an answer or an error. */
 public sealed interface Protocol {
-  /** An endpoint that generates output, and can stream it as server-sent events. */
-  sealed interface Generating extends Protocol permits OpenAiChat, AnthropicMessages {
+  /** An endpoint that generates output, and can stream it. */
+  sealed interface Generating extends Protocol
+      permits OpenAiChat, AnthropicMessages, BedrockConverse, GeminiContent {
     /** Returns the events before the first piece. */
     String opening(Answer answer);
 
@@ -14,6 +18,16 @@ public sealed interface Protocol {
 
     /** Returns the events after the last piece. */
     String closing(Answer answer);
+
+    /** Returns the media type of a stream. */
+    default String streamType() {
+      return "text/event-stream; charset=utf-8";
+    }
+
+    /** Returns events as they are sent. */
+    default byte[] encode(String events) {
+      return events.getBytes(UTF_8);
+    }
   }
 
   /** An endpoint that only reads its input. */
@@ -22,12 +36,21 @@ public sealed interface Protocol {
   /** Finds the endpoint by the end of its path, since compatible servers vary the prefix. */
   static Optional<Protocol> at(String path) {
     return Optional.ofNullable(
-        switch (path.substring(path.lastIndexOf('/') + 1)) {
+        switch (path.substring(Math.max(path.lastIndexOf('/'), path.lastIndexOf(':')) + 1)) {
           case "completions" -> new OpenAiChat();
           case "messages" -> new AnthropicMessages();
           case "embeddings" -> new OpenAiEmbeddings();
+          case "converse" -> new BedrockConverse(false);
+          case "converse-stream" -> new BedrockConverse(true);
+          case "generateContent" -> new GeminiContent(false);
+          case "streamGenerateContent" -> new GeminiContent(true);
           default -> null;
         });
+  }
+
+  /** Reads a request's body. */
+  default Prompt read(JsonNode body) {
+    return new Prompt(body);
   }
 
   /** Returns the body of a reply that is not streamed. */

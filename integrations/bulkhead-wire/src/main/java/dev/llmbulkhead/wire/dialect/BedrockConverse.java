@@ -99,6 +99,10 @@ public final class BedrockConverse implements Dialect {
     if (reply.fields().has("stopReason")) {
       progress.mayEnd();
     }
+    // The metadata is a stream's last event, and its reader may start the next call on it.
+    if (reply.fields().has("usage")) {
+      progress.endOfBody();
+    }
   }
 
   /** Notes usage under the names of Converse, or of InvokeModel's metrics. */
