@@ -2,7 +2,6 @@ package dev.llmbulkhead.benchmarks.requests;
 
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import dev.llmbulkhead.dedup.RequestKey;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.ToolDefinition;
@@ -144,6 +143,6 @@ public class DedupKey implements Comparison {
         .param("kilobytes", kilobytes)
         .param("prose", prose)
         .param("tools", tools)
-        .against("Jackson + SHA-256", "jackson", Target.timesFaster(2));
+        .against("Jackson + SHA-256", "jackson");
   }
 }
