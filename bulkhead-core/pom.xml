@@ -12,6 +12,10 @@
   <artifactId>bulkhead-core</artifactId>
   <description>The bulkhead itself: the one artifact to depend on.</description>
 
+  <properties>
+    <nullaway.extra>-Xep:UnnamedVariable:OFF</nullaway.extra>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
@@ -28,6 +32,12 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-dedup</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.53.0</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

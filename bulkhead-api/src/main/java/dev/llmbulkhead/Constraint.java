@@ -13,5 +13,10 @@ public enum Constraint {
   /** A limit that is shared with other replicas. */
   SHARED,
   /** The shared limits cannot be reached, and this replica may take no more on its own. */
-  SHARED_OUTAGE
+  SHARED_OUTAGE,
+  /**
+   * The call was made from the callback of another, and what it lacks is held by calls that cannot
+   * end before it has run.
+   */
+  NESTING
 }

@@ -97,6 +97,34 @@ public interface LlmBulkhead extends AutoCloseable {
       throws E;
 
   /**
+   * Runs a call without blocking. Once it is admitted, {@code callback} starts the work: on this
+   * thread, or after a wait on a virtual thread. The capacity comes back when its stage completes,
+   * whatever becomes of the future that is returned.
+   *
+   * <p>Completing that future from outside, or one derived from it, as {@code cancel} and {@code
+   * orTimeout} do, takes a waiting call out of the queue. It does not stop work that has begun.
+   * Such calls are never deduplicated, and take no borrowed-slot deadline.
+   *
+   * @param usageOf reads the final usage from the stage's value, or returns null
+   * @return the stage's value or failure, what the callback threw, or a {@link
+   *     BulkheadRejectedException}
+   */
+  <T extends @Nullable Object> CompletableFuture<T> runAsync(
+      LlmRequest request,
+      CallOptions options,
+      BulkheadCallback<? extends CompletionStage<T>, ?> callback,
+      Function<? super T, @Nullable TokenUsage> usageOf);
+
+  /**
+   * Runs a call with default options, and reads no usage from its result. See {@link
+   * #runAsync(LlmRequest, CallOptions, BulkheadCallback, Function)}.
+   */
+  default <T extends @Nullable Object> CompletableFuture<T> runAsync(
+      LlmRequest request, BulkheadCallback<? extends CompletionStage<T>, ?> callback) {
+    return this.<T>runAsync(request, CallOptions.defaults(), callback, value -> null);
+  }
+
+  /**
    * Admits a call whose reply is a stream. The returned stream holds the capacity until a terminal
    * operation ends, or the stream fails or is closed; the callback's stream is then closed too. One
    * that is read through {@code iterator()} and left unfinished must be closed. One that is dropped
@@ -136,9 +164,9 @@ public interface LlmBulkhead extends AutoCloseable {
    * Asks for a permit without blocking, for event loops. After a wait, the future completes on a
    * virtual thread of its own.
    *
-   * <p>Completing the returned future from outside, as {@code cancel} and {@code orTimeout} do,
-   * removes the waiter, or releases the permit if one was just granted. Completing a future derived
-   * from it does not.
+   * <p>Completing the returned future from outside, or one derived from it, as {@code cancel} and
+   * {@code orTimeout} do, removes the waiter. Prefer {@link #runAsync}, which leaves no permit to
+   * release.
    */
   CompletableFuture<Admission> acquireAsync(LlmRequest request, CallOptions options);
 
@@ -208,6 +236,13 @@ public interface LlmBulkhead extends AutoCloseable {
    * @throws IllegalArgumentException if the budget is above 0 but below the classes' floors
    */
   Limits setBudget(long tokens);
+
+  /**
+   * Forgets what has been spent of the quota, and all that replies have taught, pauses included.
+   * Where limits are shared, all replicas do. Use it once a provider's wrong figure, or a limit
+   * that has been raised, is holding calls back.
+   */
+  void resetQuota();
 
   /** Returns one consistent snapshot of use and counters. */
   BulkheadStats stats();

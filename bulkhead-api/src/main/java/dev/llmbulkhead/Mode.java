@@ -6,7 +6,8 @@ public enum Mode {
   ENFORCE,
   /**
    * A call that would be refused for one of its {@linkplain CallOptions#withShadowReasons shadow
-   * reasons} runs anyway, holding nothing. It still queues as an enforced call would.
+   * reasons} runs anyway, holding nothing. It does not wait in a fair queue; in the default queue
+   * it waits for a slot as an enforced call would.
    */
   OBSERVE
 }

@@ -4,7 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Capacity that its holder must give back. Releasing is idempotent, works from any thread,
- * interrupted or not, and never throws.
+ * interrupted or not, and never throws. A permit that nobody can reach any more is released when it
+ * is collected, and counted in {@link dev.llmbulkhead.monitor.BulkheadStats#leakedPermits}.
  */
 public non-sealed interface Permit extends Admission, Call, AutoCloseable {
   /**

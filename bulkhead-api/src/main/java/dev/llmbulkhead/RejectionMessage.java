@@ -43,6 +43,12 @@ final class RejectionMessage {
     if (constraint == Constraint.SHARED_OUTAGE) {
       return "the limits" + SHARED + " cannot be reached, and this one may take no more on its own";
     }
+    if (constraint == Constraint.NESTING) {
+      return "it is nested in another call of this bulkhead, and could wait for ever: the "
+          + (rejection.reason() == RejectReason.BUDGET_LIMIT ? "tokens" : "slots")
+          + " that it needs are held by calls that wait for it or its like. Pass"
+          + " CallOptions.within(call) to run it on its caller's slot, or avoid the nesting";
+    }
     return switch (rejection.reason()) {
       case CONCURRENCY_LIMIT -> slots(capacity, constraint);
       case BUDGET_LIMIT -> tokens(capacity, constraint);
@@ -119,7 +125,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL -> Optional.empty();
+          case GLOBAL, NESTING -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->
@@ -148,7 +154,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL -> Optional.empty();
+          case GLOBAL, NESTING -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->

@@ -77,6 +77,9 @@ public sealed interface BulkheadEvent {
 
     /** Returns the part of them that it had not used. */
     long refunded();
+
+    /** Returns how long the call ran, or zero if it arrived before there was a listener. */
+    Duration running();
   }
 
   /** A running call gave back its borrowed slot. */

@@ -62,6 +62,9 @@ public sealed interface BulkheadStats permits Snapshots.BulkheadStats {
   /** Returns streams that were dropped unclosed, and released when collected. */
   long leakedStreams();
 
+  /** Returns how many permits were dropped unreleased, and released when collected. */
+  long leakedPermits();
+
   /** Returns the part of the budget that is free; 0 without a budget. */
   default long availableTokens() {
     return Math.max(0, limits().tokenBudget().orElse(0) - inFlightTokens());

@@ -15,8 +15,8 @@ import java.util.Objects;
  * @param cacheReadsFree whether input that was read from the cache costs nothing
  * @param outputWeight what one output token finally costs on a {@link Meter#TOKENS} rate, 1 to 1000
  * @param refill how spent capacity comes back
- * @param requestSpan the default burst of a request rate is this much time's worth, if its period
- *     is a minute or less
+ * @param requestSpan the provider may check a rate of requests, whose period is a minute or less,
+ *     over spans this short. That is a guess, so it only spreads out the calls that can wait
  * @param headroom the share, from 0 to 0.5, that is left as a cushion for estimates that prove low
  *     and calls that arrive out of step. With continuous refill it comes off the default burst and
  *     costs no throughput; with windows it comes off the tokens of each window.
@@ -119,16 +119,15 @@ public record ChargingRule(
   public Rate rate(Meter meter, long amount, Duration period) {
     Checks.tokens("amount", amount);
     Checks.positive("period", period);
-    boolean spread =
-        meter == Meter.REQUESTS
-            && period.compareTo(MINUTE) <= 0
-            && period.compareTo(requestSpan) > 0;
-    long burst = spread ? requestSpan.multipliedBy(amount).dividedBy(period) : amount;
-    if (refill == Refill.CONTINUOUS) {
-      // A second's worth is so little that its cushion is rounded up.
-      burst -= (long) (spread ? Math.ceil(burst * headroom) : burst * headroom);
-    }
-    return new Rate(meter, amount, period, Math.min(amount, Math.max(1, burst)));
+    boolean checkedBySpan = meter == Meter.REQUESTS && period.compareTo(requestSpan) > 0;
+    boolean cushioned =
+        refill == Refill.CONTINUOUS && !checkedBySpan && period.compareTo(MINUTE) <= 0;
+    return new Rate(meter, amount, period, amount - (cushioned ? (long) (amount * headroom) : 0));
+  }
+
+  /** Returns a copy that makes no guess about checks by the second. */
+  ChargingRule checkedByMinute() {
+    return new ChargingRule(basis, refunds, cacheReadsFree, outputWeight, refill, MINUTE, headroom);
   }
 
   /** Returns what a call is charged on a meter before it is sent. */

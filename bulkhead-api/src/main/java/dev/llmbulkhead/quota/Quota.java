@@ -52,16 +52,16 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
   }
 
   /**
-   * Charges as OpenAI does: the larger of input and output cap, with no refund. Requests burst one
-   * second's worth.
+   * Charges as OpenAI does: the larger of input and output cap, with no refund. Calls that can wait
+   * are spread over the seconds of a minute.
    */
   public static Quota openAi() {
     return of(ChargingRule.OPENAI);
   }
 
   /**
-   * Charges as Azure OpenAI does: input plus output cap, with no refund, in fixed windows. Requests
-   * burst one second's worth.
+   * Charges as Azure OpenAI does: input plus output cap, with no refund, in fixed windows. Calls
+   * that can wait are spread over the seconds of a minute.
    */
   public static Quota azure() {
     return of(ChargingRule.AZURE);
@@ -69,7 +69,7 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
 
   /**
    * Charges as Anthropic does: input up front and corrected later, cache reads free, and output as
-   * it is produced. Requests burst one second's worth.
+   * it is produced. Calls that can wait are spread over the seconds of a minute.
    */
   public static Quota anthropic() {
     return of(ChargingRule.ANTHROPIC);
@@ -126,7 +126,10 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
 
   /** Limits a meter over any period, with a burst of your own. */
   public Quota limit(Meter meter, long amount, Duration period, long burst) {
-    return limit(new Rate(meter, amount, period, burst));
+    // A burst of requests that the user has chosen takes the place of the rule's guess.
+    boolean chosen = meter == Meter.REQUESTS && burst >= amount && period.compareTo(MINUTE) <= 0;
+    return new Quota(chosen ? rule.checkedByMinute() : rule, rates)
+        .limit(new Rate(meter, amount, period, burst));
   }
 
   /** Adds a rate, in place of any with the same meter and period. */

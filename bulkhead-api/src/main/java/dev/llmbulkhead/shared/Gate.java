@@ -113,6 +113,9 @@ public interface Gate {
 
   /** What a gate tells its bulkhead, from any thread but never under a lock. None of it blocks. */
   interface Listener {
+    /** Returns the terms that this replica would offer for {@code limits}. */
+    SharedTerms termsOf(Limits limits);
+
     /** Says that a denied call should ask again. It may be said in vain. */
     void mayRetry();
 

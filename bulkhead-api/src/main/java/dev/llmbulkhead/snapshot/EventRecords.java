@@ -32,7 +32,12 @@ public final class EventRecords {
       implements BulkheadEvent.UsageReported {}
 
   public record Released(
-      CallInfo call, Optional<TokenUsage> usage, boolean complete, long held, long refunded)
+      CallInfo call,
+      Optional<TokenUsage> usage,
+      boolean complete,
+      long held,
+      long refunded,
+      Duration running)
       implements BulkheadEvent.Released {}
 
   public record SlotAbandoned(CallInfo call, AbandonCause cause)

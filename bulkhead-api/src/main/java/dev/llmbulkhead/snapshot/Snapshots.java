@@ -105,7 +105,8 @@ public final class Snapshots {
       Optional<dev.llmbulkhead.quota.QuotaStats> quota,
       Optional<dev.llmbulkhead.shared.SharedStats> shared,
       long hookErrors,
-      long leakedStreams)
+      long leakedStreams,
+      long leakedPermits)
       implements dev.llmbulkhead.monitor.BulkheadStats {
     /** Copies the classes. */
     public BulkheadStats {

@@ -30,13 +30,13 @@ class QuotaTest {
   @Test
   void eachPresetHasItsOwnBurst() {
     assertThat(bursts(Quota.settled())).containsExactly(600L, 5000L, 90_000L);
-    assertThat(bursts(Quota.openAi())).containsExactly(9L, 4500L, 81_000L);
-    assertThat(bursts(Quota.anthropic())).containsExactly(9L, 4500L, 81_000L);
-    assertThat(bursts(Quota.azure())).containsExactly(10L, 5000L, 90_000L);
+    assertThat(bursts(Quota.openAi())).containsExactly(600L, 5000L, 81_000L);
+    assertThat(bursts(Quota.anthropic())).containsExactly(600L, 5000L, 81_000L);
+    assertThat(bursts(Quota.azure())).containsExactly(600L, 5000L, 90_000L);
     assertThat(bursts(Quota.gemini())).containsExactly(600L, 5000L, 90_000L);
     assertThat(bursts(Quota.of(ChargingRule.BEDROCK.windowed())))
         .containsExactly(600L, 5000L, 90_000L);
-    assertThat(bursts(Quota.bedrock())).containsExactly(540L, 4500L, 81_000L);
+    assertThat(bursts(Quota.bedrock())).containsExactly(540L, 5000L, 81_000L);
   }
 
   private static List<Long> bursts(Quota preset) {
@@ -59,7 +59,7 @@ class QuotaTest {
             .tokensPerMinute(0)
             .limit(OUTPUT_TOKENS, 1_000_000_000_000L, ChronoUnit.FOREVER.getDuration());
 
-    assertThat(quota.rates()).extracting(Rate::burst).containsExactly(1L, 0L, 900_000_000_000L);
+    assertThat(quota.rates()).extracting(Rate::burst).containsExactly(1L, 0L, 1_000_000_000_000L);
   }
 
   @Test

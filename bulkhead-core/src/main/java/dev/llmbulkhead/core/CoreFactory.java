@@ -2,6 +2,7 @@ package dev.llmbulkhead.core;
 
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.core.run.RunningCalls;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.BulkheadFactory;
 import java.util.Map;

@@ -8,6 +8,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -28,7 +29,7 @@ class AsyncAcquireTest {
       Fixtures.builder(1, time).maxQueue(1).tokenBudget(1_000).build();
   private final Permit holder = bulkhead.acquireAsync(REQUEST, DEFAULTS).resultNow().orElseThrow();
   private final CompletableFuture<Admission> waiter =
-      bulkhead.acquireAsync(REQUEST, DEFAULTS.withTimeout(SECOND));
+      keep(bulkhead.acquireAsync(REQUEST, DEFAULTS.withTimeout(SECOND)));
 
   @Test
   void aRefusalIsAValue() {
@@ -42,7 +43,7 @@ class AsyncAcquireTest {
   @Test
   void aGrantNeverRunsUsersCodeOnTheReleasingThread() {
     LlmBulkhead real = LlmBulkhead.builder("gpt-4o", 1).maxQueue(1).build();
-    Permit first = real.acquire(REQUEST).orElseThrow();
+    Permit first = keep(real.acquire(REQUEST).orElseThrow());
     var heardOn = real.acquireAsync(REQUEST, DEFAULTS).thenApply(_ -> Thread.currentThread());
 
     first.release();
@@ -87,9 +88,10 @@ class AsyncAcquireTest {
 
   @Test
   void aPermitThatWasDeliveredIsItsHoldersToRelease() {
-    waiter.thenApply(admission -> admission).cancel(false);
+    var derived = waiter.thenCompose(_ -> new CompletableFuture<>());
     holder.release();
     time.runDue();
+    derived.cancel(false);
 
     assertThat(waiter.cancel(false)).isFalse();
     assertThat(bulkhead.stats().inFlight()).isEqualTo(1);

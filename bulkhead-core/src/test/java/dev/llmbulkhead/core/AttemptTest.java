@@ -7,6 +7,7 @@ import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -57,7 +58,7 @@ class AttemptTest {
         DEFAULTS.withBorrowDeadline(SECOND),
         call -> assertThat(other.currentCall()).containsSame(call));
     assertThatThrownBy(() -> other.run(REQUEST, _ -> List.of().getFirst()));
-    other.acquire(REQUEST).orElseThrow();
+    keep(other.acquire(REQUEST).orElseThrow());
 
     assertThat(other.currentCall()).isEmpty();
   }
@@ -107,7 +108,7 @@ class AttemptTest {
     Call ended = bulkhead.run(REQUEST, call -> call);
     Call foreign = Fixtures.builder(1, time).build().acquire(REQUEST).orElseThrow();
 
-    Permit own = bulkhead.acquire(REQUEST, DEFAULTS.within(ended)).orElseThrow();
+    Permit own = keep(bulkhead.acquire(REQUEST, DEFAULTS.within(ended)).orElseThrow());
 
     assertThat(own.id()).isNotEqualTo(ended.id());
     assertThat(bulkhead.acquire(REQUEST, DEFAULTS.within(foreign))).isInstanceOf(Rejection.class);
@@ -115,7 +116,7 @@ class AttemptTest {
 
   @Test
   void closingDoesNotCutOffTheAttemptsOfARunningCall() {
-    Permit call = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit call = keep(bulkhead.acquire(REQUEST).orElseThrow());
     bulkhead.close();
 
     assertThat(bulkhead.<String, RuntimeException>run(REQUEST, DEFAULTS.within(call), _ -> "ran"))
@@ -126,7 +127,7 @@ class AttemptTest {
 
   @Test
   void wouldAdmitKnowsThatAnAttemptNeedsNoCapacity() {
-    Permit call = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit call = keep(bulkhead.acquire(REQUEST).orElseThrow());
     CallOptions within = DEFAULTS.within(call);
 
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -158,10 +159,10 @@ class AttemptTest {
   void refusingTheLastAttemptOfAReleasedCallGivesEveryWaiterOneVerdict(boolean byClosing) {
     Quota quota = Quota.settled().tokensPerMinute(1_000);
     LlmBulkhead fair = Fixtures.builder(1, time).fairQueue(5).quota(quota).build();
-    Permit call = fair.acquire(REQUEST).orElseThrow();
+    Permit call = keep(fair.acquire(REQUEST).orElseThrow());
     fair.acquire(REQUEST, DEFAULTS.within(call)).orElseThrow().release();
     var attempt = fair.acquireAsync(REQUEST, reserving(900, 0).within(call));
-    var waiter = fair.acquireAsync(REQUEST, reserving(1, 0));
+    var waiter = keep(fair.acquireAsync(REQUEST, reserving(1, 0)));
     call.release();
     assertThat(fair.stats().pending()).isEqualTo(2);
 

@@ -6,6 +6,7 @@ import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.start;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -120,7 +121,7 @@ class BatchTest {
     LlmBulkhead shared =
         (fair ? Fixtures.builder(1, time).fairQueue(1) : Fixtures.builder(1, time).maxQueue(1))
             .build();
-    Permit holder = shared.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(shared.acquire(REQUEST).orElseThrow());
     var order = new CopyOnWriteArrayList<String>();
     var job = blocked(() -> numbers(shared, 1).run((_, _) -> order.add("batch")));
     var ordinary = blocked(() -> shared.run(REQUEST, _ -> order.add("ordinary")));
@@ -156,7 +157,7 @@ class BatchTest {
                 batch.run(
                     (_, call) -> {
                       assertThat(Thread.currentThread().isVirtual()).isTrue();
-                      assertThat(bulkhead.currentCall()).containsSame(call);
+                      assertThat(bulkhead.currentCall()).contains(call);
                       return JOB.get() + call.tenant().orElseThrow();
                     },
                     (item, result) -> {

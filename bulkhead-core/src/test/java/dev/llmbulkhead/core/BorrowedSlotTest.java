@@ -5,6 +5,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.start;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -68,8 +69,8 @@ class BorrowedSlotTest {
 
   @Test
   void abandonGivesBackOnlyABorrowedSlotOnceAndKeepsTheTokens() throws InterruptedException {
-    Permit owner = bulkhead.acquire(REQUEST, OWNER).orElseThrow();
-    Permit borrower = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit owner = keep(bulkhead.acquire(REQUEST, OWNER).orElseThrow());
+    Permit borrower = keep(bulkhead.acquire(REQUEST).orElseThrow());
 
     assertThat(owner.abandonBorrowedConcurrency()).isFalse();
     owner.release();

@@ -4,6 +4,7 @@ import static dev.llmbulkhead.RejectReason.BUDGET_LIMIT;
 import static dev.llmbulkhead.RejectReason.CONCURRENCY_LIMIT;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -91,14 +92,14 @@ class ChangingLimitsTest {
     CallOptions beyondTheFloor = reserving(300, 0);
     assertThat(rejection(bulkhead.acquire(REQUEST, beyondTheFloor)).capacity().tokens())
         .hasValue(new Snapshots.Tokens(1_000, 0, 0, 300));
-    assertThat(bulkhead.acquire(REQUEST, beyondTheFloor.withPriority(Priority.HIGH)))
+    assertThat(keep(bulkhead.acquire(REQUEST, beyondTheFloor.withPriority(Priority.HIGH))))
         .isInstanceOf(Permit.class);
   }
 
   @Test
   void smallerLimitsRevokeNothingAndNewRoomGoesToWaitersAtOnce() {
     LlmBulkhead plain = Fixtures.builder(1, time).maxQueue(2).build();
-    Permit running = plain.acquire(REQUEST).orElseThrow();
+    Permit running = keep(plain.acquire(REQUEST).orElseThrow());
     var one = blocked(() -> plain.acquire(REQUEST));
     var two = blocked(() -> plain.acquire(REQUEST));
 

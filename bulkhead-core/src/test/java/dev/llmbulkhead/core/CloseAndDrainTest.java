@@ -7,6 +7,7 @@ import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -72,7 +73,7 @@ class CloseAndDrainTest {
     bulkhead.drain();
 
     assertThat(bulkhead.drain(Duration.ZERO)).isEqualTo(new DrainResult(true, 0, 0));
-    assertThat(bulkhead.acquire(REQUEST)).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(REQUEST))).isInstanceOf(Permit.class);
   }
 
   @Test
@@ -104,7 +105,7 @@ class CloseAndDrainTest {
   @ParameterizedTest
   @EnumSource(names = {"TIMEOUT", "ABORTED", "SHUTDOWN"})
   void drainReturnsWhenTheLastToLeaveWasAWaiter(RejectReason reason) {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var waiter = blocked(() -> bulkhead.acquire(REQUEST, DEFAULTS.withTimeout(SECOND)));
     bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(0));
     holder.release();
@@ -122,7 +123,7 @@ class CloseAndDrainTest {
 
   @Test
   void aTimedDrainSaysWhatIsLeftAndCancelsNothing() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var waiter = blocked(() -> bulkhead.run(REQUEST, _ -> "ran"));
     var brief = blocked(() -> bulkhead.drain(SECOND));
     var patient = blocked(() -> bulkhead.drain(Duration.ofHours(1)));

@@ -9,6 +9,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
 import static dev.llmbulkhead.core.Fixtures.start;
@@ -93,8 +94,8 @@ class ConfigurationTest {
   }
 
   private void assertWaitsExactly(LlmBulkhead bulkhead, Duration timeout) {
-    bulkhead.acquire(REQUEST).orElseThrow();
-    var waiter = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
+    var waiter = keep(bulkhead.acquireAsync(REQUEST, DEFAULTS));
     time.advance(timeout.minusNanos(1));
     assertThat(waiter).isNotDone();
     time.advance(Duration.ofNanos(1));
@@ -193,7 +194,7 @@ class ConfigurationTest {
 
     assertThat(rejection(bulkhead.acquire(REQUEST, reserving(1, 0))).reason())
         .isEqualTo(BUDGET_LIMIT);
-    assertThat(bulkhead.acquire(REQUEST, reserving(0, 0))).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(REQUEST, reserving(0, 0)))).isInstanceOf(Permit.class);
   }
 
   @Test
@@ -216,7 +217,7 @@ class ConfigurationTest {
   @Test
   void theLargestTokenFiguresDoNotOverflow() {
     LlmBulkhead bulkhead = Fixtures.builder(3, time).tokenBudget(MAX_TOKENS).build();
-    Permit permit = bulkhead.acquire(REQUEST, reserving(MAX_TOKENS, 0)).orElseThrow();
+    Permit permit = keep(bulkhead.acquire(REQUEST, reserving(MAX_TOKENS, 0)).orElseThrow());
 
     assertThat(permit.reportUsage(TokenUsage.of(MAX_TOKENS, MAX_TOKENS)).held())
         .isEqualTo(2 * MAX_TOKENS);
@@ -233,7 +234,7 @@ class ConfigurationTest {
     var builder = systemClock ? LlmBulkhead.builder("gpt-4o", 1) : Fixtures.builder(1, time);
     LlmBulkhead bulkhead =
         builder.maxQueue(2).queueTimeout(forEver).admissionClass("a", NONE).build();
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     CallOptions options =
         DEFAULTS.withTimeout(Duration.ofDays(365 * 100)).withBorrowDeadline(forEver);
     var first = blocked(() -> bulkhead.run(REQUEST, _ -> 1));

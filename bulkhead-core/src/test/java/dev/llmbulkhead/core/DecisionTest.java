@@ -7,6 +7,7 @@ import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
 import static dev.llmbulkhead.core.Fixtures.PROMPT;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -98,12 +99,12 @@ class DecisionTest {
     var events = record(bulkhead, BulkheadEvent.class);
 
     assertThat(bulkhead.wouldAdmit(REQUEST).outcome()).isEqualTo(Preview.Outcome.ADMITTED);
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     assertThat(bulkhead.wouldAdmit(REQUEST).outcome()).isEqualTo(Preview.Outcome.QUEUED);
     assertThat(bulkhead.wouldAdmit(REQUEST, DEFAULTS.withTimeout(Duration.ZERO)).rejection())
         .map(Rejection::reason)
         .hasValue(TIMEOUT);
-    var _ = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+    var _ = keep(bulkhead.acquireAsync(REQUEST, DEFAULTS));
     BulkheadStats before = bulkhead.stats();
     Preview full = bulkhead.wouldAdmit(REQUEST);
 
@@ -163,7 +164,7 @@ class DecisionTest {
 
     assertThat(rejection(bulkhead.acquire(REQUEST, reserving(501, 0))).constraint())
         .hasValue(Constraint.GLOBAL);
-    Permit permit = bulkhead.acquire(REQUEST, reserving(500, 0)).orElseThrow();
+    Permit permit = keep(bulkhead.acquire(REQUEST, reserving(500, 0)).orElseThrow());
     assertThat(permit.borrowedTokens()).isZero();
   }
 
@@ -229,7 +230,7 @@ class DecisionTest {
             .highPriorityReserve(300)
             .admissionClass("chat", chat)
             .build();
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
 
     Rejection refused = rejection(bulkhead.acquire(REQUEST));
     holder.release();
@@ -271,17 +272,17 @@ class DecisionTest {
   void aTenantCapSetLaterCountsTheCallsAlreadyRunning() {
     for (CallOptions options : List.of(DEFAULTS.withTenant("acme"), DEFAULTS)) {
       LlmBulkhead bulkhead = Fixtures.builder(9, time).admissionClass("chat", NONE).build();
-      Permit running = bulkhead.acquire(REQUEST, options).orElseThrow();
+      Permit running = keep(bulkhead.acquire(REQUEST, options).orElseThrow());
 
       bulkhead.applyLimits(
           bulkhead.limits().nextRevision().withClass("chat", NONE.withTenantSlots(1)));
 
       assertThat(rejection(bulkhead.acquire(REQUEST, options)).constraint())
           .hasValue(Constraint.TENANT);
-      assertThat(bulkhead.acquire(REQUEST, DEFAULTS.withTenant("other")))
+      assertThat(keep(bulkhead.acquire(REQUEST, DEFAULTS.withTenant("other"))))
           .isInstanceOf(Permit.class);
       running.release();
-      assertThat(bulkhead.acquire(REQUEST, options)).isInstanceOf(Permit.class);
+      assertThat(keep(bulkhead.acquire(REQUEST, options))).isInstanceOf(Permit.class);
     }
   }
 }

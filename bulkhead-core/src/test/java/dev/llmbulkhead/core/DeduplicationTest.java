@@ -8,6 +8,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.request;
 import static dev.llmbulkhead.core.Fixtures.start;
@@ -200,7 +201,7 @@ class DeduplicationTest {
     lead(REQUEST, DEFAULTS);
 
     assertRunsAlone(REQUEST, DEFAULTS.withoutDedup());
-    assertThat(bulkhead.acquire(REQUEST)).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(REQUEST))).isInstanceOf(Permit.class);
     assertThat(bulkhead.stream(REQUEST, DEFAULTS, _ -> Stream.of("own"), _ -> null).toList())
         .containsExactly("own");
     reply.complete("done");

@@ -6,6 +6,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -48,7 +49,7 @@ class EventsTest {
     bulkhead.subscribe(_ -> threads.add(Thread.currentThread()));
     TokenUsage usage = TokenUsage.of(80, 10);
 
-    Permit permit = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit permit = keep(bulkhead.acquire(REQUEST).orElseThrow());
     UsageReport report = permit.reportUsage(usage);
     permit.reportUsage(usage);
     permit.release(usage);
@@ -57,7 +58,7 @@ class EventsTest {
         .containsExactly(
             new EventRecords.Admitted(permit, Duration.ZERO, Duration.ZERO),
             new EventRecords.UsageReported(permit, usage, report),
-            new EventRecords.Released(permit, Optional.of(usage), true, 130, 40));
+            new EventRecords.Released(permit, Optional.of(usage), true, 130, 40, Duration.ZERO));
     assertThat(threads).containsExactly(Thread.currentThread());
   }
 
@@ -76,10 +77,10 @@ class EventsTest {
             .build();
     var admitted = record(slow, BulkheadEvent.Admitted.class);
     var rejected = record(slow, BulkheadEvent.Rejected.class);
-    Permit holder = slow.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(slow.acquire(REQUEST).orElseThrow());
 
     CallOptions brief = DEFAULTS.withTimeout(SECOND);
-    var refused = slow.acquireAsync(REQUEST, brief);
+    var refused = keep(slow.acquireAsync(REQUEST, brief));
     time.advance(SECOND);
     var granted = blocked(() -> slow.acquire(REQUEST));
     time.advance(SECOND);
@@ -114,7 +115,7 @@ class EventsTest {
 
   @Test
   void aListenerThatBlocksHoldsUpNobodyElse() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var stuck = new CompletableFuture<Void>();
     bulkhead.subscribe(
         BulkheadEvent.Released.class,
@@ -135,7 +136,7 @@ class EventsTest {
 
   @Test
   void aThreadThatIsDeliveringAlsoDeliversTheNewerEventsOfThatCall() {
-    Permit permit = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit permit = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var stuck = new CompletableFuture<Void>();
     bulkhead.subscribe(_ -> stuck.join());
     var events = record(bulkhead, BulkheadEvent.class);
@@ -152,7 +153,7 @@ class EventsTest {
 
   @Test
   void listenersMayCallTheBulkheadAndStillHearInOrder() {
-    Permit permit = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit permit = keep(bulkhead.acquire(REQUEST).orElseThrow());
     bulkhead.subscribe(BulkheadEvent.UsageReported.class, _ -> permit.release());
     var events = record(bulkhead, BulkheadEvent.class);
 
@@ -213,8 +214,8 @@ class EventsTest {
     BulkheadStats before = bulkhead.stats();
     String printed = before.toString();
 
-    bulkhead.acquire(REQUEST).orElseThrow();
-    bulkhead.acquire(REQUEST, reserving(5_000, 0));
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
+    keep(bulkhead.acquire(REQUEST, reserving(5_000, 0)));
 
     assertThat(before).hasToString(printed).isNotEqualTo(bulkhead.stats());
     assertThat(before.quota()).isEmpty();
@@ -228,7 +229,7 @@ class EventsTest {
 
     bulkhead.run(REQUEST, call -> call.reportUsage(TokenUsage.of(1, 1)));
     bulkhead.run(REQUEST, reserving(5_000, 0).withMode(Mode.OBSERVE), _ -> 1);
-    bulkhead.acquire(REQUEST, reserving(5_000, 0));
+    keep(bulkhead.acquire(REQUEST, reserving(5_000, 0)));
 
     assertThat(events).hasSize(6);
     assertThat(

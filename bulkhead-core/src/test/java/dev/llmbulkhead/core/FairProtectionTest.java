@@ -2,6 +2,7 @@ package dev.llmbulkhead.core;
 
 import static dev.llmbulkhead.core.FairTraffic.in;
 import static dev.llmbulkhead.core.FairTraffic.tenant;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.Constraint;
@@ -197,17 +198,17 @@ class FairProtectionTest {
             .tokenBudget(1_000)
             .admissionClass("a", NONE)
             .build();
-    Permit first = bulkhead.acquire(Fixtures.REQUEST, tenant("x")).orElseThrow();
+    Permit first = keep(bulkhead.acquire(Fixtures.REQUEST, tenant("x")).orElseThrow());
     bulkhead.applyLimits(bulkhead.limits().nextRevision().withClass("a", NONE.withTenantSlots(1)));
 
     Rejection rejection = Fixtures.rejection(bulkhead.acquire(Fixtures.REQUEST, tenant("x")));
     assertThat(rejection.reason()).isEqualTo(RejectReason.CONCURRENCY_LIMIT);
     assertThat(rejection.constraint()).contains(Constraint.TENANT);
-    assertThat(bulkhead.acquire(Fixtures.REQUEST)).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(Fixtures.REQUEST))).isInstanceOf(Permit.class);
     assertThat(bulkhead.acquire(Fixtures.REQUEST))
         .as("calls with no tenant are one tenant")
         .isInstanceOf(Rejection.class);
     first.close();
-    assertThat(bulkhead.acquire(Fixtures.REQUEST, tenant("x"))).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(Fixtures.REQUEST, tenant("x")))).isInstanceOf(Permit.class);
   }
 }

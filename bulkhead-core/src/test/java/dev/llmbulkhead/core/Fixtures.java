@@ -15,6 +15,8 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -31,7 +33,15 @@ final class Fixtures {
   /** Only a test that fails waits this long. */
   private static final long PATIENCE_SECONDS = 30;
 
+  private static final List<Object> KEPT = Collections.synchronizedList(new ArrayList<>());
+
   private Fixtures() {}
+
+  /** Keeps a permit, or its future, from being collected and so released while its test goes on. */
+  static <T> T keep(T permit) {
+    KEPT.add(permit);
+    return permit;
+  }
 
   static LlmRequest request(String prompt) {
     return LlmRequest.builder().user(prompt).maxTokens(50).build();

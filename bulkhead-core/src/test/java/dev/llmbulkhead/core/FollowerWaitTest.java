@@ -9,6 +9,7 @@ import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -62,7 +63,7 @@ class FollowerWaitTest {
 
   @Test
   void theQueueTimeoutBoundsOnlyTheWaitBehindAQueuedLeader() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var admitted = record(bulkhead, BulkheadEvent.Admitted.class);
     call(PATIENT);
     var early = call(DEFAULTS);
@@ -74,7 +75,7 @@ class FollowerWaitTest {
     holder.release();
     await(() -> reply.getNumberOfDependents() == 1);
     var afterTheGrant = call(DEFAULTS);
-    time.advance(Duration.ofDays(1));
+    time.advance(Duration.ofMinutes(50));
     reply.complete("shared");
 
     assertThat(List.of(late.result(), afterTheGrant.result())).containsOnly("shared");
@@ -84,7 +85,7 @@ class FollowerWaitTest {
 
   @Test
   void whenTheLeaderIsRefusedOneFollowerLeadsTheRest() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var leader = call(DEFAULTS.withTimeout(SECOND));
     var followers = List.of(call(PATIENT), call(PATIENT), call(PATIENT));
 
@@ -102,7 +103,7 @@ class FollowerWaitTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aFollowerStartsAgainWithinWhatIsLeftOfItsTimeout(boolean own) {
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     var leader = call(DEFAULTS.withTimeout(SECOND));
     var follower = call(own ? DEFAULTS.withTimeout(QUEUE_TIMEOUT) : DEFAULTS);
 
@@ -117,7 +118,7 @@ class FollowerWaitTest {
 
   @Test
   void closingRefusesAQueuedLeaderAndItsFollowers() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var callers = List.of(call(DEFAULTS), call(DEFAULTS), call(DEFAULTS));
 
     bulkhead.close();

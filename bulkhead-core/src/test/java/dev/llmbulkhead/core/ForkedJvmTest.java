@@ -1,8 +1,6 @@
 package dev.llmbulkhead.core;
 
 import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
-import static dev.llmbulkhead.core.Fixtures.REQUEST;
-import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,7 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What takes a JVM with other options: a small heap, or no preview features. */
+/** What takes a JVM with other options: a small heap. */
 class ForkedJvmTest {
   @TempDir Path directory;
 
@@ -87,34 +85,6 @@ class ForkedJvmTest {
               + " in all, "
               + bulkhead.stats().inFlight()
               + " held");
-    }
-  }
-
-  @Test
-  void withoutPreviewFeaturesOnlyForkingFailsAndItSaysWhatToDo() throws Exception {
-    assertThat(run(NoPreview.class, "-XX:TieredStopAtLevel=1").lines())
-        .hasSize(3)
-        .endsWith("ran, 1 admitted")
-        .filteredOn(line -> line.contains("--enable-preview"))
-        .hasSize(2);
-  }
-
-  static final class NoPreview {
-    public static void main(String[] args) {
-      LlmBulkhead bulkhead = LlmBulkhead.builder("gpt-4o", 1).deduplicate().build();
-      List<Runnable> forking =
-          List.of(
-              () -> bulkhead.batch(List.of(1), _ -> REQUEST),
-              () -> bulkhead.run(REQUEST, DEFAULTS.withBorrowDeadline(SECOND), _ -> 1));
-      for (Runnable feature : forking) {
-        try {
-          feature.run();
-        } catch (UnsupportedOperationException e) {
-          System.out.println(e.getMessage());
-        }
-      }
-      String result = bulkhead.run(REQUEST, _ -> "ran");
-      System.out.println(result + ", " + bulkhead.stats().counters().admitted() + " admitted");
     }
   }
 }

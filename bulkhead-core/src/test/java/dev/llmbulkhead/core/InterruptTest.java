@@ -6,6 +6,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -56,7 +57,7 @@ class InterruptTest {
 
   @Test
   void anInterruptEndsAWait() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     for (Callable<Object> call : calls()) {
       var caller = blocked(call);
       caller.interrupt();
@@ -86,7 +87,7 @@ class InterruptTest {
 
   @Test
   void anInterruptedDrainThrowsAndKeepsTheFlag() {
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     var drain = blocked(() -> bulkhead.drain(SECOND));
 
     drain.interrupt();

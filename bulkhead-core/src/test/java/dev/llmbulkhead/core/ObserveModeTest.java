@@ -11,6 +11,7 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.start;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -94,7 +95,7 @@ class ObserveModeTest {
 
   @Test
   void itQueuesAsAnEnforcedCallWouldAndABypassAfterTheWaitIsFlagged() {
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     var bypasses = record(bulkhead, BulkheadEvent.Bypassed.class);
     var waiter = blocked(() -> bulkhead.run(REQUEST, OBSERVE, _ -> "ran"));
 
@@ -111,7 +112,7 @@ class ObserveModeTest {
 
   @Test
   void aWaiterThatNoLongerFitsAtTheHeadIsBypassed() {
-    Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
     var waiter = blocked(() -> bulkhead.run(REQUEST, OBSERVE, Call::bypassed));
 
     bulkhead.setBudget(10);
@@ -125,7 +126,7 @@ class ObserveModeTest {
   @Test
   void onlyTheShadowReasonsAreOverridden() {
     CallOptions budgetOnly = OBSERVE.withShadowReasons(Set.of(BUDGET_LIMIT));
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     var waiter = blocked(() -> bulkhead.run(REQUEST, budgetOnly, _ -> "ran"));
 
     time.advance(SECOND);
@@ -139,7 +140,7 @@ class ObserveModeTest {
 
   @Test
   void aShutdownIsNeverOverridden() {
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     var waiter = blocked(() -> bulkhead.run(REQUEST, OBSERVE, _ -> "ran"));
 
     bulkhead.close();

@@ -9,6 +9,7 @@ import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.request;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -81,7 +82,7 @@ class QueueTest {
                 .reason())
         .isEqualTo(BUDGET_LIMIT);
     holder.release();
-    assertThat(bulkhead.acquire(REQUEST, now)).isInstanceOf(Permit.class);
+    assertThat(keep(bulkhead.acquire(REQUEST, now))).isInstanceOf(Permit.class);
   }
 
   @Test
@@ -120,7 +121,7 @@ class QueueTest {
   private WeakReference<LlmRequest> waitAndLeave() {
     LlmRequest request = request("a long prompt");
     var leaver = blocked(() -> bulkhead.acquire(request));
-    var behind = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+    var behind = keep(bulkhead.acquireAsync(REQUEST, DEFAULTS));
     leaver.interrupt();
     assertThat(leaver.rejection().reason()).isEqualTo(ABORTED);
     behind.cancel(false);
@@ -132,7 +133,7 @@ class QueueTest {
   void theSystemClockEndsAWaitToo() {
     LlmBulkhead real =
         LlmBulkhead.builder("gpt-4o", 1).maxQueue(1).queueTimeout(Duration.ofMillis(20)).build();
-    real.acquire(REQUEST).orElseThrow();
+    keep(real.acquire(REQUEST).orElseThrow());
     long started = System.nanoTime();
 
     assertThat(rejection(real.acquire(REQUEST)).reason()).isEqualTo(TIMEOUT);

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core;
 
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,9 +26,9 @@ class RejectionMessageTest {
   @Test
   void aSpentBurstIsNamed() {
     var bulkhead =
-        builder.quota(Quota.openAi().requestsPerMinute(500).tokensPerMinute(90_000)).build();
+        builder.quota(Quota.openAi().requestsPerMinute(500).burst(Meter.REQUESTS, 7)).build();
     for (int i = 0; i < 7; i++) {
-      bulkhead.acquire(REQUEST).orElseThrow();
+      keep(bulkhead.acquire(REQUEST).orElseThrow());
     }
     assertThat(rejection(bulkhead.acquire(REQUEST)).message())
         .contains("the quota of 500 requests per minute, in bursts of 7, has no room for 1 more");
@@ -37,7 +38,7 @@ class RejectionMessageTest {
   void ofTwoSpentRatesTheSlowerIsNamed() {
     Quota quota = Quota.settled().requestsPerMinute(1).tokensPerDay(200);
     var bulkhead = builder.quota(quota).build();
-    bulkhead.acquire(REQUEST).orElseThrow();
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
     Rejection refused = rejection(bulkhead.acquire(REQUEST));
     assertThat(refused.shortfall()).hasValue(new Snapshots.Shortfall(quota.rates().getLast(), 150));
     assertThat(refused.message()).contains("200 tokens per day has no room for 150 more");
@@ -87,8 +88,8 @@ class RejectionMessageTest {
 
   private String secondCallTimesOut(BulkheadBuilder limited) {
     LlmBulkhead bulkhead = limited.fairQueue(5).queueTimeout(SECOND).build();
-    bulkhead.acquire(REQUEST).orElseThrow();
-    var waiter = bulkhead.acquireAsync(REQUEST);
+    keep(bulkhead.acquire(REQUEST).orElseThrow());
+    var waiter = keep(bulkhead.acquireAsync(REQUEST));
     time.advance(SECOND);
     return rejection(waiter.join()).message();
   }

@@ -5,6 +5,7 @@ import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.await;
 import static dev.llmbulkhead.core.Fixtures.blocked;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -323,7 +324,7 @@ class SharedGateTest {
 
     for (int i = 0; i < 200; i++) {
       var request = random.nextBoolean() ? REQUEST : LlmRequest.builder().user("no cap").build();
-      var call = bulkhead.acquireAsync(request, CallOptions.defaults());
+      var call = keep(bulkhead.acquireAsync(request, CallOptions.defaults()));
       gate.grant();
       Permit permit = verdict(call).orElseThrow();
       var usage = TokenUsage.of(50 + random.nextInt(100), random.nextInt(300));

@@ -4,6 +4,7 @@ import static dev.llmbulkhead.RejectReason.BUDGET_LIMIT;
 import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
 import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
+import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.record;
 import static dev.llmbulkhead.core.Fixtures.rejection;
 import static dev.llmbulkhead.core.Fixtures.reserving;
@@ -168,7 +169,7 @@ class UsageTest {
   @Test
   void withoutABudgetNoTokensAreCounted() {
     LlmBulkhead plain = Fixtures.builder(1, time).build();
-    Permit permit = plain.acquire(REQUEST).orElseThrow();
+    Permit permit = keep(plain.acquire(REQUEST).orElseThrow());
 
     assertThat(permit.reportUsage(TokenUsage.of(7, 3)))
         .isEqualTo(new UsageReport(1, 0, 0, 10, 0, 0, false));

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public final class Flight {
   private final Flights flights;
   private final RequestKey key;
+  private final boolean urgent;
+  private final long began;
   private volatile boolean queued;
   private volatile long leftQueueAt;
   private volatile boolean landed;
@@ -17,9 +19,25 @@ public final class Flight {
   private int size;
   private boolean deferred;
 
-  Flight(Flights flights, RequestKey key) {
+  Flight(Flights flights, RequestKey key, boolean urgent, long began) {
     this.flights = flights;
     this.key = key;
+    this.urgent = urgent;
+    this.began = began;
+  }
+
+  /** Returns whether the leader has high priority. */
+  public boolean isUrgent() {
+    return urgent;
+  }
+
+  public long began() {
+    return began;
+  }
+
+  /** Lets the next identical call lead a flight of its own. The followers so far stay. */
+  public void closeToNewcomers() {
+    flights.remove(key, this);
   }
 
   /** Makes this thread a follower. Returns null if the flight has just landed. */
@@ -95,7 +113,7 @@ public final class Flight {
   }
 
   /** Ends the flight, asking for one outcome for each follower. Landing again does nothing. */
-  public void land(Supplier<Outcome> outcomes) {
+  public void land(Supplier<Landing> outcomes) {
     Follower follower;
     synchronized (this) {
       if (landed) {

@@ -20,13 +20,13 @@ public final class Flights {
   /** A call's part in a flight. */
   public record Seat(Flight flight, boolean leads) {}
 
-  /** Returns the flight for {@code key}, starting one if there is none. */
-  public Seat board(RequestKey key) {
+  /** Returns the flight for {@code key}, starting one at {@code now} if there is none. */
+  public Seat board(RequestKey key, boolean urgent, long now) {
     Flight flight = byKey.get(key);
     if (flight != null) {
       return new Seat(flight, false);
     }
-    var fresh = new Flight(this, key);
+    var fresh = new Flight(this, key, urgent, now);
     flight = byKey.putIfAbsent(key, fresh);
     return flight == null ? new Seat(fresh, true) : new Seat(flight, false);
   }

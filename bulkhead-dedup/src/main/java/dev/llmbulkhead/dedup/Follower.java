@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** One call that waits, on its own thread, for the outcome of a flight. */
 public final class Follower {
   private final Thread thread = Thread.currentThread();
-  private volatile @Nullable Outcome outcome;
-  private @Nullable CompletableFuture<Outcome> later;
+  private volatile @Nullable Landing outcome;
+  private @Nullable CompletableFuture<Landing> later;
 
   // Its place in the flight's list, guarded by the flight.
   @Nullable Follower previous;
@@ -18,21 +18,21 @@ public final class Follower {
   Follower() {}
 
   /** Returns the outcome, or null while there is none. The thread is unparked when there is. */
-  public @Nullable Outcome outcome() {
+  public @Nullable Landing outcome() {
     return outcome;
   }
 
-  /** Returns the outcome to come, after {@link Outcome.Signal#LATER}. */
-  public CompletableFuture<Outcome> later() {
+  /** Returns the outcome to come, after {@link Landing.Signal#LATER}. */
+  public CompletableFuture<Landing> later() {
     return Objects.requireNonNull(later);
   }
 
   void defer() {
     later = new CompletableFuture<>();
-    outcome = Outcome.Signal.LATER;
+    outcome = Landing.Signal.LATER;
   }
 
-  void deliver(Outcome delivered) {
+  void deliver(Landing delivered) {
     if (later != null) {
       later.complete(delivered);
     } else {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jetbrains.kotlinx.lincheck.Actor;
 import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
@@ -27,8 +28,17 @@ public final class Schedules {
       List.of(
           "dev.llmbulkhead.core.ledger.",
           "dev.llmbulkhead.core.queue.",
+          "dev.llmbulkhead.core.rate.",
+          "dev.llmbulkhead.core.upstream.",
+          "dev.llmbulkhead.core.run.Dropped",
+          "dev.llmbulkhead.snapshot.",
           "dev.llmbulkhead.dedup.RequestKey",
           "dev.llmbulkhead.spi.");
+
+  /** The engine's parts. Their lambdas are timers and effects, which run outside the lock. */
+  private static final Pattern UNDER_THE_LOCK =
+      Pattern.compile(
+          ".*\\.engine\\.(State|Admissions|Dispatcher|Verdicts|Reports|Endings|Confirmations)");
 
   private static final Set<String> outcomes = new TreeSet<>();
   private static Consumer<Race> setUp;
@@ -66,8 +76,8 @@ public final class Schedules {
                 .allMethods()
                 .treatAsAtomic())
         .addGuarantee(
-            forClasses(name -> name.startsWith("dev.llmbulkhead.core."))
-                .methods(name -> name.endsWith("Locked"))
+            forClasses(name -> UNDER_THE_LOCK.matcher(name).matches())
+                .methods(name -> !name.startsWith("lambda$"))
                 .treatAsAtomic())
         .addGuarantee(forClasses(Schedules.class.getName()).methods("noteOutcome").ignore())
         .check(Schedules.class);

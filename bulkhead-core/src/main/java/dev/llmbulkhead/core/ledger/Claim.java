@@ -1,57 +1,80 @@
 package dev.llmbulkhead.core.ledger;
 
-import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.Reservation;
-import dev.llmbulkhead.core.quota.Charge;
+import dev.llmbulkhead.core.upstream.Billable;
+import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Upstream;
+import dev.llmbulkhead.core.upstream.learn.Leeway;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger's view of one call: what it asks for and, once admitted, what it holds. */
-public abstract class Claim {
+public class Claim implements Billable {
   private static final Reservation UNKNOWN = Reservation.of(0, 0);
 
   final ClassAccount account;
   final boolean high;
-
+  private final @Nullable String tenant;
+  private Kind kind;
   private @Nullable Reservation reservation;
+  private Leeway leeway = Leeway.NONE;
+  @Nullable Upstream upstream;
 
-  /** The tokens needed before admission, and the tokens held after it. */
-  long tokens;
+  /** The tokens of the budget that it asks for. */
+  long need;
 
-  long borrowedTokens;
-  boolean borrowedSlot;
+  // What it holds.
   boolean holdsSlot;
-  boolean quotaOnly;
+  long held;
+  boolean borrowedSlot;
+  long borrowedTokens;
   @Nullable TenantAccount tenantAccount;
   @Nullable Charge charge;
 
-  protected Claim(ClassAccount account, Priority priority) {
+  /** The call whose charge on the configured quota this attempt will take over. */
+  @Nullable Claim prepaidBy;
+
+  protected Claim(ClassAccount account, boolean high, @Nullable String tenant, Kind kind) {
     this.account = account;
-    this.high = priority == Priority.HIGH;
+    this.high = high;
+    this.tenant = tenant;
+    this.kind = kind;
   }
 
   /** Sets the reservation, which is left unknown for as long as nothing uses it. */
   public final void reserve(Reservation reservation) {
     this.reservation = reservation;
-    if (account.budgeted && !quotaOnly) {
-      tokens = reservation.total();
-    }
+    need = account.budgeted && kind.holdsCapacity() ? reservation.total() : 0;
   }
 
-  /** Makes this a claim on no slot and no tokens: an attempt of another call, or a bypassed one. */
-  public final void askForQuotaOnly() {
-    quotaOnly = true;
-    tokens = 0;
+  public final void bypass() {
+    kind = Kind.BYPASSED;
+    need = 0;
   }
 
-  /** Takes over the quota charge that {@code other} has paid. */
-  public final void inheritCharge(Claim other) {
-    charge = other.charge;
-    other.charge = null;
+  /** Makes this an attempt of {@code call}. If that named an upstream, the attempt goes there. */
+  public final void attempt(Claim call, boolean prepaid) {
+    kind = Kind.ATTEMPT;
+    need = 0;
+    prepaidBy = prepaid ? call : null;
+    upstream = call.upstream != null ? call.upstream : upstream;
   }
 
-  /** Returns whether the reserved output is only the bulkhead's default, and not in the request. */
+  public final Kind kind() {
+    return kind;
+  }
+
+  public final boolean isPrepaid() {
+    return prepaidBy != null;
+  }
+
+  @Override
   public boolean hasDefaultCap() {
     return false;
+  }
+
+  @Override
+  public String model() {
+    return "";
   }
 
   public final boolean hasReservation() {
@@ -59,8 +82,32 @@ public abstract class Claim {
   }
 
   /** Returns the reservation, or zeros if it was never worked out. */
+  @Override
   public final Reservation reserved() {
     return reservation == null ? UNKNOWN : reservation;
+  }
+
+  @Override
+  public final @Nullable String tenantName() {
+    return tenant;
+  }
+
+  @Override
+  public final Leeway leeway() {
+    return leeway;
+  }
+
+  public final void allow(Leeway leeway) {
+    this.leeway = leeway;
+  }
+
+  @Override
+  public final @Nullable Upstream upstream() {
+    return upstream;
+  }
+
+  public final void sendTo(Upstream upstream) {
+    this.upstream = upstream;
   }
 
   public final ClassAccount account() {
@@ -71,15 +118,12 @@ public abstract class Claim {
     return high;
   }
 
-  public final boolean isQuotaOnly() {
-    return quotaOnly;
+  public final long need() {
+    return need;
   }
 
-  /** Returns the tenant, or null if the call named none. */
-  public abstract @Nullable String tenantName();
-
-  public final long tokens() {
-    return tokens;
+  public final long held() {
+    return held;
   }
 
   public final boolean holdsSlot() {

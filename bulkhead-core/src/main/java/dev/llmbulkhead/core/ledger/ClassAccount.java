@@ -55,7 +55,7 @@ public final class ClassAccount {
 
   /** Returns the ceiling of this class that {@code claim} would pass, if any. */
   public @Nullable Obstacle checkCeilings(Claim claim) {
-    if (tokens + claim.tokens > tokenCeiling) {
+    if (tokens + claim.need > tokenCeiling) {
       return Obstacle.CLASS_TOKENS;
     }
     return slots >= slotCeiling ? Obstacle.CLASS_SLOTS : null;
@@ -68,12 +68,12 @@ public final class ClassAccount {
     }
     String tenantName = claim.tenantName();
     if (tenantName == null) {
-      return checkCaps(slots - namedSlots, tokens - namedTokens + claim.tokens);
+      return checkCaps(slots - namedSlots, tokens - namedTokens + claim.need);
     }
     TenantAccount tenant = tenants.get(tenantName);
     return tenant == null
-        ? checkCaps(0, claim.tokens)
-        : checkCaps(tenant.slots, tenant.tokens + claim.tokens);
+        ? checkCaps(0, claim.need)
+        : checkCaps(tenant.slots, tenant.tokens + claim.need);
   }
 
   private @Nullable Obstacle checkCaps(int slotsHeld, long tokensWanted) {
@@ -87,7 +87,7 @@ public final class ClassAccount {
   void openTenant(Claim claim) {
     String tenantName = claim.tenantName();
     if (tenantName != null) {
-      TenantAccount tenant = tenants.computeIfAbsent(tenantName, _ -> new TenantAccount());
+      TenantAccount tenant = tenants.computeIfAbsent(tenantName, name -> new TenantAccount());
       tenant.calls++;
       claim.tenantAccount = tenant;
     }
@@ -95,6 +95,7 @@ public final class ClassAccount {
 
   void closeTenant(Claim claim) {
     TenantAccount tenant = claim.tenantAccount;
+    claim.tenantAccount = null;
     if (tenant != null && --tenant.calls == 0) {
       tenants.remove(claim.tenantName());
     }
@@ -118,12 +119,12 @@ public final class ClassAccount {
     return tokenFloor > 0 && tokens + need <= tokenFloor;
   }
 
-  int slotsAboveFloor() {
-    return Math.max(0, slots - slotFloor);
+  int slotsAboveFloor(int change) {
+    return Math.max(0, slots + change - slotFloor);
   }
 
-  long tokensAboveFloor() {
-    return Math.max(0, tokens - tokenFloor);
+  long tokensAboveFloor(long change) {
+    return Math.max(0, tokens + change - tokenFloor);
   }
 
   public @Nullable String name() {

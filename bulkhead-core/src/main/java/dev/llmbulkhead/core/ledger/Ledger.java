@@ -1,16 +1,15 @@
 package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Capacity;
-import dev.llmbulkhead.Rejection.Shortfall;
-import dev.llmbulkhead.Reservation;
-import dev.llmbulkhead.TimeSource;
-import dev.llmbulkhead.core.quota.Charge;
-import dev.llmbulkhead.core.quota.QuotaLedger;
+import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.upstream.Upstream;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.AbandonCause;
-import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,12 +20,8 @@ public final class Ledger {
   private final boolean budgeted;
   private final boolean classed;
   private final List<ClassAccount> accounts;
-  private final String model;
-  private final TimeSource time;
+  private final Quotas quotas;
   private Limits limits;
-
-  // Null until there is a rate to keep or learn. Volatile for needsReservations alone.
-  private volatile @Nullable QuotaLedger quota;
 
   // The limits again, unboxed for the hot path.
   private int maxConcurrent;
@@ -40,10 +35,9 @@ public final class Ledger {
   private int slotsAboveFloors;
   private long tokensAboveFloors;
 
-  public Ledger(Limits limits, String model, TimeSource time) {
-    this.model = model;
+  public Ledger(Limits limits, Quotas quotas) {
     this.limits = limits;
-    this.time = time;
+    this.quotas = quotas;
     budgeted = limits.tokenBudget().isPresent();
     classed = !limits.classes().isEmpty();
     var opened = new ArrayList<ClassAccount>();
@@ -52,16 +46,13 @@ public final class Ledger {
         .keySet()
         .forEach(name -> opened.add(new ClassAccount(name, opened.size(), budgeted)));
     accounts = classed ? List.copyOf(opened) : List.of(new ClassAccount(null, 0, budgeted));
-    quota = limits.quota().isPresent() ? newQuotaLedger() : null;
+
     copyLimits();
   }
 
   /** Swaps in limits that have the same features and classes. What is held stays held. */
   public void apply(Limits next) {
-    QuotaLedger rates = quota;
-    if (rates != null) {
-      rates.reconfigure(next.quota().orElse(null), next.maxConcurrent());
-    }
+    quotas.configure(next.quota().orElse(null));
     limits = next;
     copyLimits();
   }
@@ -79,33 +70,65 @@ public final class Ledger {
         account.apply(Objects.requireNonNull(limits.classes().get(account.name())));
         slotFloors += account.slotFloor;
         tokenFloors += account.tokenFloor;
-        slotsAboveFloors += account.slotsAboveFloor();
-        tokensAboveFloors += account.tokensAboveFloor();
+        slotsAboveFloors += account.slotsAboveFloor(0);
+        tokensAboveFloors += account.tokensAboveFloor(0);
       }
     }
   }
 
   /** Returns the first limit that keeps {@code claim} from starting now, or null if it may. */
   public @Nullable Obstacle check(Claim claim) {
-    QuotaLedger rates = quota;
-    if (claim.quotaOnly) {
-      return rates != null && rates.delay(charged(claim, rates)) > 0 ? Obstacle.QUOTA : null;
+    if (claim.kind() == Kind.ATTEMPT) {
+      return checkRates(claim);
     }
+    Obstacle obstacle = checkHoldings(claim);
+    if (obstacle == null) {
+      obstacle = checkRates(claim);
+    }
+    return obstacle != null || hasFreeSlot() ? obstacle : Obstacle.SLOTS;
+  }
+
+  private @Nullable Obstacle checkHoldings(Claim claim) {
     if (budgeted
-        && tokens + claim.tokens > ceiling(claim)
-        && !(claim.account.fitsTokenFloor(claim.tokens) && tokens + claim.tokens <= budget)) {
+        && tokens + claim.need > ceiling(claim)
+        && !(claim.account.fitsTokenFloor(claim.need) && tokens + claim.need <= budget)) {
       return Obstacle.TOKENS;
     }
-    if (classed) {
-      Obstacle obstacle = checkClass(claim);
-      if (obstacle != null) {
-        return obstacle;
-      }
+    return classed ? checkClass(claim) : null;
+  }
+
+  private @Nullable Obstacle checkRates(Claim claim) {
+    if (!quotas.isActive()) {
+      return null;
     }
-    if (rates != null && rates.delay(charged(claim, rates)) > 0) {
+    if (!claim.isPrepaid() && quotas.configuredDelay(claim) > 0) {
       return Obstacle.QUOTA;
     }
-    return hasFreeSlot() ? null : Obstacle.SLOTS;
+    return upstreamDelay(claim) > 0 ? Obstacle.UPSTREAM : null;
+  }
+
+  /** Returns a ledger with these limits, in which only {@code running} hold anything. */
+  public Ledger holdingOnly(Collection<Claim> running) {
+    var other = new Ledger(limits, quotas);
+    for (Claim claim : running) {
+      Claim copy = other.copyOf(claim);
+      copy.account.openTenant(copy);
+      other.hold(copy, claim.holdsSlot, claim.held);
+    }
+    return other;
+  }
+
+  /** Checks the slots and tokens for a claim of another ledger. */
+  public @Nullable Obstacle checkCopyOf(Claim claim) {
+    Obstacle obstacle = checkHoldings(copyOf(claim));
+    return obstacle != null || hasFreeSlot() ? obstacle : Obstacle.SLOTS;
+  }
+
+  private Claim copyOf(Claim claim) {
+    var copy =
+        new Claim(accounts.get(claim.account.index()), claim.high, claim.tenantName(), Kind.CALL);
+    copy.need = claim.need;
+    return copy;
   }
 
   private @Nullable Obstacle checkClass(Claim claim) {
@@ -121,7 +144,7 @@ public final class Ledger {
       return Obstacle.PROTECTED_SLOTS;
     }
     if (tokenFloors > 0) {
-      long borrowed = account.tokensBeyondFloor(claim.tokens);
+      long borrowed = account.tokensBeyondFloor(claim.need);
       if (borrowed > 0 && tokensAboveFloors + borrowed > borrowableTokens(ceiling(claim))) {
         return Obstacle.PROTECTED_TOKENS;
       }
@@ -135,7 +158,7 @@ public final class Ledger {
    */
   public @Nullable Obstacle checkWhenIdle(Claim claim) {
     ClassAccount account = claim.account;
-    long need = claim.tokens;
+    long need = claim.need;
     boolean borrows = budget > 0 && need > account.tokenFloor;
     if (borrows && need > ceiling(claim)) {
       return Obstacle.TOKENS;
@@ -146,7 +169,7 @@ public final class Ledger {
     if (account.tenantTokens > 0 && need > account.tenantTokens) {
       return Obstacle.TENANT_TOKENS;
     }
-    if (!claim.quotaOnly
+    if (claim.kind().holdsCapacity()
         && maxConcurrent > 0
         && account.slotFloor == 0
         && slotFloors == maxConcurrent
@@ -156,8 +179,7 @@ public final class Ledger {
     if (borrows && need > tokensWhenIdle(claim)) {
       return Obstacle.PROTECTED_TOKENS;
     }
-    QuotaLedger rates = quota;
-    return rates != null && rates.neverFits(charged(claim, rates)) ? Obstacle.QUOTA : null;
+    return !claim.isPrepaid() && quotas.neverFits(claim) ? Obstacle.QUOTA : null;
   }
 
   /** Returns the most tokens that {@code claim} could get while others use only their floors. */
@@ -167,36 +189,44 @@ public final class Ledger {
 
   /** Returns whether {@code claim} could start while other calls fill its class's token floor. */
   public boolean fitsAboveOwnFloor(Claim claim) {
-    return claim.tokens <= borrowableTokens(ceiling(claim))
-        && claim.tokens <= claim.account.tokenCeiling - claim.account.tokenFloor;
+    return claim.need <= borrowableTokens(ceiling(claim))
+        && claim.need <= claim.account.tokenCeiling - claim.account.tokenFloor;
   }
 
   /** Books a claim that {@link #check} has just passed. */
   public void take(Claim claim) {
-    QuotaLedger rates = quota;
-    if (rates != null) {
-      claim.charge = rates.take(charged(claim, rates));
+    Claim payer = claim.prepaidBy;
+    if (payer != null && payer.charge != null) {
+      quotas.redirect(payer.charge, claim);
+      claim.charge = payer.charge;
+      payer.charge = null;
+    } else if (quotas.isActive()) {
+      claim.charge = quotas.take(claim, payer == null);
     }
-    if (claim.quotaOnly) {
-      return;
+    if (claim.kind().holdsCapacity()) {
+      if (classed) {
+        claim.borrowedSlot = !claim.account.hasFloorSlot();
+        claim.borrowedTokens = claim.account.tokensBeyondFloor(claim.need);
+        claim.account.openTenant(claim);
+      }
+      hold(claim, true, claim.need);
     }
-    if (classed) {
-      claim.borrowedSlot = !claim.account.hasFloorSlot();
-      claim.borrowedTokens = claim.account.tokensBeyondFloor(claim.tokens);
-      claim.account.openTenant(claim);
+  }
+
+  /** Returns a claim's charge. One that has none gets one that spends no configured quota. */
+  public Charge chargeOf(Claim claim) {
+    if (claim.charge == null) {
+      claim.charge = quotas.take(claim, false);
     }
-    claim.holdsSlot = true;
-    book(claim, 1, claim.tokens);
+    return claim.charge;
   }
 
   /** Changes a running claim's hold, past the limits if need be. */
   public void resize(Claim claim, long hold) {
-    long change = hold - claim.tokens;
     Tally tally = claim.account.tally();
-    tally.overrun += Math.max(0, change);
-    tally.refunded += Math.max(0, -change);
-    claim.tokens = hold;
-    book(claim, 0, change);
+    tally.overrun += Math.max(0, hold - claim.held);
+    tally.refunded += Math.max(0, claim.held - hold);
+    hold(claim, claim.holdsSlot, hold);
   }
 
   /** Takes back a borrowed slot early, and returns whether there was one. */
@@ -204,42 +234,43 @@ public final class Ledger {
     if (!claim.borrowedSlot || !claim.holdsSlot) {
       return false;
     }
-    claim.holdsSlot = false;
-    book(claim, -1, 0);
+    hold(claim, false, claim.held);
     claim.account.tally().abandoned(cause);
     return true;
   }
 
   /** Takes back a claim's slot and tokens. */
   public void release(Claim claim) {
-    book(claim, claim.holdsSlot ? -1 : 0, -claim.tokens);
-    claim.holdsSlot = false;
-    claim.tokens = 0;
+    hold(claim, false, 0);
     claim.account.closeTenant(claim);
   }
 
   /** Undoes {@link #take}, so that the claim has spent nothing and can ask again. */
   public void undo(Claim claim) {
-    long need = claim.tokens;
-    undoCharge(claim);
+    if (claim.charge != null) {
+      quotas.undo(claim.charge);
+      claim.charge = null;
+    }
     release(claim);
-    claim.tokens = need;
-    claim.tenantAccount = null;
     claim.borrowedSlot = false;
     claim.borrowedTokens = 0;
   }
 
-  private void book(Claim claim, int slotChange, long tokenChange) {
-    slots += slotChange;
-    tokens += tokenChange;
+  /**
+   * Sets what a claim holds. Nothing is called once the first figure has changed, so that a stack
+   * overflow leaves this either undone or done, and it can be repeated.
+   */
+  private void hold(Claim claim, boolean slot, long held) {
+    int slotChange = (slot ? 1 : 0) - (claim.holdsSlot ? 1 : 0);
+    long tokenChange = held - claim.held;
     if (classed) {
       ClassAccount account = claim.account;
-      slotsAboveFloors -= account.slotsAboveFloor();
-      tokensAboveFloors -= account.tokensAboveFloor();
+      int slotsAbove = account.slotsAboveFloor(slotChange) - account.slotsAboveFloor(0);
+      long tokensAbove = account.tokensAboveFloor(tokenChange) - account.tokensAboveFloor(0);
+      slotsAboveFloors += slotsAbove;
+      tokensAboveFloors += tokensAbove;
       account.slots += slotChange;
       account.tokens += tokenChange;
-      slotsAboveFloors += account.slotsAboveFloor();
-      tokensAboveFloors += account.tokensAboveFloor();
       TenantAccount tenant = claim.tenantAccount;
       if (tenant != null) {
         tenant.slots += slotChange;
@@ -248,84 +279,40 @@ public final class Ledger {
         account.namedTokens += tokenChange;
       }
     }
+    slots += slotChange;
+    tokens += tokenChange;
+    claim.holdsSlot = slot;
+    claim.held = held;
   }
 
-  /** Settles a claim's quota charge against what it used. */
-  public void settle(
-      Claim claim, long input, long output, long cacheRead, long cacheWrite, boolean complete) {
-    Charge charge = claim.charge;
-    if (charge != null) {
-      quota().settle(charge, input, output, cacheRead, cacheWrite, complete);
+  /** Returns how soon time alone could remove {@code obstacle} from a claim's way. */
+  public long delay(Claim claim, @Nullable Obstacle obstacle) {
+    if (obstacle != Obstacle.QUOTA && obstacle != Obstacle.UPSTREAM) {
+      return Nanos.FOREVER;
     }
+    // At least a moment: the clock may have moved on since the check.
+    return Math.max(
+        1, obstacle == Obstacle.QUOTA ? quotas.configuredDelay(claim) : upstreamDelay(claim));
   }
 
-  /** Gives back the quota charge of a call that was never sent. */
-  public void undoCharge(Claim claim) {
-    Charge charge = claim.charge;
-    if (charge != null) {
-      claim.charge = null;
-      quota().undo(charge);
-    }
+  /** Returns 0 if a claim's upstream allows it now, else the nanoseconds until it might. */
+  public long upstreamDelay(Claim claim) {
+    Charge paid = claim.prepaidBy == null ? null : claim.prepaidBy.charge;
+    boolean letThrough = paid != null && paid.upstream().equals(upstreamOf(claim));
+    return letThrough || !quotas.isActive() ? 0 : quotas.learnedDelay(claim);
   }
 
-  /** Takes in feedback, and returns whether it lowered the size of call that can ever fit. */
-  public boolean feedback(Claim claim, Feedback feedback) {
-    return quota().feedback(claim.charge, feedback, slots);
-  }
-
-  /** Returns the quota's ledger, starting one that learns if there is none. */
-  public QuotaLedger quota() {
-    QuotaLedger rates = quota;
-    if (rates == null) {
-      rates = newQuotaLedger();
-      quota = rates;
-    }
-    return rates;
-  }
-
-  private QuotaLedger newQuotaLedger() {
-    return new QuotaLedger(limits.quota().orElse(null), limits.maxConcurrent(), model, time);
-  }
-
-  public boolean hasQuota() {
-    return quota != null;
-  }
-
-  /** Returns the part of a reservation that the provider counts. */
-  private static Reservation charged(Claim claim, QuotaLedger rates) {
-    return rates.ignoresMissingCap() && claim.hasDefaultCap()
-        ? Reservation.of(claim.reserved().input(), 0)
-        : claim.reserved();
-  }
-
-  /** Returns the nanoseconds until the quota allows {@code claim}. */
-  public long quotaDelay(Claim claim) {
-    return quota().delay(charged(claim, quota()));
-  }
-
-  /** Returns the rate that would hold {@code claim} back the longest, if any would. */
-  public Optional<Shortfall> shortfall(Claim claim) {
-    return hasQuota() ? quota().shortfall(charged(claim, quota())) : Optional.empty();
-  }
-
-  /** Returns how long the quota is sure to hold {@code claim} back. */
-  public long leastQuotaDelay(Claim claim) {
-    return quota().leastDelay(charged(claim, quota()));
+  public Upstream upstreamOf(Claim claim) {
+    return quotas.upstreamOf(claim);
   }
 
   /** Returns the nanoseconds until the quota allows {@code claim} and still {@code ahead} of it. */
   public long quotaDelay(Claim ahead, Claim claim) {
-    QuotaLedger rates = quota;
-    return rates == null ? 0 : rates.delayBeside(charged(ahead, rates), charged(claim, rates));
-  }
-
-  /** Returns whether a limit here counts tokens. This alone may be called without the lock. */
-  public boolean needsReservations() {
-    return budgeted || quota != null;
+    return quotas.isActive() ? quotas.delayBeside(ahead, claim) : 0;
   }
 
   public boolean hasFreeSlot() {
-    return slots < slotLimit();
+    return slots < maxConcurrent;
   }
 
   /** Returns whether a floor or the reserve keeps capacity for some calls. */
@@ -335,11 +322,6 @@ public final class Ledger {
 
   public boolean hasReserve() {
     return normalCeiling < budget;
-  }
-
-  private int slotLimit() {
-    QuotaLedger rates = quota;
-    return rates == null ? maxConcurrent : Math.min(maxConcurrent, rates.slotCap());
   }
 
   private long ceiling(Claim claim) {
@@ -358,11 +340,11 @@ public final class Ledger {
   public Capacity capacity(Claim claim, int pending) {
     return new Snapshots.Capacity(
         slots,
-        slotLimit(),
+        maxConcurrent,
         pending,
         limits.maxQueue(),
         budgeted
-            ? Optional.of(new Snapshots.Tokens(budget, tokens, ceiling(claim), claim.tokens))
+            ? Optional.of(new Snapshots.Tokens(budget, tokens, ceiling(claim), claim.need))
             : Optional.empty(),
         remainder(ceiling(claim)),
         claim.account.use());
@@ -386,6 +368,11 @@ public final class Ledger {
     var sum = new Tally();
     accounts.forEach(account -> sum.add(account.tally()));
     return sum;
+  }
+
+  /** Returns the admitted calls that have not been released. */
+  public int inFlight() {
+    return accounts.stream().mapToInt(account -> account.tally().inFlight()).sum();
   }
 
   public List<ClassAccount> accounts() {

@@ -12,7 +12,13 @@ public enum Obstacle {
   TENANT_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.TENANT),
   PROTECTED_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION),
   PROTECTED_TOKENS(RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION),
+
+  /** A configured rate. */
   QUOTA(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
+
+  /** What the replies of the call's upstream have taught. */
+  UPSTREAM(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
+
   SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.GLOBAL);
 
   private final RejectReason reason;

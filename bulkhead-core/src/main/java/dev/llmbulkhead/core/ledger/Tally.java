@@ -23,7 +23,7 @@ public final class Tally {
   /** Counts a call that the ledger has taken capacity for. */
   public void admitted(Claim claim) {
     admitted++;
-    reserved += claim.tokens;
+    reserved += claim.need;
     if (claim.borrowedSlot || claim.borrowedTokens > 0) {
       borrowedAdmissions++;
       borrowedTokens += claim.borrowedTokens;

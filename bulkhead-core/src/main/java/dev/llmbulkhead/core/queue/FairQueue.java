@@ -3,8 +3,9 @@ package dev.llmbulkhead.core.queue;
 import dev.llmbulkhead.core.ledger.Claim;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,9 @@ final class FairQueue {
   /** Tokens reserved by running calls that passed the front with borrowed tokens. */
   private long passedTokens;
 
+  /** The tokens that it has been served, beside other queues. */
+  long served;
+
   private long arrivals;
   private int waiting;
   private long quotaDelay = Long.MAX_VALUE;
@@ -40,32 +44,13 @@ final class FairQueue {
     this.lanes = ledger.accounts().stream().map(Lane::new).toArray(Lane[]::new);
   }
 
-  /** Returns what keeps a newcomer from starting: a limit, or the limit of a call ahead of it. */
-  @Nullable Obstacle check(Contender claim) {
-    Obstacle own = ledger.check(claim);
-    if (own != null || waiting == 0) {
-      return own;
-    }
-    // Lining it up for a moment keeps the order written once, for newcomers and waiters alike.
-    var trial = new Waiter(claim);
-    add(trial);
-    boolean goes = Objects.equals(next(), trial);
-    Lane front = goes ? null : front();
-    Waiter ahead = front == null ? laneOf(claim).head() : front.head();
-    remove(trial);
-    if (goes) {
-      return null;
-    }
-    return Objects.requireNonNullElse(
-        ahead == null ? null : ledger.check(ahead.claim), Obstacle.SLOTS);
-  }
-
   void add(Waiter waiter) {
     Lane lane = laneOf(waiter.claim);
     if (lane.waiting == 0) {
       catchUp(lane);
     }
     waiter.arrival = waiter.turn == 0 ? arrivals++ : Long.MIN_VALUE + waiter.turn;
+    waiter.queue = this;
     lane.add(waiter);
     waiting++;
   }
@@ -77,7 +62,7 @@ final class FairQueue {
     waiting--;
     if (led) {
       flow.tier.reorder(flow);
-      flow.tier.retireIfIdle(flow);
+      flow.tier.retireIfIdle(flow, 0);
     }
   }
 
@@ -106,6 +91,7 @@ final class FairQueue {
       clock = Math.max(clock, lane.settled);
       flow.tier.served(flow);
     }
+    claim.queue = this;
     claim.flow = flow;
     lane.outstanding += claim.cost();
     flow.outstanding += claim.cost();
@@ -121,7 +107,7 @@ final class FairQueue {
     lane.settled += (double) used / lane.account.weight();
     flow.settled += used;
     flow.tier.reorder(flow);
-    flow.tier.retireIfIdle(flow);
+    flow.tier.retireIfIdle(flow, used);
   }
 
   /** Notes that the claim's tenant holds less than it did. */
@@ -133,13 +119,16 @@ final class FairQueue {
 
   /** Returns a waiter that may start now, if there is one. */
   @Nullable Waiter next() {
-    quotaDelay = Long.MAX_VALUE;
-    Lane frontLane = front();
-    Waiter front = frontLane == null ? null : frontLane.head();
+    Waiter front = front();
     if (front != null && fits(front)) {
       front.claim.outOfTurn = false;
       return front;
     }
+    return passer(front);
+  }
+
+  /** Returns a waiter that may pass {@code front} on capacity that is kept for it, if any. */
+  @Nullable Waiter passer(@Nullable Waiter front) {
     if (!ledger.protectsCapacity()) {
       return null;
     }
@@ -159,8 +148,8 @@ final class FairQueue {
     return passer;
   }
 
-  /** Returns the least served class whose first waiter is not held by the class's own ceiling. */
-  private @Nullable Lane front() {
+  /** Returns the first waiter of the least served class that is not at its own ceiling. */
+  @Nullable Waiter front() {
     Lane front = null;
     long arrival = 0;
     for (Lane lane : lanes) {
@@ -177,7 +166,13 @@ final class FairQueue {
         arrival = head.arrival;
       }
     }
-    return front;
+    return front == null ? null : front.head();
+  }
+
+  /** Returns the calls that {@code waiter} stands behind: in its flow, its class and the queue. */
+  Stream<Waiter> headsBefore(Waiter waiter) {
+    Waiter ofFlow = Objects.requireNonNull(waiter.flow).head();
+    return Stream.of(ofFlow, laneOf(waiter.claim).head(), front()).filter(Objects::nonNull);
   }
 
   private @Nullable Waiter passerIn(Lane lane, @Nullable Waiter front) {
@@ -219,8 +214,7 @@ final class FairQueue {
       boolean entitled =
           claim.account().hasFloorSlot()
               || (claim.isHighPriority() && !ahead.isHighPriority() && ledger.hasReserve());
-      if (!entitled
-          || passedTokens + claim.tokens() + ahead.tokens() > ledger.tokensWhenIdle(ahead)) {
+      if (!entitled || passedTokens + claim.need() + ahead.need() > ledger.tokensWhenIdle(ahead)) {
         return false;
       }
     }
@@ -230,10 +224,7 @@ final class FairQueue {
 
   private boolean fits(Waiter waiter) {
     Obstacle obstacle = ledger.check(waiter.claim);
-    if (obstacle == Obstacle.QUOTA) {
-      // At least a moment: the clock may have moved on since the check.
-      noteQuotaDelay(Math.max(1, ledger.quotaDelay(waiter.claim)));
-    }
+    noteQuotaDelay(ledger.delay(waiter.claim, obstacle));
     return obstacle == null;
   }
 
@@ -245,19 +236,21 @@ final class FairQueue {
     return delay == 0;
   }
 
-  /** Returns how soon the quota could change what {@link #next} last answered. */
+  /** Returns how soon the quota could change the answers given since this was last asked. */
   long quotaDelay() {
-    return waiting == 0 ? Long.MAX_VALUE : quotaDelay;
+    long delay = quotaDelay;
+    quotaDelay = Long.MAX_VALUE;
+    return delay;
   }
 
   /**
    * Returns the waiter that gives its place in a full queue to {@code newcomer}, or null if the
-   * newcomer's own flow is the one that must give way.
+   * newcomer's own flow is the one that must give way. A newcomer to another queue is null.
    */
-  @Nullable Waiter displacedBy(Claim newcomer) {
-    Lane own = laneOf(newcomer);
-    Lane fullest = own;
-    double share = own.queueShare(1);
+  @Nullable Waiter displacedBy(@Nullable Claim newcomer) {
+    Lane own = newcomer == null ? null : laneOf(newcomer);
+    Lane fullest = own == null ? lanes[0] : own;
+    double share = fullest.queueShare(own == null ? 0 : 1);
     for (Lane lane : lanes) {
       if (lane.queueShare(0) > share) {
         fullest = lane;
@@ -265,24 +258,22 @@ final class FairQueue {
       }
     }
     Flow longest = fullest.longest();
-    Flow ownFlow = own.tierOf(newcomer).find(newcomer.tenantName());
-    int ownLength = 1 + (ownFlow == null ? 0 : ownFlow.places);
-    return longest == null || (fullest.equals(own) && longest.places <= ownLength)
-        ? null
-        : longest.newestPlace();
+    if (newcomer != null && longest != null && fullest.equals(own)) {
+      Flow ownFlow = fullest.tierOf(newcomer).find(newcomer.tenantName());
+      longest = longest.places > 1 + (ownFlow == null ? 0 : ownFlow.places) ? longest : null;
+    }
+    return longest == null ? null : longest.newestPlace();
+  }
+
+  /** Returns how many of its waiters take a place. */
+  int places() {
+    return Arrays.stream(lanes).mapToInt(lane -> lane.places).sum();
   }
 
   void limitsChanged() {
     for (Lane lane : lanes) {
       lane.high.limitsChanged();
       lane.normal.limitsChanged();
-    }
-  }
-
-  void copyWaitersTo(List<Waiter> all) {
-    for (Lane lane : lanes) {
-      lane.high.copyWaitersTo(all);
-      lane.normal.copyWaitersTo(all);
     }
   }
 
@@ -295,7 +286,7 @@ final class FairQueue {
   }
 
   private static boolean borrowsTokens(Claim claim) {
-    return claim.account().tokensBeyondFloor(claim.tokens()) > 0;
+    return claim.account().tokensBeyondFloor(claim.need()) > 0;
   }
 
   private Lane laneOf(Claim claim) {

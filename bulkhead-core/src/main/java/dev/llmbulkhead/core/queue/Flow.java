@@ -3,7 +3,10 @@ package dev.llmbulkhead.core.queue;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of one tenant at one priority in one class. It exists while any waits or runs. */
+/**
+ * The calls of one tenant at one priority in one class. It exists while any waits or runs, and
+ * while it is ahead of flows that wait.
+ */
 final class Flow extends Line {
   final Tier tier;
   final @Nullable String tenant;

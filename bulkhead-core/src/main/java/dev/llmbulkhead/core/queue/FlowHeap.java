@@ -33,6 +33,10 @@ final class FlowHeap {
     this.order = order;
   }
 
+  int size() {
+    return size;
+  }
+
   @Nullable Flow first() {
     return flows[0];
   }

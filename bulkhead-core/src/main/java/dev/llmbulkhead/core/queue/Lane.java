@@ -60,6 +60,7 @@ final class Lane {
 
   private void count(Waiter waiter, Flow flow, int change) {
     waiting += change;
+    flow.tier.waiting += change;
     if (waiter.takesPlace()) {
       places += change;
       flow.places += change;

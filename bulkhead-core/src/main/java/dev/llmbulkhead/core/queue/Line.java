@@ -1,6 +1,5 @@
 package dev.llmbulkhead.core.queue;
 
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Waiters in order of arrival, behind any that are back from a turn. */
@@ -54,11 +53,5 @@ class Line {
     }
     waiter.previous = null;
     waiter.next = null;
-  }
-
-  final void copyTo(List<Waiter> all) {
-    for (Waiter waiter = first; waiter != null; waiter = waiter.next) {
-      all.add(waiter);
-    }
   }
 }

@@ -2,7 +2,6 @@ package dev.llmbulkhead.core.queue;
 
 import dev.llmbulkhead.core.ledger.ClassAccount;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,13 @@ final class Tier {
    */
   private long clock;
 
+  /** The idle flows that are ahead of the clock, by their service. */
+  private final FlowHeap leaders = new FlowHeap(FlowHeap.Order.TURN);
+
   private int parked;
+
+  /** Its waiters. */
+  int waiting;
 
   Tier(ClassAccount account) {
     this.account = account;
@@ -38,6 +43,7 @@ final class Tier {
       flows.put(tenant, flow);
     }
     if (flow.isEmpty()) {
+      leaders.remove(flow);
       flow.settled = Math.max(flow.settled, clock);
     }
     return flow;
@@ -52,7 +58,7 @@ final class Tier {
     } else {
       byTurn.put(flow, flow.service(), head.arrival);
       if (account.hasTokenFloor()) {
-        bySize.put(flow, head.claim.tokens(), head.arrival);
+        bySize.put(flow, head.claim.need(), head.arrival);
       } else {
         bySize.remove(flow);
       }
@@ -65,13 +71,21 @@ final class Tier {
   }
 
   /**
-   * Forgets a flow that has nothing waiting or running. Its lead over the clock is spread over the
-   * remaining flows, so that an endless supply of new tenants still moves the clock on.
+   * Forgets a flow that has nothing waiting or running, unless it is ahead of flows that wait: one
+   * large call at a time must not go first each time. What it has just {@code used} is spread over
+   * the busy flows, so that an endless supply of new tenants still moves the clock on.
    */
-  void retireIfIdle(Flow flow) {
+  void retireIfIdle(Flow flow, long used) {
     if (flow.isEmpty() && flow.outstanding == 0) {
-      flows.remove(flow.tenant);
-      clock += Math.ceilDiv(Math.max(0, flow.settled - clock), Math.max(1, flows.size()));
+      leaders.put(flow, flow.settled, 0);
+      long lead = Math.clamp(flow.settled - clock, 0, used);
+      clock += Math.ceilDiv(lead, Math.max(1, flows.size() - leaders.size()));
+    }
+    for (Flow idle = leaders.first();
+        idle != null && (waiting == 0 || idle.settled <= clock);
+        idle = leaders.first()) {
+      leaders.remove(idle);
+      flows.remove(idle.tenant);
     }
   }
 
@@ -117,12 +131,10 @@ final class Tier {
 
   void limitsChanged() {
     for (Flow flow : flows.values()) {
-      unpark(flow);
-      reorder(flow);
+      if (!flow.isEmpty()) {
+        unpark(flow);
+        reorder(flow);
+      }
     }
-  }
-
-  void copyWaitersTo(List<Waiter> all) {
-    flows.values().forEach(flow -> flow.copyTo(all));
   }
 }

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.queue;
 
+import dev.llmbulkhead.core.ledger.Kind;
 import org.jspecify.annotations.Nullable;
 
 /** A place in the queue. It is linked in place, so it leaves in constant time. */
@@ -7,6 +8,7 @@ public class Waiter {
   final Contender claim;
   @Nullable Waiter previous;
   @Nullable Waiter next;
+  @Nullable FairQueue queue;
   @Nullable Flow flow;
   long arrival;
 
@@ -24,6 +26,6 @@ public class Waiter {
 
   /** Returns whether this takes one of the queue's limited places. */
   final boolean takesPlace() {
-    return !claim.isPatient() && !claim.isQuotaOnly();
+    return claim.kind() == Kind.CALL;
   }
 }

@@ -1,18 +1,19 @@
 package dev.llmbulkhead.core.queue;
 
+import dev.llmbulkhead.core.ledger.Claim;
 import dev.llmbulkhead.core.ledger.ClassAccount;
+import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
-import java.util.ArrayList;
-import java.util.List;
+import dev.llmbulkhead.core.upstream.learn.Leeway;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of a bulkhead's waiters. They are served from three places, in this order:
+ * All of a bulkhead's waiters. They are served in this order:
  *
  * <ol>
- *   <li>further attempts of running calls, which wait only for quota. They hold slots that the
- *       others may be waiting for, so they must never wait behind those;
+ *   <li>further attempts of running calls, which wait only for quota;
  *   <li>the default queue, first in, first out, where only a slot is waited for;
  *   <li>the fair queue, where any limit is waited for. It has every call if the bulkhead is fair,
  *       and otherwise just the batches.
@@ -21,82 +22,123 @@ import org.jspecify.annotations.Nullable;
 public final class WaitingRoom {
   private final Ledger ledger;
   private final boolean fair;
-  private final Line attempts = new Line();
-  private final Line arrivals = new Line();
-  private final FairQueue fairQueue;
   private final int[] pendingByClass;
+  private Line arrivals = new Line();
+  private Backlogs backlogs;
+  private Nesting nesting;
   private int pending;
   private int placesTaken;
 
   public WaitingRoom(Ledger ledger, boolean fair) {
     this.ledger = ledger;
     this.fair = fair;
-    this.fairQueue = new FairQueue(ledger);
     this.pendingByClass = new int[ledger.accounts().size()];
+    this.backlogs = new Backlogs(ledger);
+    this.nesting = new Nesting(ledger);
+  }
+
+  /** Forgets every waiter, so that all can be added anew. */
+  public void clear() {
+    arrivals = new Line();
+    backlogs = new Backlogs(ledger);
+    nesting = new Nesting(ledger);
+    Arrays.fill(pendingByClass, 0);
+    pending = 0;
+    placesTaken = 0;
   }
 
   /** Returns whether {@code claim} waits for any limit, not just for a slot. */
   public boolean waitsForAll(Contender claim) {
-    return fair || claim.isPatient();
+    return fair || claim.isBatchWork();
   }
 
   /** Returns what keeps a newcomer from starting now, or null if nothing does. */
   public @Nullable Obstacle check(Contender claim) {
-    if (!waitsForAll(claim)) {
-      // Nobody can barge here: the default queue is empty whenever a slot is free.
-      return ledger.check(claim);
-    }
-    if (!attempts.isEmpty()) {
-      return Obstacle.QUOTA;
-    }
-    return claim.isQuotaOnly() ? ledger.check(claim) : fairQueue.check(claim);
+    // Nobody can barge into the default queue: it is empty whenever a slot is free.
+    return waitsForAll(claim) ? backlogs.check(claim) : ledger.check(claim);
   }
 
-  /** Books a newcomer that {@link #check} has just passed. */
+  /**
+   * Returns whether a call that cannot wait any longer may start after all, because only a guess
+   * holds it and the call ahead of it. If so, it keeps that leeway.
+   */
+  public boolean isHeldByGuess(Contender claim, Leeway leeway) {
+    Waiter ahead = backlogs.aheadOf(claim);
+    Contender first = ahead == null ? claim : ahead.claim;
+    boolean guessed =
+        ledger.check(first) == Obstacle.UPSTREAM
+            && fitsWith(first, leeway)
+            && fitsWith(claim, leeway);
+    claim.allow(guessed ? leeway : claim.leeway());
+    return guessed;
+  }
+
+  private boolean fitsWith(Claim claim, Leeway leeway) {
+    Leeway own = claim.leeway();
+    claim.allow(leeway);
+    boolean fits = ledger.check(claim) == null;
+    claim.allow(own);
+    return fits;
+  }
+
+  /** Returns the limit in which only the calls that wait for {@code claim} could make room. */
+  public @Nullable Obstacle deadlock(Contender claim) {
+    return claim.caller() == null ? null : nesting.deadlock(claim);
+  }
+
+  /** Returns how many running calls cannot end before {@code claim} or a nested waiter has run. */
+  public int blockedWith(Contender claim) {
+    return nesting.blocked(claim).size();
+  }
+
+  /** Books a newcomer that may start. */
   public void start(Contender claim) {
-    if (isShared(claim)) {
-      fairQueue.start(claim);
+    if (waitsForAll(claim) && claim.kind() != Kind.ATTEMPT) {
+      backlogs.start(claim);
     }
     ledger.take(claim);
   }
 
   /** Takes out and books a waiter that may start. */
   public void start(Waiter waiter) {
-    if (isShared(waiter.claim)) {
-      count(waiter, -1);
-      fairQueue.start(waiter);
-    } else {
-      remove(waiter);
-    }
+    remove(waiter, true);
     ledger.take(waiter.claim);
   }
 
   /** Returns whether {@code claim} needs a place in the queue and none is free. */
   public boolean isFullFor(Contender claim) {
-    return !claim.isPatient() && !claim.isQuotaOnly() && placesTaken >= ledger.limits().maxQueue();
+    return claim.kind() == Kind.CALL && placesTaken >= ledger.limits().maxQueue();
   }
 
   /** Returns the waiter that must give its place in a full queue to {@code newcomer}, if any. */
   public @Nullable Waiter displacedBy(Contender newcomer) {
-    return fair ? fairQueue.displacedBy(newcomer) : null;
+    return fair ? backlogs.displacedBy(newcomer) : null;
   }
 
   public void add(Waiter waiter) {
+    waiter.previous = null;
+    waiter.next = null;
     count(waiter, 1);
-    if (isShared(waiter.claim)) {
-      fairQueue.add(waiter);
+    nesting.add(waiter);
+    if (waitsForAll(waiter.claim)) {
+      backlogs.add(waiter);
     } else {
-      lineOf(waiter).append(waiter);
+      arrivals.append(waiter);
     }
   }
 
   /** Takes out a waiter that will not run. */
   public void remove(Waiter waiter) {
+    remove(waiter, false);
+  }
+
+  private void remove(Waiter waiter, boolean starting) {
     count(waiter, -1);
-    if (isShared(waiter.claim)) {
-      fairQueue.remove(waiter);
+    nesting.remove(waiter);
+    if (waitsForAll(waiter.claim)) {
+      backlogs.remove(waiter, starting);
     } else {
-      lineOf(waiter).unlink(waiter);
+      arrivals.unlink(waiter);
     }
   }
 
@@ -105,54 +147,48 @@ public final class WaitingRoom {
    * all} limits fits them. One from the default queue has a slot, and has yet to be checked.
    */
   public @Nullable Waiter next() {
-    Waiter attempt = attempts.first;
-    if (attempt != null && ledger.check(attempt.claim) == null) {
-      return attempt;
-    }
-    if (!arrivals.isEmpty()) {
+    Waiter next = backlogs.nextAttempt();
+    if (next == null && !arrivals.isEmpty()) {
       return ledger.hasFreeSlot() ? arrivals.first : null;
     }
-    return attempt != null || fairQueue.isEmpty() ? null : fairQueue.next();
+    next = next != null || backlogs.isEmpty() ? next : backlogs.next();
+    return next != null ? next : nesting.next();
   }
 
   /**
-   * Returns the nanoseconds until the quota could let a waiter go, or {@code Long.MAX_VALUE} if
-   * none waits for it. It holds just after {@link #next} has returned null.
+   * Returns the nanoseconds until time alone could let a waiter go, or {@code Long.MAX_VALUE} if it
+   * cannot. It holds just after {@link #next} has returned null.
    */
   public long quotaDelay() {
-    Waiter attempt = attempts.first;
-    if (attempt != null) {
-      return Math.max(1, ledger.quotaDelay(attempt.claim));
-    }
-    return arrivals.isEmpty() ? fairQueue.quotaDelay() : Long.MAX_VALUE;
+    return backlogs.delay();
   }
 
   /** Notes that a running call holds less than it did. */
   public void freed(Contender claim) {
-    if (pending > 0) {
-      fairQueue.freed(claim);
-    }
+    nesting.changed();
+    backlogs.freed(claim);
   }
 
   /** Charges an ended call's flow, if it has one, with the tokens that it used. */
   public void settle(Contender claim, long used) {
-    Flow flow = claim.flow;
-    if (flow != null) {
-      claim.flow = null;
-      fairQueue.settle(claim, flow, Contender.costOf(used));
-    }
+    chargeFlow(claim, Contender.costOf(used));
   }
 
-  /** Undoes {@link #start}, for a call that the shared limits did not confirm. */
+  /** Undoes {@link #start}, for a call whose grant was not confirmed. */
   public void undo(Contender claim) {
     ledger.undo(claim);
-    Flow flow = claim.flow;
-    if (flow != null) {
-      claim.flow = null;
-      fairQueue.settle(claim, flow, 0);
-      claim.outOfTurn = false;
-    }
+    chargeFlow(claim, 0);
+    claim.outOfTurn = false;
     freed(claim);
+  }
+
+  private static void chargeFlow(Contender claim, long used) {
+    Flow flow = claim.flow;
+    FairQueue queue = claim.queue;
+    claim.flow = null;
+    if (flow != null && queue != null) {
+      queue.settle(claim, flow, used);
+    }
   }
 
   /** Begins or ends counting a waiter that has been started but may have to come back. */
@@ -166,16 +202,8 @@ public final class WaitingRoom {
   }
 
   public void limitsChanged() {
-    fairQueue.limitsChanged();
-  }
-
-  /** Returns a copy of all the waiters. */
-  public List<Waiter> waiters() {
-    var all = new ArrayList<Waiter>(pending);
-    attempts.copyTo(all);
-    arrivals.copyTo(all);
-    fairQueue.copyWaitersTo(all);
-    return all;
+    nesting.changed();
+    backlogs.limitsChanged();
   }
 
   public int pending() {
@@ -184,14 +212,6 @@ public final class WaitingRoom {
 
   public int pending(ClassAccount account) {
     return pendingByClass[account.index()];
-  }
-
-  private boolean isShared(Contender claim) {
-    return waitsForAll(claim) && !claim.isQuotaOnly();
-  }
-
-  private Line lineOf(Waiter waiter) {
-    return waiter.claim.isQuotaOnly() ? attempts : arrivals;
   }
 
   private void count(Waiter waiter, int change) {

@@ -1,0 +1,304 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.Constraint;
+import dev.llmbulkhead.Preview;
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Obstacle;
+import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.upstream.learn.Leeway;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.QuotaCost;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A call's arrival: it runs now, waits or is refused, in one step. */
+final class Admissions {
+  private final Ledger ledger;
+  private final Quotas quotas;
+  private final WaitingRoom room;
+  private final Verdicts verdicts;
+  private final Rejections rejections;
+  private final Confirmations confirmations;
+  private final Dispatcher dispatcher;
+  private final Effects effects;
+  boolean closed;
+
+  Admissions(
+      Ledger ledger,
+      Quotas quotas,
+      WaitingRoom room,
+      Verdicts verdicts,
+      Rejections rejections,
+      Confirmations confirmations,
+      Dispatcher dispatcher,
+      Effects effects) {
+    this.ledger = ledger;
+    this.quotas = quotas;
+    this.room = room;
+    this.verdicts = verdicts;
+    this.rejections = rejections;
+    this.confirmations = confirmations;
+    this.dispatcher = dispatcher;
+    this.effects = effects;
+  }
+
+  /**
+   * Decides on a newcomer, and returns its wait, or null if it has its verdict.
+   *
+   * @param parent the running call that it is an attempt of, if any
+   * @param timeout the nanoseconds that it may still wait
+   * @param onChange hears of the wait's progress; null to unpark this thread
+   */
+  @Nullable Wait arrive(
+      Ticket ticket, @Nullable Ticket parent, long timeout, @Nullable Runnable onChange) {
+    RejectReason barred = barred(parent);
+    if (barred != null) {
+      verdicts.refuse(ticket, rejections.of(ticket, barred), false);
+      return null;
+    }
+    if (parent != null) {
+      Attempts attempts = parent.attempts();
+      ticket.attempt(parent, !attempts.chargeTaken);
+      ticket.parent = parent;
+      attempts.open++;
+      attempts.chargeTaken = true;
+      if (parent.kind() == Kind.BYPASSED) {
+        verdicts.runUnbooked(ticket, false);
+        return null;
+      }
+      ticket.hold = ticket.isPrepaid() ? parent.hold : ticket.hold;
+    }
+    long left = parent != null && parent.isBatchWork() ? ticket.timeout() : timeout;
+    Obstacle obstacle = check(ticket, left);
+    return obstacle == null
+        ? start(ticket, left, onChange)
+        : hold(ticket, obstacle, left, onChange);
+  }
+
+  /** Closing does not cut off the attempts of a call that is running. */
+  private @Nullable RejectReason barred(@Nullable Ticket parent) {
+    if (Thread.currentThread().isInterrupted()) {
+      return RejectReason.ABORTED;
+    }
+    return closed && parent == null ? RejectReason.SHUTDOWN : null;
+  }
+
+  /** Returns what keeps a newcomer from starting. A guess does only if the call can wait. */
+  private @Nullable Obstacle check(Ticket ticket, long timeout) {
+    if (!room.waitsForAll(ticket)) {
+      return confirmations.screen(ticket, room.check(ticket));
+    }
+    ticket.allow(Leeway.WAITS);
+    Obstacle obstacle = confirmations.screen(ticket, room.check(ticket));
+    if (obstacle != Obstacle.UPSTREAM || isObserved(ticket, obstacle)) {
+      return obstacle;
+    }
+    boolean full = room.isFullFor(ticket);
+    boolean cannotWait = timeout <= 0 || closed || (full && ledger.limits().maxQueue() == 0);
+    return (cannotWait || full)
+            && room.isHeldByGuess(ticket, cannotWait ? Leeway.NONE : Leeway.QUEUE_FULL)
+        ? null
+        : obstacle;
+  }
+
+  private @Nullable Wait start(Ticket ticket, long timeout, @Nullable Runnable onChange) {
+    Gate.Patience patience = patienceOf(ticket, timeout);
+    room.start(ticket);
+    Wait wait = null;
+    if (confirmations.confirm(ticket, patience)) {
+      verdicts.grant(ticket);
+    } else {
+      wait = open(ticket, onChange);
+      confirmations.open(wait, patience, timeout);
+    }
+    dispatcher.holdingsChanged(ticket);
+    return wait;
+  }
+
+  private Gate.Patience patienceOf(Ticket ticket, long timeout) {
+    if (room.waitsForAll(ticket)) {
+      boolean hasQueue = ticket.kind() != Kind.CALL || ledger.limits().maxQueue() > 0;
+      boolean waits =
+          hasQueue
+              && timeout > 0
+              && ticket.leeway() == Leeway.WAITS
+              && !isObserved(ticket, Obstacle.QUOTA);
+      return waits ? Gate.Patience.ANYTHING : Gate.Patience.NONE;
+    }
+    boolean waits = timeout > 0 && ticket.kind() == Kind.CALL && !room.isFullFor(ticket);
+    return waits ? Gate.Patience.SLOT : Gate.Patience.NONE;
+  }
+
+  private @Nullable Wait hold(
+      Ticket ticket, Obstacle obstacle, long timeout, @Nullable Runnable onChange) {
+    Rejection rejection = whyNotWait(ticket, obstacle, timeout);
+    if (rejection != null) {
+      verdicts.refuse(ticket, rejection, timeout < ticket.timeout());
+      return null;
+    }
+    Wait wait = open(ticket, onChange);
+    dispatcher.enqueue(wait, timeout);
+    return wait;
+  }
+
+  private Wait open(Ticket ticket, @Nullable Runnable onChange) {
+    Thread caller = Thread.currentThread();
+    var wait = new Wait(ticket, onChange != null ? onChange : () -> LockSupport.unpark(caller));
+    verdicts.waits.add(wait);
+    return wait;
+  }
+
+  /** In a fair queue a wait is what a limit does to a call, so observe mode must not have one. */
+  private boolean isObserved(Ticket ticket, Obstacle obstacle) {
+    return !ticket.isBatchWork() && ticket.overrides(obstacle.reason());
+  }
+
+  /** Returns why a call that cannot start may not wait either, or null if it may. */
+  private @Nullable Rejection whyNotWait(Ticket ticket, Obstacle obstacle, long timeout) {
+    Limits limits = ledger.limits();
+    if (room.waitsForAll(ticket) && !closed) {
+      Obstacle forEver = ledger.checkWhenIdle(ticket);
+      if (forEver != null || isObserved(ticket, obstacle)) {
+        return rejections.of(ticket, forEver != null ? forEver : obstacle);
+      }
+      if (timeout != Alarm.NEVER
+          && quotas.isActive()
+          && outlasts(quotas.leastDelay(ticket, ticket.isPrepaid()), timeout)) {
+        return rejections.of(ticket, Obstacle.QUOTA);
+      }
+    } else if (obstacle != Obstacle.SLOTS || limits.maxConcurrent() == 0) {
+      return rejections.of(ticket, obstacle);
+    }
+    if (room.isFullFor(ticket)) {
+      if (limits.maxQueue() == 0) {
+        return rejections.of(ticket, obstacle);
+      }
+      if (room.displacedBy(ticket) == null) {
+        return rejections.of(ticket, RejectReason.QUEUE_LIMIT);
+      }
+    }
+    Obstacle deadlock = ticket.kind().holdsCapacity() ? room.deadlock(ticket) : null;
+    if (deadlock != null) {
+      return rejections.of(ticket, deadlock, Constraint.NESTING);
+    }
+    return timeout <= 0 ? rejections.of(ticket, RejectReason.TIMEOUT) : null;
+  }
+
+  /** A quota of 0 is a pause that a new revision may end at any time. */
+  private static boolean outlasts(long quotaDelay, long timeout) {
+    return quotaDelay > Math.max(0, timeout) && quotaDelay < Alarm.NEVER;
+  }
+
+  /** Takes in the confirmer's answer about a call that asked for {@code demand}. */
+  void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
+    if (answer instanceof Gate.Denial denial) {
+      confirmations.denied(demand.patience(), denial);
+    }
+    Wait wait = ticket.phase == Phase.CONFIRMING ? ticket.wait : null;
+    if (wait != null) {
+      Confirmations.Question question = confirmations.close(wait);
+      if (answer instanceof Gate.Hold hold) {
+        confirmations.granted(wait);
+        ticket.hold = hold;
+        verdicts.grant(ticket);
+      } else {
+        room.undo(ticket);
+        holdDenied(wait, question, answer);
+      }
+    } else if (answer instanceof Gate.Hold hold) {
+      // The caller has given up, and its booking here is undone.
+      hold.settle(QuotaCost.NONE.minus(demand.cost()));
+      hold.resize(0, 0);
+    }
+    dispatcher.dispatch();
+  }
+
+  private void holdDenied(Wait wait, Confirmations.Question question, Gate.Answer answer) {
+    Ticket ticket = wait.ticket;
+    if (!(answer instanceof Gate.Denial denial)) {
+      verdicts.refuse(
+          ticket,
+          rejections.blame(
+              ticket, rejections.of(ticket, Obstacle.SLOTS), Constraint.SHARED_OUTAGE, 0),
+          wait.queued);
+      return;
+    }
+    Rejection rejection = whyNotWaitOut(denial, wait, question);
+    if (rejection != null) {
+      Constraint whose = denial.alone() ? Constraint.SHARED_OUTAGE : Constraint.SHARED;
+      verdicts.refuse(
+          ticket,
+          rejections.blame(ticket, rejection, whose, Alarm.nanos(denial.quotaDelay())),
+          wait.queued);
+      return;
+    }
+    confirmations.holdsLine(wait, question, denial);
+    if (wait.queued) {
+      dispatcher.requeue(wait);
+    } else {
+      dispatcher.enqueue(wait, question.timeout());
+      effects.execute(wait::wake);
+    }
+  }
+
+  private @Nullable Rejection whyNotWaitOut(
+      Gate.Denial denial, Wait wait, Confirmations.Question question) {
+    Ticket ticket = wait.ticket;
+    Obstacle obstacle =
+        denial.lacksTokens()
+            ? Obstacle.TOKENS
+            : denial.quotaDelay().isPositive() ? Obstacle.QUOTA : Obstacle.SLOTS;
+    if (!wait.queued) {
+      Rejection rejection = whyNotWait(ticket, obstacle, question.timeout());
+      if (rejection != null) {
+        return rejection;
+      }
+      if (outlasts(Alarm.nanos(denial.leastDelay()), question.timeout())) {
+        return rejections.of(ticket, Obstacle.QUOTA);
+      }
+    } else if (question.patience() == Gate.Patience.NONE) {
+      return rejections.of(ticket, RejectReason.TIMEOUT);
+    } else if (room.waitsForAll(ticket)) {
+      // The limits may have changed while it was away.
+      Obstacle forEver = ledger.checkWhenIdle(ticket);
+      if (forEver != null) {
+        return rejections.of(ticket, forEver);
+      }
+    }
+    // Other replicas' calls may be blocked in the same way, and no replica can see that.
+    if (obstacle != Obstacle.QUOTA
+        && ticket.caller() != null
+        && room.blockedWith(ticket) >= ledger.inFlight()) {
+      return rejections.of(ticket, obstacle, Constraint.NESTING);
+    }
+    return question.patience().waitsOut(denial) ? null : rejections.of(ticket, obstacle);
+  }
+
+  /** Returns what {@link #arrive} would decide for an enforced call, changing nothing. */
+  Preview preview(Ticket ticket, @Nullable Ticket parent) {
+    RejectReason barred = barred(parent);
+    if (parent != null) {
+      ticket.attempt(parent, parent.attempts == null || !parent.attempts.chargeTaken);
+      ticket.parent = parent;
+    }
+    boolean decided = barred != null || (parent != null && parent.kind() == Kind.BYPASSED);
+    Obstacle obstacle = decided ? null : check(ticket, ticket.timeout());
+    Rejection rejection =
+        barred != null
+            ? rejections.of(ticket, barred)
+            : obstacle == null ? null : whyNotWait(ticket, obstacle, ticket.timeout());
+    Preview.Outcome outcome = obstacle == null ? Preview.Outcome.ADMITTED : Preview.Outcome.QUEUED;
+    return new Preview(
+        rejection == null ? outcome : Preview.Outcome.REJECTED,
+        ledger.limits().revision(),
+        rejection == null ? rejections.capacity(ticket) : rejection.capacity(),
+        Optional.ofNullable(rejection));
+  }
+}

@@ -1,0 +1,37 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.ledger.Histogram;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.snapshot.Snapshots;
+import org.jspecify.annotations.Nullable;
+
+/** Counts the calls that observe mode lets through. */
+final class BypassTally {
+  private final Histogram<RejectReason> byReason = new Histogram<>(RejectReason.class);
+  private long afterWait;
+  private int running;
+  private long input;
+  private long output;
+
+  void started(RejectReason reason, boolean waited) {
+    byReason.count(reason);
+    afterWait += waited ? 1 : 0;
+    running++;
+  }
+
+  void ended(@Nullable TokenUsage usage) {
+    input += usage == null ? 0 : usage.input();
+    output += usage == null ? 0 : usage.output();
+    running--;
+  }
+
+  int running() {
+    return running;
+  }
+
+  BulkheadStats.Bypasses snapshot() {
+    return new Snapshots.Bypasses(byReason.snapshot(), afterWait, running, input, output);
+  }
+}

@@ -1,0 +1,139 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Obstacle;
+import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.shared.Gate;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The grants that are booked here but not yet confirmed.
+ *
+ * <p>A denial undoes the booking. The call is then refused, or goes to the head of the queue, where
+ * it holds up those behind it until the confirmer says to retry, which begins a new <em>round</em>.
+ * After a denial, waiters are put to it one at a time, and one more for each grant, so a long queue
+ * does not stampede for one free slot.
+ */
+final class Confirmations {
+  private final Confirmer confirmer;
+  private final Ledger ledger;
+  private final WaitingRoom room;
+  private final Effects effects;
+  private final Map<Wait, Question> open = new HashMap<>();
+  private long round = 1;
+  private long turns;
+  private int waitersAsking;
+  private long window = Integer.MAX_VALUE;
+
+  /** The last denial that a call is waiting out, for which a place may be kept for us. */
+  private Gate.@Nullable Denial waitedOut;
+
+  /** Whether that call lacked tokens that high priority might still get. */
+  private boolean belowReserve;
+
+  /** What was asked. A newcomer has {@code timeout} nanoseconds to wait after a denial. */
+  record Question(Gate.Patience patience, long round, long timeout) {}
+
+  Confirmations(Confirmer confirmer, Ledger ledger, WaitingRoom room, Effects effects) {
+    this.confirmer = confirmer;
+    this.ledger = ledger;
+    this.room = room;
+    this.effects = effects;
+  }
+
+  /** Corrects the queue's answer to a newcomer, where its waiters lack what other replicas hold. */
+  @Nullable Obstacle screen(Ticket ticket, @Nullable Obstacle obstacle) {
+    if (!ticket.kind().holdsCapacity() || room.pending() == 0) {
+      return obstacle;
+    }
+    if (!room.waitsForAll(ticket)) {
+      return obstacle == null && room.hasArrivals() ? Obstacle.SLOTS : obstacle;
+    }
+    boolean mayPass = waitedOut != null && belowReserve && ticket.isHighPriority();
+    return mayPass && ledger.check(ticket) == null ? null : obstacle;
+  }
+
+  /** Returns whether the waiter whose turn it is may be put to the confirmer now. */
+  boolean mayAsk(Wait wait) {
+    return wait.deniedInRound != round && waitersAsking < window;
+  }
+
+  /**
+   * Returns true if a grant that has just been booked stands at once. If not, it is to be opened.
+   */
+  boolean confirm(Ticket ticket, Gate.Patience patience) {
+    return ticket.isPrepaid() || confirmer.confirm(ticket, patience, effects);
+  }
+
+  /** Notes that a call awaits its answer. One from the queue keeps its place there meanwhile. */
+  void open(Wait wait, Gate.Patience patience, long timeout) {
+    open.put(wait, new Question(patience, round, timeout));
+    wait.ticket.phase = Phase.CONFIRMING;
+    wait.keepTurn(++turns);
+    if (wait.queued) {
+      waitersAsking++;
+      room.keepPlace(wait, true);
+    }
+  }
+
+  /** Takes a call out, and returns what it had asked. */
+  Question close(Wait wait) {
+    if (wait.queued) {
+      waitersAsking--;
+      room.keepPlace(wait, false);
+    } else {
+      wait.ticket.decided();
+    }
+    return Objects.requireNonNull(open.remove(wait));
+  }
+
+  void granted(Wait wait) {
+    window += wait.queued ? 1 : 0;
+  }
+
+  /** Notes a denial for which the store may now keep us a place. */
+  void denied(Gate.Patience patience, Gate.Denial denial) {
+    waitedOut = patience.waitsOut(denial) ? denial : waitedOut;
+  }
+
+  /** Notes that a denied call is going to wait. */
+  void holdsLine(Wait wait, Question question, Gate.Denial denial) {
+    window = 1;
+    wait.deniedInRound = question.round();
+    belowReserve = denial.lacksTokens() && ledger.hasReserve() && !wait.ticket.isHighPriority();
+  }
+
+  /** Returns whether the queue is held by a shared rate that may be only a guess. */
+  boolean mayBeHeldByGuess() {
+    Gate.Denial denial = waitedOut;
+    return denial != null
+        && !denial.lacksSlot()
+        && !denial.lacksTokens()
+        && denial.leastDelay().isZero()
+        && denial.quotaDelay().compareTo(Duration.ofSeconds(10)) <= 0;
+  }
+
+  /** Notes that no waiter is held by a denial, so that other replicas need keep nothing for us. */
+  void noneHeld() {
+    if (waitedOut != null
+        && open.values().stream().allMatch(asked -> asked.patience() == Gate.Patience.NONE)) {
+      waitedOut = null;
+      round++;
+      tell(Gate::stopWaiting);
+    }
+  }
+
+  /** Lets the denied waiters ask again. */
+  void newRound() {
+    round++;
+  }
+
+  void tell(Consumer<Gate> news) {
+    confirmer.tell(news, effects);
+  }
+}

@@ -1,0 +1,41 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.QuotaCost;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/**
+ * Has the last word on each grant that this replica's ledger has booked, and keeps others informed.
+ * But for {@link #keyOf}, it is called under the lock, so it must do its work later.
+ */
+public interface Confirmer {
+  /** The hold of a call that has nothing beyond this replica. */
+  Gate.Hold NOTHING_HELD =
+      new Gate.Hold() {
+        @Override
+        public void resize(int slots, long tokens) {}
+
+        @Override
+        public void settle(QuotaCost change) {}
+      };
+
+  /** For a bulkhead that shares nothing: its own ledger is the last word. */
+  Confirmer LOCAL = (ticket, patience, afterLock) -> true;
+
+  /**
+   * Returns true if the grant stands at once. If not, {@link Engine#answer} follows, whatever
+   * happens; a hold that is given there is also called under the lock.
+   *
+   * @param afterLock runs work once the lock is released
+   */
+  boolean confirm(Ticket ticket, Gate.Patience patience, Executor afterLock);
+
+  /** Returns the name under which an upstream is known to all who share the limits. */
+  default String keyOf(String upstream) {
+    return upstream;
+  }
+
+  /** Passes on news to the store of the shared limits, if there is one. */
+  default void tell(Consumer<Gate> news, Executor afterLock) {}
+}

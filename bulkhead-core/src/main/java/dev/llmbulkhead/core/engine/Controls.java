@@ -1,0 +1,152 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.DrainResult;
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.time.Signal;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.SharedStats;
+import dev.llmbulkhead.snapshot.EventRecords;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** What an operator, or another replica, does to a bulkhead as a whole. Any thread may use it. */
+public final class Controls {
+  private final Guard guard;
+  private final Listeners listeners;
+  private final UserCodeErrors errors;
+  private final TimeSource time;
+  private volatile boolean closed;
+
+  Controls(Guard guard, Listeners listeners, UserCodeErrors errors, TimeSource time) {
+    this.guard = guard;
+    this.listeners = listeners;
+    this.errors = errors;
+    this.time = time;
+  }
+
+  void change(Consumer<State> step) {
+    guard.step(
+        null,
+        state -> {
+          step.accept(state);
+          return true;
+        });
+  }
+
+  public Limits limits() {
+    return guard.step(null, state -> state.ledger.limits());
+  }
+
+  /** Swaps in limits that have been checked against {@code current}, unless others came first. */
+  public boolean swap(Limits current, Limits next, Executor deliverOn) {
+    return guard.step(
+        null,
+        state -> {
+          if (!state.ledger.limits().equals(current)) {
+            return false;
+          }
+          state.ledger.apply(next);
+          state.dispatcher.limitsChanged();
+          post(state, new EventRecords.Reconfigured(current, next), deliverOn);
+          return true;
+        });
+  }
+
+  /** Announces something that happened to the bulkhead, on a thread of its own. */
+  public void announce(BulkheadEvent event) {
+    change(state -> post(state, event, time::execute));
+  }
+
+  private void post(State state, BulkheadEvent event, Executor deliverOn) {
+    if (listeners.exist()) {
+      state.mail.post(state.mail.ofBulkhead, event, deliverOn);
+    }
+  }
+
+  /** Forgets what was spent and learned, here and if asked on all other replicas. */
+  public void resetQuota(boolean everywhere) {
+    change(
+        state -> {
+          state.quotas.reset();
+          if (everywhere) {
+            state.confirmations.tell(Gate::resetQuota);
+          }
+          state.confirmations.newRound();
+          state.dispatcher.recheck();
+        });
+  }
+
+  /** Takes in the wait that another replica was told, or with zero that its probe got through. */
+  public void relayPause(String upstream, Duration left) {
+    change(
+        state -> {
+          state.quotas.relayed(upstream, Alarm.nanos(left));
+          state.dispatcher.dispatch();
+        });
+  }
+
+  /** Lets the waiters whose grants were denied ask again. */
+  public void retryDenied() {
+    change(
+        state -> {
+          state.confirmations.newRound();
+          state.dispatcher.dispatch();
+        });
+  }
+
+  public BulkheadStats stats(BulkheadStats.Dedup dedup, Optional<SharedStats> shared) {
+    long userCodeErrors = errors.count();
+    return guard.step(null, state -> state.stats(dedup, shared, userCodeErrors));
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** Refuses all waiters and later calls, and leaves any shared limits once the rest have ended. */
+  public void close() {
+    change(
+        state -> {
+          if (!state.admissions.closed) {
+            closed = true;
+            state.admissions.closed = true;
+            state.onIdle.add(() -> change(idle -> idle.confirmations.tell(Gate::close)));
+          }
+          state.dispatcher.shutDown();
+        });
+  }
+
+  /** Waits until the bulkhead is idle, for {@code timeout} nanoseconds at most. */
+  public DrainResult drain(long timeout) throws InterruptedException {
+    var idle = new Signal();
+    var expired = new Signal();
+    var alarm = new Alarm(time, timeout, expired);
+    change(state -> state.onIdle.add(idle));
+    if (timeout > 0 && timeout < Alarm.NEVER && !idle.isRaised()) {
+      alarm.arm();
+    }
+    Thread thread = Thread.currentThread();
+    while (timeout > 0 && !idle.isRaised() && !expired.isRaised() && !thread.isInterrupted()) {
+      LockSupport.park(this);
+    }
+    alarm.cancel();
+    DrainResult result =
+        guard.step(
+            null,
+            state ->
+                state.onIdle.remove(idle)
+                    ? new DrainResult(false, state.running(), state.room.pending())
+                    : new DrainResult(true, 0, 0));
+    if (!result.drained() && thread.isInterrupted()) {
+      throw new InterruptedException("Interrupted while draining");
+    }
+    return result;
+  }
+}

@@ -1,0 +1,193 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.monitor.AbandonCause;
+import dev.llmbulkhead.snapshot.EventRecords;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gives capacity back: a borrowed slot early, and everything when the call ends. */
+final class Endings {
+  /** The running calls whose ids are known, by which a wrapper around one is recognised. */
+  final Map<String, Ticket> byId = new HashMap<>();
+
+  private final Ledger ledger;
+  private final Quotas quotas;
+  private final WaitingRoom room;
+  private final Verdicts verdicts;
+  private final Dispatcher dispatcher;
+  private final Reports reports;
+  private final Mail mail;
+
+  /** Hears of complete usage that is for the call's own request. */
+  private final BiConsumer<Ticket, TokenUsage> teach;
+
+  Endings(
+      Ledger ledger,
+      Quotas quotas,
+      WaitingRoom room,
+      Verdicts verdicts,
+      Dispatcher dispatcher,
+      Reports reports,
+      Mail mail,
+      BiConsumer<Ticket, TokenUsage> teach) {
+    this.ledger = ledger;
+    this.quotas = quotas;
+    this.room = room;
+    this.verdicts = verdicts;
+    this.dispatcher = dispatcher;
+    this.reports = reports;
+    this.mail = mail;
+    this.teach = teach;
+  }
+
+  /** Gives back a borrowed slot, and returns whether there was one. */
+  boolean abandonSlot(Ticket call, AbandonCause cause, Executor deliverOn) {
+    Ticket ticket = call.root();
+    if (!ledger.abandonSlot(ticket, cause)) {
+      return false;
+    }
+    ticket.hold.resize(0, ticket.held());
+    dispatcher.holdingsChanged(ticket);
+    if (mail.isWantedFor(ticket)) {
+      mail.post(ticket, info -> new EventRecords.SlotAbandoned(info, cause), deliverOn);
+    }
+    return true;
+  }
+
+  /**
+   * Ends a call once, in whatever phase its caller leaves it, and returns the tokens refunded.
+   *
+   * @param given the final usage, if the caller has it
+   */
+  long end(Ticket ticket, Outcome outcome, @Nullable TokenUsage given) {
+    if (ticket.phase != Phase.RUNNING) {
+      leave(ticket);
+      return 0;
+    }
+    Attempts attempts = ticket.attempts;
+    if (attempts == null) {
+      return settle(ticket, ownEnding(ticket, outcome, given));
+    }
+    // An attempt may outlive the callback, as a streamed reply does.
+    attempts.outcome = outcome;
+    attempts.given = given;
+    ticket.phase = Phase.ENDING;
+    return finish(ticket);
+  }
+
+  private void leave(Ticket ticket) {
+    if (ticket.wait != null) {
+      dispatcher.giveUp(ticket.wait, RejectReason.ABORTED);
+    } else if (ticket.phase == Phase.ARRIVING) {
+      // An error cut its arrival short, perhaps after it was booked.
+      room.undo(ticket);
+      if (ticket.parent != null) {
+        ticket.parent.attempts().open--;
+      }
+      ticket.phase = Phase.ENDED;
+    }
+    finish(ticket.root());
+  }
+
+  /** Ends a call that was only waiting for its attempts, if none is left. */
+  long finish(Ticket ticket) {
+    Attempts attempts = ticket.attempts;
+    if (ticket.phase != Phase.ENDING || attempts == null || attempts.open > 0) {
+      return 0;
+    }
+    return settle(
+        ticket,
+        attempts.given == null && attempts.total != null
+            ? new Ending(attempts.outcome, attempts.total, attempts.complete, timeRun(ticket))
+            : ownEnding(ticket, attempts.outcome, attempts.given));
+  }
+
+  private static Ending ownEnding(Ticket ticket, Outcome outcome, @Nullable TokenUsage given) {
+    TokenUsage usage = given != null ? given : ticket.usage;
+    boolean whole = given != null || outcome == Outcome.FINISHED;
+    return new Ending(outcome, usage, whole && usage != null && usage.input() > 0, timeRun(ticket));
+  }
+
+  private static Duration timeRun(Ticket ticket) {
+    return ticket.stopwatch == null ? Duration.ZERO : ticket.stopwatch.lap();
+  }
+
+  /** Each step up to the change of phase can be repeated, should an error cut it short. */
+  private long settle(Ticket ticket, Ending ending) {
+    ticket.usage = ending.usage();
+    long held = ticket.held();
+    long used = ticket.consumed(ending.usage());
+    long refunded = ending.usage() == null ? 0 : Math.max(0, held - used);
+    Ending believed = ending.believable(ticket.reserved());
+
+    // The quota goes first, so that no other replica takes the slot without seeing an overrun.
+    settleQuota(ticket, believed);
+    if (ticket.id != null) {
+      byId.remove(ticket.id);
+    }
+    Ticket parent = ticket.parent;
+    if (parent != null) {
+      Attempts attempts = parent.attempts();
+      attempts.add(believed);
+      attempts.open--;
+    } else if (ticket.kind() == Kind.BYPASSED) {
+      verdicts.bypasses.ended(ending.usage());
+    } else {
+      ticket.hold.resize(0, 0);
+      ledger.release(ticket);
+      long served = ticket.consumed(believed.usage());
+      room.settle(
+          ticket, believed.complete() ? served : Math.max(served, ticket.reserved().total()));
+      ticket.account().tally().released(ledger.isBudgeted() ? used : 0, refunded);
+    }
+    ticket.phase = Phase.ENDED;
+
+    if (parent != null) {
+      finish(parent);
+    }
+    dispatcher.holdingsChanged(ticket);
+    if (believed.complete() && ticket.attempts == null) {
+      teach.accept(ticket, Objects.requireNonNull(believed.usage()));
+    }
+    if (mail.isWantedFor(ticket)) {
+      announce(ticket, ending, held, refunded);
+    }
+    return refunded;
+  }
+
+  private void settleQuota(Ticket ticket, Ending ending) {
+    Charge charge = ticket.charge();
+    if (charge != null) {
+      ticket.hold.settle(
+          ending.outcome() == Outcome.UNSENT
+              ? quotas.undo(charge)
+              : quotas.settle(charge, ending.usage(), ending.complete()));
+      reports.sharePause(charge.upstream());
+    }
+  }
+
+  private void announce(Ticket ticket, Ending ending, long held, long refunded) {
+    Optional<TokenUsage> usage = Optional.ofNullable(ending.usage());
+    mail.post(
+        ticket,
+        call ->
+            ticket.kind() == Kind.BYPASSED
+                ? new EventRecords.BypassReleased(call, usage)
+                : new EventRecords.Released(
+                    call, usage, ending.complete(), held, refunded, ending.running()),
+        Runnable::run);
+  }
+}

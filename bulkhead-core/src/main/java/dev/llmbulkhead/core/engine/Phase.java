@@ -1,0 +1,24 @@
+package dev.llmbulkhead.core.engine;
+
+/**
+ * Where a call is in its life. It only moves on, but from {@link #CONFIRMING} to {@link #QUEUED}.
+ */
+enum Phase {
+  ARRIVING,
+  QUEUED,
+
+  /** It is booked here, but not counted or announced until its grant is confirmed. */
+  CONFIRMING,
+
+  RUNNING,
+
+  /** Its caller is done with it, but an attempt or a stage is still using its capacity. */
+  ENDING,
+
+  ENDED,
+  REFUSED;
+
+  boolean isRunning() {
+    return this == RUNNING || this == ENDING;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.Capacity;
+import dev.llmbulkhead.Constraint;
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Obstacle;
+import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.snapshot.Snapshots;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Describes refusals, with the figures of that instant. */
+final class Rejections {
+  private final String name;
+  private final Ledger ledger;
+  private final Quotas quotas;
+  private final WaitingRoom room;
+
+  Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
+    this.name = name;
+    this.ledger = ledger;
+    this.quotas = quotas;
+    this.room = room;
+  }
+
+  /** Describes a refusal that no one limit caused. */
+  Rejection of(Ticket ticket, RejectReason reason) {
+    Constraint whose = reason == RejectReason.QUEUE_LIMIT ? Constraint.GLOBAL : null;
+    boolean byRate = reason == RejectReason.TIMEOUT && quotas.isActive();
+    return describe(
+        ticket,
+        reason,
+        whose,
+        Rejection.Fit.POSSIBLE,
+        byRate ? quotas.retryAfter(ticket) : 0,
+        byRate);
+  }
+
+  /** Describes a refusal by {@code obstacle}. */
+  Rejection of(Ticket ticket, Obstacle obstacle) {
+    return of(ticket, obstacle, obstacle.constraint());
+  }
+
+  Rejection of(Ticket ticket, Obstacle obstacle, Constraint whose) {
+    boolean byRate = obstacle.reason() == RejectReason.RATE_LIMIT;
+    return describe(
+        ticket,
+        obstacle.reason(),
+        whose,
+        fit(ticket),
+        byRate ? quotas.retryAfter(ticket) : 0,
+        byRate);
+  }
+
+  /** Says that the limit was a shared one, unless the refusal has a cause of this replica's own. */
+  Rejection blame(Ticket ticket, Rejection local, Constraint whose, long quotaDelay) {
+    RejectReason reason = local.reason();
+    boolean own =
+        reason == RejectReason.QUEUE_LIMIT
+            || local.neverFits()
+            || local.constraint().orElse(Constraint.NESTING) == Constraint.NESTING;
+    boolean byRate = reason == RejectReason.RATE_LIMIT;
+    return own
+        ? local
+        : describe(ticket, reason, whose, local.fit(), byRate ? quotaDelay : 0, byRate);
+  }
+
+  private Rejection describe(
+      Ticket ticket,
+      RejectReason reason,
+      @Nullable Constraint whose,
+      Rejection.Fit fit,
+      long retryAfter,
+      boolean byRate) {
+    boolean timed = fit == Rejection.Fit.POSSIBLE && retryAfter > 0 && retryAfter < Alarm.NEVER;
+    return new Snapshots.Rejection(
+        name,
+        reason,
+        Optional.ofNullable(whose),
+        ledger.limits().revision(),
+        capacity(ticket),
+        fit,
+        timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
+        byRate ? quotas.shortfall(ticket) : Optional.empty());
+  }
+
+  Capacity capacity(Ticket ticket) {
+    return ledger.capacity(ticket, room.pending());
+  }
+
+  private Rejection.Fit fit(Ticket ticket) {
+    if (ledger.checkWhenIdle(ticket) == null) {
+      return Rejection.Fit.POSSIBLE;
+    }
+    return ticket.hasDefaultCap() && ledger.checkWhenIdle(ticket.inputAlone()) == null
+        ? Rejection.Fit.NEVER_WITH_DEFAULT_OUTPUT_CAP
+        : Rejection.Fit.NEVER;
+  }
+}

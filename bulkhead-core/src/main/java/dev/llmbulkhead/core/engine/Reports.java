@@ -1,0 +1,132 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.UsageReport;
+import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.upstream.Upstream;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.snapshot.EventRecords;
+import java.time.Duration;
+import java.util.function.LongBinaryOperator;
+
+/** What a running call tells the bulkhead: its usage, and the provider's feedback. */
+final class Reports {
+  /** The remaining output of a report that gives none. */
+  static final long PLAIN = -1;
+
+  private final Ledger ledger;
+  private final Quotas quotas;
+  private final Dispatcher dispatcher;
+  private final Confirmations confirmations;
+  private final Mail mail;
+
+  Reports(
+      Ledger ledger, Quotas quotas, Dispatcher dispatcher, Confirmations confirmations, Mail mail) {
+    this.ledger = ledger;
+    this.quotas = quotas;
+    this.dispatcher = dispatcher;
+    this.confirmations = confirmations;
+    this.mail = mail;
+  }
+
+  UsageReport report(Ticket ticket, TokenUsage usage, long remaining, long margin) {
+    TokenUsage before = ticket.usage;
+    long newOutput = usage.output() - (before == null ? 0 : before.output());
+    // An old report's remaining output would be wrong, so none of it counts.
+    boolean stale = newOutput < 0 && (remaining != PLAIN || ticket.remainingOutput != PLAIN);
+    if (ticket.phase.isRunning() && !stale) {
+      TokenUsage now = before == null ? usage : combine(before, usage, Math::max);
+      ticket.usage = now;
+      if (remaining != PLAIN) {
+        ticket.remainingOutput = remaining;
+        ticket.safetyMargin = margin;
+      } else if (ticket.remainingOutput != PLAIN) {
+        ticket.remainingOutput = Math.max(0, ticket.remainingOutput - newOutput);
+      }
+      boolean resized = resize(ticket, now);
+      if (resized || before == null || !now.equals(before)) {
+        ticket.sequence++;
+        if (mail.isWantedFor(ticket)) {
+          announce(ticket, now);
+        }
+      }
+    }
+    return standing(ticket);
+  }
+
+  private boolean resize(Ticket ticket, TokenUsage usage) {
+    long maxOutput = ticket.reserved().maxOutput();
+    long hold =
+        ticket.remainingOutput == PLAIN
+            ? ticket.consumed(usage) + Math.max(0, maxOutput - usage.output())
+            : ticket.remainingOutput
+                + ticket.safetyMargin
+                + Math.max(0, usage.output() - maxOutput);
+    if (!ledger.isBudgeted() || !ticket.kind().holdsCapacity() || hold == ticket.held()) {
+      return false;
+    }
+    ledger.resize(ticket, hold);
+    ticket.hold.resize(ticket.holdsSlot() ? 1 : 0, hold);
+    dispatcher.holdingsChanged(ticket);
+    return true;
+  }
+
+  private UsageReport standing(Ticket ticket) {
+    boolean budgeted = ledger.isBudgeted();
+    long reserved = budgeted ? ticket.reserved().total() : 0;
+    long cap = budgeted ? ticket.reserved().maxOutput() : 0;
+    TokenUsage usage = ticket.usage;
+    long consumed = ticket.consumed(usage);
+    long outputLeft = Math.max(0, cap - (usage == null ? 0 : usage.output()));
+    return new UsageReport(
+        ticket.sequence,
+        reserved,
+        ticket.held(),
+        consumed,
+        cap,
+        outputLeft,
+        budgeted && consumed > reserved);
+  }
+
+  private void announce(Ticket ticket, TokenUsage usage) {
+    mail.post(
+        ticket,
+        call ->
+            ticket.kind() == Kind.BYPASSED
+                ? new EventRecords.BypassUsageReported(call, usage, standing(ticket))
+                : new EventRecords.UsageReported(call, usage, standing(ticket)),
+        Runnable::run);
+  }
+
+  /** Returns usage of which each figure is made of the two given. */
+  static TokenUsage combine(TokenUsage a, TokenUsage b, LongBinaryOperator figure) {
+    return new TokenUsage(
+        figure.applyAsLong(a.input(), b.input()),
+        figure.applyAsLong(a.output(), b.output()),
+        figure.applyAsLong(a.cacheRead(), b.cacheRead()),
+        figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
+        figure.applyAsLong(a.reasoning(), b.reasoning()));
+  }
+
+  void feedback(Ticket ticket, Feedback feedback) {
+    Charge charge = ledger.chargeOf(ticket);
+    ticket.hold.settle(quotas.hear(charge, feedback, ticket));
+    if (!ticket.phase.isRunning()) {
+      // A call that had no charge when it ended has just been given one.
+      quotas.settle(charge, null, false);
+    }
+    sharePause(charge.upstream());
+    dispatcher.dispatch();
+  }
+
+  /** Tells other replicas that an upstream's stated pause has begun, moved or ended. */
+  void sharePause(Upstream upstream) {
+    long left = quotas.pauseNews(upstream);
+    if (left >= 0) {
+      confirmations.tell(gate -> gate.pause(upstream.key(), Duration.ofNanos(left)));
+    }
+  }
+}

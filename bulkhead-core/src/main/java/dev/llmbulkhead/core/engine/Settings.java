@@ -1,0 +1,74 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.core.ledger.ClassAccount;
+import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.spi.BulkheadConfig;
+import dev.llmbulkhead.spi.Checks;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What is fixed when a bulkhead is built, and what follows from that for each call. */
+public final class Settings {
+  final BulkheadConfig config;
+  final TimeSource time;
+  final boolean budgeted;
+  private final long queueTimeout;
+  private final Map<@Nullable String, ClassAccount> accounts = new HashMap<>();
+  private final ClassAccount defaultAccount;
+
+  Settings(BulkheadConfig config, TimeSource time, List<ClassAccount> classes) {
+    this.config = config;
+    this.time = time;
+    budgeted = config.limits().tokenBudget().isPresent();
+    queueTimeout = Alarm.nanos(config.queueTimeout());
+    classes.forEach(account -> accounts.put(account.name(), account));
+    defaultAccount = Objects.requireNonNull(accounts.get(config.defaultClass()));
+  }
+
+  public String name() {
+    return config.name();
+  }
+
+  public Reservation estimate(LlmRequest request) {
+    long input = config.estimator().inputTokens(request, modelOf(request));
+    return Reservation.of(
+        Checks.tokens("the estimator's input", Math.min(input, Checks.MAX_TOKENS)),
+        maxOutput(request));
+  }
+
+  String modelOf(LlmRequest request) {
+    return request.model().orElse(config.model());
+  }
+
+  long maxOutput(LlmRequest request) {
+    long each = request.maxTokens().orElse(config.outputCap());
+    return (long) Math.min((double) each * request.choices(), (double) Checks.MAX_TOKENS);
+  }
+
+  long queueTimeout() {
+    return queueTimeout;
+  }
+
+  ClassAccount accountOf(CallOptions options) {
+    String name = options.admissionClass().orElse(null);
+    ClassAccount account = name == null ? defaultAccount : accounts.get(name);
+    if (account == null) {
+      Set<String> names = config.limits().classes().keySet();
+      throw Checks.invalid(
+          "class",
+          "'" + name + "'",
+          names.isEmpty()
+              ? "unset: bulkhead '" + config.name() + "' has no classes"
+              : "one of " + names);
+    }
+    return account;
+  }
+}

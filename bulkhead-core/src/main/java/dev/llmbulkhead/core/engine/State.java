@@ -1,0 +1,142 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.CallInfo;
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.ledger.ClassAccount;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Tally;
+import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.estimate.AdaptiveEstimator;
+import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.shared.SharedStats;
+import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.spi.BulkheadConfig;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/** All that the engine's lock guards, and the few steps that concern the bulkhead as a whole. */
+final class State {
+  final Effects effects = new Effects();
+  final Quotas quotas;
+  final Ledger ledger;
+  final WaitingRoom room;
+  final Mail mail;
+  final Confirmations confirmations;
+  final Rejections rejections;
+  final Verdicts verdicts;
+  final Dispatcher dispatcher;
+  final Admissions admissions;
+  final Reports reports;
+  final Endings endings;
+
+  /** What is to run when the bulkhead is next idle. */
+  final List<Runnable> onIdle = new ArrayList<>(0);
+
+  long leakedStreams;
+  long leakedPermits;
+
+  State(
+      BulkheadConfig config,
+      TimeSource time,
+      Confirmer confirmer,
+      Listeners listeners,
+      UserCodeErrors errors,
+      Reentry reentry,
+      Function<Ticket, CallInfo> describe) {
+    quotas = new Quotas(config.limits().quota().orElse(null), config.model(), time);
+    ledger = new Ledger(config.limits(), quotas);
+    room = new WaitingRoom(ledger, config.fair());
+    mail = new Mail(listeners, effects, reentry, describe);
+    confirmations = new Confirmations(confirmer, ledger, room, effects);
+    rejections = new Rejections(config.name(), ledger, quotas, room);
+    verdicts = new Verdicts(ledger, quotas, effects, call -> reentry.later(() -> finish(call)));
+    dispatcher =
+        new Dispatcher(ledger, room, verdicts, rejections, confirmations, effects, reentry, time);
+    admissions =
+        new Admissions(
+            ledger, quotas, room, verdicts, rejections, confirmations, dispatcher, effects);
+    reports = new Reports(ledger, quotas, dispatcher, confirmations, mail);
+    endings =
+        new Endings(
+            ledger,
+            quotas,
+            room,
+            verdicts,
+            dispatcher,
+            reports,
+            mail,
+            teacherOf(config.estimator(), errors));
+  }
+
+  private void finish(Ticket call) {
+    endings.finish(call);
+  }
+
+  private BiConsumer<Ticket, TokenUsage> teacherOf(
+      TokenEstimator estimator, UserCodeErrors errors) {
+    if (!(estimator instanceof AdaptiveEstimator adaptive)) {
+      return (ticket, usage) -> {};
+    }
+    return (ticket, usage) ->
+        effects.execute(
+            () -> {
+              try {
+                adaptive.observe(ticket.request(), ticket.model(), usage);
+              } catch (Throwable thrown) {
+                errors.failed("adaptive estimator", thrown);
+              }
+            });
+  }
+
+  /** Turns what waited for idleness into effects, if that has come. */
+  void noticeIdleness() {
+    if (!onIdle.isEmpty() && running() == 0 && verdicts.waits.oldest == null && mail.isIdle()) {
+      onIdle.forEach(effects::execute);
+      onIdle.clear();
+    }
+  }
+
+  int running() {
+    return ledger.inFlight() + verdicts.bypasses.running();
+  }
+
+  BulkheadStats stats(
+      BulkheadStats.Dedup dedup, Optional<SharedStats> shared, long userCodeErrors) {
+    var classes = new LinkedHashMap<String, BulkheadStats.ClassStats>();
+    for (ClassAccount account : ledger.accounts()) {
+      Tally tally = account.tally();
+      account
+          .use()
+          .ifPresent(
+              use ->
+                  classes.put(
+                      use.name(),
+                      new Snapshots.ClassStats(
+                          use, tally.inFlight(), room.pending(account), tally.snapshot())));
+    }
+    return new Snapshots.BulkheadStats(
+        ledger.limits(),
+        admissions.closed,
+        ledger.inFlight(),
+        ledger.slotsInUse(),
+        room.pending(),
+        ledger.tokensHeld(),
+        ledger.tally().snapshot(),
+        classes,
+        ledger.remainder(),
+        verdicts.bypasses.snapshot(),
+        dedup,
+        quotas.isActive() ? Optional.of(quotas.stats()) : Optional.empty(),
+        shared,
+        userCodeErrors,
+        leakedStreams,
+        leakedPermits);
+  }
+}

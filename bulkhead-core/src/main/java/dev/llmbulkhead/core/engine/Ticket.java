@@ -1,0 +1,180 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.Priority;
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.queue.Contender;
+import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.shared.Gate;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call, from its arrival to its end. The engine's lock guards all that changes; a thread that
+ * has been given the verdict may read that without it.
+ */
+public final class Ticket extends Contender {
+  private final Settings settings;
+  private final LlmRequest request;
+  private final CallOptions options;
+  private final boolean item;
+
+  /** The call of this bulkhead from whose callback this one was made, and which waits for it. */
+  private final @Nullable Ticket enclosing;
+
+  Phase phase = Phase.ARRIVING;
+
+  /** Why it was refused, or would have been but for observe mode. */
+  @Nullable Rejection rejection;
+
+  /** The revision of the limits at the grant. */
+  long revision;
+
+  @Nullable String id;
+  @Nullable Wait wait;
+  @Nullable Stopwatch stopwatch;
+  @Nullable Mailbox mailbox;
+
+  /** What it holds and has paid beyond this replica, if anything. */
+  Gate.Hold hold = Confirmer.NOTHING_HELD;
+
+  // What has been reported. The remaining output is -1 until a report is progressive.
+  @Nullable TokenUsage usage;
+  int sequence;
+  long remainingOutput = -1;
+  long safetyMargin;
+
+  /** The call that this is an attempt of. */
+  @Nullable Ticket parent;
+
+  /** The attempts that have used this call's capacity. */
+  @Nullable Attempts attempts;
+
+  /** Links the calls that an error cut off. The last one links to itself. */
+  @Nullable Ticket nextStray;
+
+  Ticket(
+      Settings settings,
+      LlmRequest request,
+      CallOptions options,
+      Kind kind,
+      @Nullable Ticket enclosing) {
+    super(
+        settings.accountOf(options),
+        options.priority() == Priority.HIGH,
+        options.tenant().orElse(null),
+        kind);
+    this.settings = settings;
+    this.request = Objects.requireNonNull(request, "request");
+    this.options = options;
+    this.item = kind == Kind.ITEM;
+    this.enclosing = enclosing;
+    Reservation given = options.reservation().orElse(null);
+    if (given != null) {
+      reserve(given);
+    }
+  }
+
+  public LlmRequest request() {
+    return request;
+  }
+
+  public CallOptions options() {
+    return options;
+  }
+
+  public Mode mode() {
+    return options.mode().orElse(settings.config.mode());
+  }
+
+  /** Returns whether observe mode lets it run in spite of this refusal. */
+  boolean overrides(RejectReason reason) {
+    return mode() == Mode.OBSERVE && options.shadowReasons().contains(reason);
+  }
+
+  /** Returns how long it may wait, in nanoseconds. */
+  public long timeout() {
+    Duration own = options.timeout().orElse(null);
+    return own != null || isBatchWork() ? Alarm.nanos(own) : settings.queueTimeout();
+  }
+
+  /** Returns the refusal, if that was the verdict. */
+  public @Nullable Rejection refusal() {
+    return phase == Phase.REFUSED ? rejection : null;
+  }
+
+  /** Returns the reservation, running the estimator if it has not run. Never under the lock. */
+  Reservation estimate() {
+    if (!hasReservation()) {
+      reserve(settings.estimate(request));
+    }
+    return reserved();
+  }
+
+  /** Notes the time at which it was admitted, refused or queued. */
+  void decided() {
+    if (stopwatch != null) {
+      stopwatch.decided();
+    }
+  }
+
+  /** Returns the call that holds the capacity which this one uses. */
+  Ticket root() {
+    return parent != null ? parent : this;
+  }
+
+  Attempts attempts() {
+    if (attempts == null) {
+      attempts = new Attempts();
+    }
+    return attempts;
+  }
+
+  /** Returns what {@code usage} comes to. Under a budget the estimate stands in for its input. */
+  long consumed(@Nullable TokenUsage usage) {
+    if (usage == null) {
+      return 0;
+    }
+    return usage.input() > 0 || !settings.budgeted
+        ? usage.total()
+        : reserved().input() + usage.output();
+  }
+
+  /** Returns a ticket for the same call without its output. */
+  Ticket inputAlone() {
+    var copy = new Ticket(settings, request, options, kind(), null);
+    copy.reserve(Reservation.of(reserved().input(), 0));
+    return copy;
+  }
+
+  boolean isOf(Settings bulkhead) {
+    return settings.equals(bulkhead);
+  }
+
+  @Override
+  public boolean isBatchWork() {
+    return root().item;
+  }
+
+  @Override
+  public @Nullable Ticket caller() {
+    return enclosing == null ? null : enclosing.root();
+  }
+
+  @Override
+  public boolean hasDefaultCap() {
+    return request.maxTokens().isEmpty() && reserved().maxOutput() == settings.maxOutput(request);
+  }
+
+  @Override
+  public String model() {
+    return settings.modelOf(request);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.llmbulkhead.core.engine;
+
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.upstream.Quotas;
+import java.util.function.Consumer;
+
+/** Gives each call its one verdict, counts it, and wakes whoever waits for it. */
+final class Verdicts {
+  final OpenWaits waits = new OpenWaits();
+  final BypassTally bypasses = new BypassTally();
+  private final Ledger ledger;
+  private final Quotas quotas;
+  private final Effects effects;
+
+  /** Ends a call whose last attempt has been refused. That runs as an effect. */
+  private final Consumer<Ticket> finish;
+
+  Verdicts(Ledger ledger, Quotas quotas, Effects effects, Consumer<Ticket> finish) {
+    this.ledger = ledger;
+    this.quotas = quotas;
+    this.effects = effects;
+    this.finish = finish;
+  }
+
+  /** Lets a call run that the ledger has booked. */
+  void grant(Ticket ticket) {
+    ticket.revision = ledger.limits().revision();
+    if (ticket.kind().holdsCapacity()) {
+      ticket.account().tally().admitted(ticket);
+    }
+    ticket.phase = Phase.RUNNING;
+    conclude(ticket);
+  }
+
+  /** Refuses a call that holds nothing. In observe mode it may run all the same. */
+  void refuse(Ticket ticket, Rejection rejection, boolean waited) {
+    Ticket parent = ticket.parent;
+    if (ticket.overrides(rejection.reason())) {
+      if (parent == null) {
+        ticket.rejection = rejection;
+        ticket.bypass();
+      }
+      runUnbooked(ticket, waited);
+      return;
+    }
+    ticket.rejection = rejection;
+    ticket.account().tally().rejected(rejection.reason());
+    if (parent != null) {
+      Attempts attempts = parent.attempts();
+      attempts.chargeTaken &= !ticket.isPrepaid();
+      effects.execute(() -> finish.accept(parent));
+      attempts.open--;
+    }
+    ticket.phase = Phase.REFUSED;
+    conclude(ticket);
+  }
+
+  /**
+   * Lets a call run that spends nothing. It is really sent, so its upstream still learns from it.
+   */
+  void runUnbooked(Ticket ticket, boolean waited) {
+    ticket.revision = ledger.limits().revision();
+    if (quotas.isActive()) {
+      ledger.chargeOf(ticket);
+    }
+    if (ticket.rejection != null) {
+      bypasses.started(ticket.rejection.reason(), waited);
+    }
+    ticket.phase = Phase.RUNNING;
+    conclude(ticket);
+  }
+
+  /** Ends the wait of a call that has its verdict, if it had to wait. */
+  void conclude(Ticket ticket) {
+    Wait wait = ticket.wait;
+    if (wait != null) {
+      effects.execute(wait::wake);
+      waits.close(wait);
+    }
+  }
+}

@@ -1,0 +1,381 @@
+package dev.llmbulkhead.core.upstream;
+
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.rate.Allowance;
+import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.core.rate.RateLimit;
+import dev.llmbulkhead.core.rate.Rates;
+import dev.llmbulkhead.core.upstream.learn.Send;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.quota.QuotaStats;
+import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.shared.QuotaCost;
+import dev.llmbulkhead.snapshot.Snapshots;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says when a call fits the configured quota and its upstream, charges it, and settles it. The
+ * methods that change a charge return the change, for whoever keeps another copy of the quota.
+ */
+public final class Quotas {
+  private final TimeSource time;
+  private final long origin;
+  private final Upstreams upstreams;
+  private final Rates rates;
+
+  /** False until there is a rate to keep or learn, so that plain calls never read the clock. */
+  private volatile boolean active;
+
+  private @Nullable Quota quota;
+  private long now;
+
+  /** What running calls have paid, and so the most that they could give back. */
+  private QuotaCost held = QuotaCost.NONE;
+
+  private long throttled;
+  private long refused;
+  private long overloaded;
+  private long ignored;
+
+  /** Makes books with nothing spent. Without a quota, they have only what feedback teaches. */
+  public Quotas(@Nullable Quota quota, String model, TimeSource time) {
+    this.time = time;
+    this.origin = time.nanoTime();
+    this.quota = quota;
+    this.upstreams = new Upstreams(model, quota);
+    this.rates = new Rates(configured());
+    this.active = quota != null;
+  }
+
+  /** Returns whether calls are being charged. This alone may be called without the lock. */
+  public boolean isActive() {
+    return active;
+  }
+
+  private Quota configured() {
+    return quota != null ? quota : Quota.settled();
+  }
+
+  private long tick() {
+    now = Math.max(now, time.nanoTime() - origin);
+    return now;
+  }
+
+  /** Swaps in another quota, keeping what has been spent and what has been learned. */
+  public void configure(@Nullable Quota next) {
+    if (!Objects.equals(next, quota)) {
+      quota = next;
+      rates.change(configured(), tick());
+      upstreams.configure(next);
+    }
+  }
+
+  /** Forgets what has been spent and what has been learned. */
+  public void reset() {
+    rates.reset(configured(), tick());
+    upstreams.all().forEach(Upstream::forget);
+  }
+
+  /** Returns the upstream of this name, which is new if no call has named it lately. */
+  public Upstream upstream(String key) {
+    active = true;
+    return upstreams.find(key, this::tick);
+  }
+
+  public Upstream upstreamOf(Billable call) {
+    return Objects.requireNonNullElse(call.upstream(), upstreams.unnamed);
+  }
+
+  private QuotaCost price(Billable call) {
+    Upstream upstream = upstreamOf(call);
+    return upstream.price(upstream.need(call));
+  }
+
+  private QuotaCost spare(Billable call) {
+    return upstreamOf(call).forecast.spare();
+  }
+
+  /** Returns the nanoseconds until the configured rates allow a call; for ever while one is 0. */
+  public long configuredDelay(Billable call) {
+    if (rates.limits().isEmpty()) {
+      return 0;
+    }
+    return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), tick());
+  }
+
+  /** Returns 0 if a call's upstream allows it now, else the nanoseconds until it might. */
+  public long learnedDelay(Billable call) {
+    return upstreamOf(call)
+        .learner
+        .delay(price(call), spare(call), call.tenantName(), call.leeway(), tick());
+  }
+
+  /** Returns the delay until {@code call} could start and leave enough for {@code ahead} to. */
+  public long delayBeside(Billable ahead, Billable call) {
+    long delay = rates.delayBeside(price(ahead), price(call), spare(call), tick());
+    return upstreamOf(ahead).equals(upstreamOf(call))
+        ? Math.max(delay, learnedDelay(ahead))
+        : delay;
+  }
+
+  /** Returns a delay that a call is sure to have, whatever running calls give back or hear. */
+  public long leastDelay(Billable call, boolean prepaid) {
+    Upstream upstream = upstreamOf(call);
+    long learned = upstream.learner.leastWait(price(call), call.tenantName(), tick());
+    var refunds = new QuotaCost(0, held.tokens(), held.inputTokens(), held.outputTokens());
+    QuotaCost least = held.requests() == 0 ? price(call) : upstream.leastPrice(call);
+    return prepaid
+        ? learned
+        : Math.max(
+            learned,
+            rates.leastDelay(least, upstream.rule.refunds() ? refunds : QuotaCost.NONE, now));
+  }
+
+  /** Returns the wait to tell a refused caller: the provider's own figure, if it gave one. */
+  public long retryAfter(Billable call) {
+    long learned = learnedDelay(call);
+    long stated =
+        upstreamOf(call)
+            .learner
+            .statedWait(price(call), spare(call), call.tenantName(), call.leeway(), now);
+    return Math.max(configuredDelay(call), Math.max(learned, stated));
+  }
+
+  /** Returns whether a call is larger than a whole configured rate. */
+  public boolean neverFits(Billable call) {
+    return !rates.limits().isEmpty()
+        && rates.tooSmallFor(upstreamOf(call).leastPrice(call)) != null;
+  }
+
+  /** Returns the rate that holds a call back, if any does. */
+  public Optional<Rejection.Shortfall> shortfall(Billable call) {
+    QuotaCost least = upstreamOf(call).leastPrice(call);
+    Rate tooSmall = rates.tooSmallFor(least);
+    if (tooSmall != null) {
+      return Optional.of(new Snapshots.Shortfall(tooSmall, least.on(tooSmall.meter())));
+    }
+    QuotaCost price = price(call);
+    RateLimit slowest = rates.slowest(price, spare(call), tick());
+    Rate rate =
+        slowest != null
+            ? slowest.rate()
+            : upstreamOf(call).learner.bindingRate(price, spare(call), call.leeway(), now);
+    return rate == null
+        ? Optional.empty()
+        : Optional.of(new Snapshots.Shortfall(rate, price.on(rate.meter())));
+  }
+
+  /**
+   * Charges a call that is sent now.
+   *
+   * @param booked false for a call that only its upstream's learning is to know of
+   */
+  public Charge take(Billable call, boolean booked) {
+    active = true;
+    Upstream upstream = upstreamOf(call);
+    Reservation need = upstream.need(call);
+    QuotaCost price = upstream.price(need);
+    Send send = upstream.learner.send(price, call.tenantName(), tick());
+    if (booked) {
+      rates.book(price, rates.edition(), now, now);
+      held = held.plus(price);
+    }
+    return new Charge(need, price, booked, rates.edition(), now, upstream, send);
+  }
+
+  /** Lets an attempt use its call's charge, though it goes to an upstream of its own. */
+  public void redirect(Charge charge, Billable attempt) {
+    if (!upstreamOf(attempt).equals(charge.upstream)) {
+      charge.upstream.learner.dismiss(charge.send, tick());
+      resend(charge, upstreamOf(attempt), price(attempt), attempt);
+    }
+  }
+
+  private void resend(Charge charge, Upstream upstream, QuotaCost price, Billable call) {
+    charge.upstream.learner.ended(charge.send, QuotaCost.NONE, now);
+    charge.upstream = upstream;
+    charge.send = upstream.learner.send(price, call.tenantName(), now);
+  }
+
+  /** Gives back the whole charge of a call that was never sent. It takes the place of settling. */
+  public QuotaCost undo(Charge charge) {
+    if (charge.ended) {
+      return QuotaCost.NONE;
+    }
+    charge.upstream.learner.dismiss(charge.send, tick());
+    return end(charge, QuotaCost.NONE, QuotaCost.NONE);
+  }
+
+  /**
+   * Settles a call that has ended.
+   *
+   * @param complete whether the usage is whole; if not, it can only raise the charge
+   */
+  public QuotaCost settle(Charge charge, @Nullable TokenUsage usage, boolean complete) {
+    tick();
+    if (charge.ended) {
+      return QuotaCost.NONE;
+    }
+    if (usage == null || (charge.turnedAway ? usage.output() : usage.total()) == 0) {
+      return end(charge, charge.paid, QuotaCost.NONE);
+    }
+    if (complete) {
+      charge.upstream.forecast.observe(charge, usage);
+    }
+    QuotaCost due = due(charge.upstream.rule, charge.price, usage, complete);
+    QuotaCost sent = charge.send.price();
+    return end(
+        charge,
+        due,
+        (sent.equals(charge.price) ? due : due(charge.upstream.rule, sent, usage, complete))
+            .minus(sent));
+  }
+
+  /** The rule may have been learned or changed since the call was priced. */
+  private static QuotaCost due(
+      ChargingRule rule, QuotaCost price, TokenUsage usage, boolean complete) {
+    boolean uncapped =
+        price.outputTokens() == 0 && rule.basis() == ChargingRule.Basis.LARGER_OF_BOTH;
+    long output = uncapped ? 0 : usage.output();
+    return QuotaCost.of(
+        meter ->
+            rule.settled(
+                meter, price.on(meter), usage.input(), output, usage.cacheRead(), complete));
+  }
+
+  private QuotaCost end(Charge charge, QuotaCost due, QuotaCost changeAtUpstream) {
+    charge.ended = true;
+    held = charge.booked ? held.minus(charge.price) : held;
+    charge.upstream.learner.ended(charge.send, changeAtUpstream, now);
+    return reprice(charge, due);
+  }
+
+  private QuotaCost reprice(Charge charge, QuotaCost due) {
+    QuotaCost change = charge.booked ? due.minus(charge.paid) : QuotaCost.NONE;
+    charge.paid = due;
+    rates.book(change, charge.edition, charge.time, now);
+    return change;
+  }
+
+  /** Takes in what the provider said, before or after the call is settled. */
+  public QuotaCost hear(Charge charge, Feedback feedback, Billable call) {
+    tick();
+    Upstream upstream = charge.upstream;
+    boolean failedAgain = charge.turnedAway && !charge.ended;
+    switch (feedback) {
+      case Feedback.ChargedBy named -> {
+        upstream.chargesBy(named.rule());
+        return QuotaCost.NONE;
+      }
+      case Feedback.Limit limit -> {
+        read(limit, charge);
+        return QuotaCost.NONE;
+      }
+      case Feedback.Refused verdict -> {
+        refused++;
+        upstream.learner.dismiss(charge.send, now);
+      }
+      case Feedback.Throttled verdict -> {
+        throttled++;
+        upstream.learner.throttled(verdict, latestSend(charge, failedAgain, call), now);
+      }
+      case Feedback.Overloaded verdict -> {
+        overloaded++;
+        upstream.learner.overloaded(latestSend(charge, failedAgain, call), now);
+      }
+    }
+    // The request counts. Its tokens do not, unless usage shows that it ran after all.
+    boolean settledOnUsage = charge.ended && !charge.paid.equals(charge.price);
+    charge.turnedAway = true;
+    return settledOnUsage ? QuotaCost.NONE : reprice(charge, new QuotaCost(1, 0, 0, 0));
+  }
+
+  /** A second verdict on one call is that of a retry which its callback made by itself. */
+  private Send latestSend(Charge charge, boolean failedAgain, Billable call) {
+    if (failedAgain) {
+      resend(charge, charge.upstream, charge.send.price(), call);
+    }
+    return charge.send;
+  }
+
+  /**
+   * A provider that never settles charges by an estimate of its own, which only its remainders
+   * reveal. Where it reports on the very limit that is configured, and has more left than we
+   * counted, the difference is refunded.
+   */
+  private void read(Feedback.Limit report, Charge charge) {
+    QuotaStats.Level left = charge.upstream.learner.read(report, charge.send, now);
+    ChargingRule rule = charge.upstream.rule;
+    if (left == null) {
+      ignored++;
+    } else if (!rule.refunds()
+        && report.meter() != Meter.REQUESTS
+        && report.limit() > 0
+        && report.remaining() >= 0
+        && !upstreams.areSeveral()) {
+      for (RateLimit limit : rates.limits()) {
+        if (limit.rate().equals(rule.rate(report.meter(), report.limit(), left.rate().period()))) {
+          Allowance whole = limit.allowances().getFirst();
+          whole.raiseTo(left.available() - (report.limit() - whole.capacity()), now);
+        }
+      }
+    }
+  }
+
+  /** Returns what is left of an upstream's stated pause, or -1 if that has not changed. */
+  public long pauseNews(Upstream upstream) {
+    return upstream.learner.pauseNews(now);
+  }
+
+  /** Takes in the wait that another replica was told, or with 0 that its probe got through. */
+  public void relayed(String key, long wait) {
+    upstream(key).learner.relayed(wait, tick());
+  }
+
+  /** Returns the state now. Where upstreams differ, it shows the tightest of each limit. */
+  public QuotaStats stats() {
+    var levels =
+        new TreeMap<Rate, QuotaStats.Level>(
+            Comparator.comparing(Rate::meter).thenComparing(Rate::period));
+    long pause = 0;
+    for (RateLimit limit : rates.limits()) {
+      long available = (long) Math.floor(limit.available(tick()) + 1e-6);
+      levels.put(limit.rate(), new Snapshots.Level(limit.rate(), available, false));
+    }
+    for (Upstream upstream : upstreams.all()) {
+      pause = Math.max(pause, upstream.learner.pauseLeft(tick()));
+      upstream
+          .learner
+          .levels(now)
+          .forEach(level -> levels.merge(level.rate(), level, Quotas::tighter));
+    }
+    return new Snapshots.QuotaStats(
+        List.copyOf(levels.values()),
+        Duration.ofNanos(pause),
+        OptionalInt.empty(),
+        upstreams.areSeveral(),
+        throttled,
+        refused,
+        overloaded,
+        ignored);
+  }
+
+  private static QuotaStats.Level tighter(QuotaStats.Level first, QuotaStats.Level second) {
+    QuotaStats.Level lower = second.rate().amount() < first.rate().amount() ? second : first;
+    return new Snapshots.Level(
+        lower.rate(), Math.min(first.available(), second.available()), lower.learned());
+  }
+}

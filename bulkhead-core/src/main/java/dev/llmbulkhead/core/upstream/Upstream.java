@@ -1,0 +1,83 @@
+package dev.llmbulkhead.core.upstream;
+
+import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.upstream.learn.Learner;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.shared.QuotaCost;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One quota at a provider: how it prices calls, and what its replies have taught. */
+public final class Upstream {
+  private final String key;
+  private final String model;
+
+  Learner learner = new Learner();
+  Forecast forecast = new Forecast(ChargingRule.SETTLED);
+
+  /** The rule that prices calls: the configured one, else the one that the provider named. */
+  ChargingRule rule = ChargingRule.SETTLED;
+
+  private @Nullable Quota quota;
+  private ChargingRule named = ChargingRule.SETTLED;
+
+  /** Makes one that has learned nothing. Some providers' prices depend on the bulkhead's model. */
+  Upstream(String key, String model, @Nullable Quota quota) {
+    this.key = key;
+    this.model = model;
+    configure(quota);
+  }
+
+  /** Returns its name, which is empty for the calls that name none. */
+  public String key() {
+    return key;
+  }
+
+  void configure(@Nullable Quota quota) {
+    this.quota = quota;
+    ChargingRule chosen = (quota != null ? quota.rule() : named).forModel(model);
+    if (!chosen.equals(rule)) {
+      rule = chosen;
+      forecast = new Forecast(chosen);
+    }
+    // A user who chose no provider's preset has said nothing of how its counters behave.
+    learner.assume(
+        rule.equals(ChargingRule.SETTLED) ? named : rule,
+        quota == null ? List.of() : quota.rates());
+  }
+
+  void chargesBy(ChargingRule named) {
+    if (!named.equals(this.named)) {
+      this.named = named;
+      configure(quota);
+    }
+  }
+
+  void forget() {
+    learner = new Learner();
+    configure(quota);
+  }
+
+  /** Returns the part of a call's reservation that the provider counts. */
+  Reservation need(Billable call) {
+    Reservation reserved = call.reserved();
+    long assumed = call.hasDefaultCap() ? MissingCaps.assumedBy(rule, call.model()) : -1;
+    return assumed < 0 ? reserved : Reservation.of(reserved.input(), assumed);
+  }
+
+  QuotaCost price(Reservation need) {
+    long input = forecast.input(need);
+    long output = forecast.output(need);
+    return new QuotaCost(1, rule.upFront(Meter.TOKENS, input, output), input, output);
+  }
+
+  /** Returns the least that the provider is known to ask of a call on arrival. */
+  QuotaCost leastPrice(Billable call) {
+    Reservation need = need(call);
+    var least =
+        Reservation.of(need.input(), Math.min(need.maxOutput(), call.reserved().maxOutput()));
+    return QuotaCost.of(meter -> rule.onArrival(meter, least));
+  }
+}

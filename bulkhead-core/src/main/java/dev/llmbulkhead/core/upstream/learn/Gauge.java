@@ -1,0 +1,241 @@
+package dev.llmbulkhead.core.upstream.learn;
+
+import dev.llmbulkhead.core.rate.Bucket;
+import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Rate;
+import dev.llmbulkhead.shared.QuotaCost;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Our picture of a counter that the provider reports on. Between replies it follows our charges.
+ * Each reply sets it anew, to the remainder less all that was sent since that call, and so takes in
+ * other users of the key and the errors of our estimates.
+ */
+final class Gauge {
+  /** A limit that is not mentioned for this long, or for its period, may no longer hold. */
+  private static final long LIFETIME = Nanos.HOUR;
+
+  /** A reading that is this share of the limit below what we expected is a surprise. */
+  private static final double SURPRISE = 0.25;
+
+  private static final long FIRST_PROBE = Nanos.SECOND;
+
+  /** Just above a minute, so that an honest limit for the minute is never probed. */
+  private static final long SLOWEST_PROBE = 62 * Nanos.SECOND;
+
+  /**
+   * Left for estimates that prove low. In a bucket that costs no throughput; in a window it does.
+   */
+  private static final double BUCKET_CUSHION = 0.1;
+
+  private static final double WINDOW_CUSHION = 0.02;
+
+  final Meter meter;
+  private final Bucket level = new Bucket(1, 1, 1);
+  private final Window window;
+  private final Markup markup = new Markup();
+  private Rate rate;
+  private Reading last;
+  private @Nullable Send latest;
+  private long heard;
+
+  private long probeInterval = SLOWEST_PROBE;
+  private long nextProbe;
+  private long lastProbe;
+  private boolean surprised;
+
+  /** Whether calls got through that it had no room for. It then holds nobody until a 429. */
+  private boolean disproved;
+
+  private long lastRefusal = Nanos.LONG_AGO;
+
+  Gauge(Reading first, Rate rate, ChargingRule rule) {
+    this.meter = first.meter();
+    this.last = first;
+    this.rate = rate;
+    this.window = new Window(rule.refill() == ChargingRule.Refill.WINDOWED);
+  }
+
+  Rate rate() {
+    return rate;
+  }
+
+  boolean isStated() {
+    return last.limit() > 0;
+  }
+
+  boolean isWindowed() {
+    return window.isFixed();
+  }
+
+  boolean isDisproved() {
+    return disproved;
+  }
+
+  /** Without remainders a raise would go unseen, so such a limit soon lapses. */
+  boolean isStale(long now) {
+    long period = Nanos.of(rate.period());
+    return now - heard > (last.remaining() < 0 ? 2 * period : Math.max(LIFETIME, period));
+  }
+
+  /** Takes in a reading of the limit {@code rate}, and returns false if it is out of date. */
+  boolean read(
+      Reading reading, Rate rate, Send send, Spending spending, ChargingRule rule, long now) {
+    Send before = latest;
+    if (before != null && send.number < before.number) {
+      boolean overtaken = before.time - send.time < 2 * Spending.OVERTAKING;
+      if (overtaken
+          && reading.remaining() >= 0
+          && reading.limit() == last.limit()
+          && !window.mayHaveEnded(send.time)) {
+        level.set(Math.min(available(now), implied(reading, before, spending, rule, now)), now);
+      }
+      return overtaken;
+    }
+    long period = Nanos.of(rate.period());
+    double believed =
+        before == null
+            ? rate.amount() - markup.of(spending.pricedSince(null, meter))
+            : available(now);
+    if (before != null && rate.amount() != this.rate.amount()) {
+      believed =
+          Math.min(believed, (double) rate.amount())
+              + Math.max(0, rate.amount() - this.rate.amount());
+    }
+    markup.observe(
+        reading,
+        send,
+        last,
+        before,
+        window.isFixed() ? 0 : level.refill(before == null ? 0 : send.time - before.time));
+    boolean cut = before != null && rate.amount() < this.rate.amount();
+    this.rate = rate;
+    last = reading;
+    latest = send;
+    heard = now;
+    window.read(reading, period, send.time, now);
+    level.resize(
+        reading.size(rate),
+        (double) rate.amount(),
+        window.isFixed() ? Double.MAX_VALUE : (double) period,
+        now);
+    double reported =
+        reading.remaining() < 0 ? believed : implied(reading, send, spending, rule, now);
+    // Calls that this one overtook may be missing from its remainder.
+    double unsure =
+        markup.of(
+            send.spent.priced().on(meter)
+                - send.spent.surelyAhead().on(meter)
+                - send.price.on(meter));
+    level.set(before == null ? reported : Math.clamp(believed, reported - unsure, reported), now);
+
+    double gain = (reported - believed) / rate.amount();
+    disproved |= surprised && gain > SURPRISE && !window.mayHaveEnded(send.time);
+    surprised = gain < -SURPRISE || cut;
+    probeInterval = surprised ? FIRST_PROBE : Math.min(2 * probeInterval, SLOWEST_PROBE);
+    nextProbe = now + probeInterval;
+    return true;
+  }
+
+  /** Returns the level now, if a reading describes the moment at which {@code send} arrived. */
+  private double implied(
+      Reading reading, Send send, Spending spending, ChargingRule rule, long now) {
+    // Output that is yet to be produced is not in the provider's figure.
+    boolean produced = meter == Meter.OUTPUT_TOKENS || meter == Meter.TOKENS;
+    long unseen =
+        produced && rule.basis() == ChargingRule.Basis.AS_PRODUCED ? send.spent.heldOutput() : 0;
+    double since = markup.of(unseen + spending.pricedSince(send, meter));
+    since += markup.isNone() ? spending.correctedSince(send.spent, meter) : 0;
+    return reading.remaining() + level.refill(now - send.time) - since;
+  }
+
+  double available(long now) {
+    if (window.rollsOver(now)) {
+      level.set(level.capacity(), now);
+    }
+    return level.available(now);
+  }
+
+  /** Returns how long the provider's figures say that a call must wait. */
+  long statedWait(QuotaCost price, QuotaCost spare, boolean cushioned, long now) {
+    double cost = cost(price);
+    // Waiting cannot help a call that is larger than the limit, and our price may be wrong.
+    if (disproved || cost > rate.amount()) {
+      return 0;
+    }
+    double share =
+        window.isFixed() ? (meter == Meter.REQUESTS ? 0 : WINDOW_CUSHION) : BUCKET_CUSHION;
+    double cushion = cushioned ? Math.floor(share * level.capacity()) + spare.on(meter) : 0;
+    double wanted = level.levelFor(cost, cushion);
+    if (available(now) >= wanted) {
+      return 0;
+    }
+    return window.isFixed() ? window.timeLeft(now) : level.waitFor(wanted, now);
+  }
+
+  long delay(QuotaCost price, QuotaCost spare, Leeway leeway, long now) {
+    return Math.min(
+        statedWait(price, spare, isCushioned(leeway, now), now), Math.max(0, nextProbe - now));
+  }
+
+  boolean isCushioned(Leeway leeway, long now) {
+    return leeway == Leeway.WAITS
+        || leeway == Leeway.QUEUE_FULL
+        || now - lastRefusal < 5 * Nanos.MINUTE;
+  }
+
+  private double cost(QuotaCost price) {
+    return markup.of(price.on(meter));
+  }
+
+  void book(Send send) {
+    long now = send.time;
+    double cost = cost(send.price);
+    if (cost <= rate.amount()) {
+      double available = available(now);
+      if (available < cost && now >= nextProbe) {
+        lastProbe = available < cost / 2 ? send.number : 0;
+        probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
+        nextProbe = now + probeInterval;
+      }
+      level.book(cost, now, now);
+    }
+  }
+
+  void correct(QuotaCost change, Send send, long now) {
+    if (markup.isNone() && !(window.isFixed() && window.mayHaveEnded(send.time))) {
+      level.book((double) change.on(meter), now, now);
+    }
+  }
+
+  /** Takes back the tokens of a call that was turned away, unless a remainder already has. */
+  void cancel(Send send, long now) {
+    markup.discard();
+    double cost = cost(send.price);
+    boolean booked = cost <= rate.amount() || heard > send.time;
+    if (meter != Meter.REQUESTS && booked && (latest == null || send.number > latest.number)) {
+      level.book(-cost, now, now);
+    }
+  }
+
+  void accepted(Send send) {
+    disproved |= send.number == lastProbe;
+  }
+
+  /** Returns whether the remainder that came with a 429 accounts for it. */
+  boolean explains(Send throttled, long now) {
+    if (!throttled.equals(latest)) {
+      return false;
+    }
+    if (last.remaining() < 0) {
+      level.set(Math.min(0, available(now)), now);
+    } else if (last.remaining() >= Math.max(1, 1.5 * cost(throttled.price))) {
+      return false;
+    }
+    disproved = false;
+    lastRefusal = now;
+    return last.remaining() >= 0;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.llmbulkhead.core.upstream.learn;
+
+import dev.llmbulkhead.core.rate.Allowance;
+import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.core.rate.RateLimit;
+import dev.llmbulkhead.core.rate.SlidingWindow;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Rate;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The guess that a provider checks its requests a minute by the second, which no header shows. */
+final class Spread {
+  /** A full queue that this has held for longer is not a burst: the rate itself is too low. */
+  private static final long LONGEST_BURST = 2 * Nanos.SECOND;
+
+  private final Trial trial = new Trial();
+  private @Nullable Rate rate;
+  private @Nullable ChargingRule rule;
+  private boolean configured;
+  private List<Allowance> allowances = List.of();
+  private long overrunUntil = Nanos.LONG_AGO;
+  private long holdingSince = Nanos.LONG_AGO;
+  private long holdingUntil = Nanos.LONG_AGO;
+
+  /** Sets the rate to spread. One that was only reported holds nobody until it is upheld. */
+  void follow(@Nullable Rate rate, ChargingRule rule, boolean configured) {
+    this.configured = configured;
+    if (!Objects.equals(rate, this.rate) || !rule.equals(this.rule)) {
+      this.rate = rate;
+      this.rule = rule;
+      allowances = rate == null ? List.of() : RateLimit.bySecond(rate, rule);
+    }
+  }
+
+  @Nullable Rate rate() {
+    return rate;
+  }
+
+  boolean isUpheld(long now) {
+    return !allowances.isEmpty() && trial.isUpheld(now);
+  }
+
+  long delay(Leeway leeway, long now) {
+    long wait = waitForOne(now);
+    if (wait > 0 && leeway == Leeway.WAITS) {
+      holdingSince = now - holdingUntil > Nanos.SECOND ? now : holdingSince;
+      holdingUntil = now + wait;
+    }
+    boolean holds =
+        leeway == Leeway.WAITS
+            || (leeway == Leeway.QUEUE_FULL && now - holdingSince > LONGEST_BURST);
+    return (holds && configured) || trial.isUpheld(now) ? wait : 0;
+  }
+
+  private long waitForOne(long now) {
+    long wait = 0;
+    for (Allowance allowance : allowances) {
+      wait = Math.max(wait, allowance.waitFor(1, now));
+    }
+    return wait;
+  }
+
+  void book(Send send) {
+    long now = send.time;
+    for (Allowance allowance : allowances) {
+      if (allowance.waitFor(1, now) == 0) {
+        allowance.book(1, now, now);
+      } else {
+        // The calls after it may be the ones that pay for it.
+        long felt = allowance instanceof SlidingWindow ? allowance.span() : Nanos.SECOND;
+        overrunUntil = Math.max(overrunUntil, now + felt);
+      }
+    }
+    send.pastSpread = now < overrunUntil;
+  }
+
+  /** Counts a call's fate, and returns whether that showed the check to be real. */
+  boolean count(Send send, long now) {
+    return trial.count(send.pastSpread, send.fate == Send.Fate.THROTTLED, now);
+  }
+
+  void dismiss() {
+    trial.dismiss();
+  }
+}
