@@ -20,6 +20,9 @@ final class Gauge {
   /** A reading that is this share of the limit below what we expected is a surprise. */
   private static final double SURPRISE = 0.25;
 
+  /** Among more calls than this, sent together, the last may have overtaken many. */
+  private static final int CROWD = 8;
+
   private static final long FIRST_PROBE = Nanos.SECOND;
 
   /** Just above a minute, so that an honest limit for the minute is never probed. */
@@ -41,6 +44,10 @@ final class Gauge {
   private @Nullable Send latest;
   private long heard;
 
+  // The replies of calls that left together: how many there were, and the one with least left.
+  private int crowdReplies;
+  private Reading lowest;
+
   private long probeInterval = SLOWEST_PROBE;
   private long nextProbe;
   private long lastProbe;
@@ -54,6 +61,7 @@ final class Gauge {
   Gauge(Reading first, Rate rate, ChargingRule rule) {
     this.meter = first.meter();
     this.last = first;
+    this.lowest = first;
     this.rate = rate;
     this.window = new Window(rule.refill() == ChargingRule.Refill.WINDOWED);
   }
@@ -89,15 +97,19 @@ final class Gauge {
       if (overtaken
           && reading.remaining() >= 0
           && reading.limit() == last.limit()
-          && !window.mayHaveEnded(send.time)) {
-        level.set(Math.min(available(now), implied(reading, before, spending, rule, now)), now);
+          && !window.hasEndedSince(send.time)) {
+        correct(reading, before, available(now), spending, rule, now);
       }
       return overtaken;
     }
     long period = Nanos.of(rate.period());
     double believed =
         before == null
-            ? rate.amount() - markup.of(spending.pricedSince(null, meter))
+            ? rate.amount()
+                - markup.of(
+                    reading.remaining() < 0
+                        ? send.price.on(meter)
+                        : spending.pricedSince(null, meter))
             : available(now);
     if (before != null && rate.amount() != this.rate.amount()) {
       believed =
@@ -123,20 +135,47 @@ final class Gauge {
         now);
     double reported =
         reading.remaining() < 0 ? believed : implied(reading, send, spending, rule, now);
-    // Calls that this one overtook may be missing from its remainder.
-    double unsure =
-        markup.of(
-            send.spent.priced().on(meter)
-                - send.spent.surelyAhead().on(meter)
-                - send.price.on(meter));
-    level.set(before == null ? reported : Math.clamp(believed, reported - unsure, reported), now);
+    if (before == null
+        || send.time - before.time > Spending.OVERTAKING
+        || window.hasEndedSince(before.time)) {
+      crowdReplies = 0;
+    }
+    if (reading.remaining() >= 0) {
+      correct(reading, send, before == null ? reported : believed, spending, rule, now);
+    } else {
+      level.set(believed, now);
+    }
 
     double gain = (reported - believed) / rate.amount();
-    disproved |= surprised && gain > SURPRISE && !window.mayHaveEnded(send.time);
+    disproved |= surprised && gain > SURPRISE && !window.isFixed();
     surprised = gain < -SURPRISE || cut;
     probeInterval = surprised ? FIRST_PROBE : Math.min(2 * probeInterval, SLOWEST_PROBE);
     nextProbe = now + probeInterval;
     return true;
+  }
+
+  /**
+   * Sets the level by a remainder. Calls that leave in a crowd arrive in any order, so the lowest
+   * of their remainders counts, and it may raise the level only once most of them have replied.
+   */
+  private void correct(
+      Reading reading,
+      Send newest,
+      double believed,
+      Spending spending,
+      ChargingRule rule,
+      long now) {
+    long crowd = newest.spent.priced().requests() - newest.spent.surelyAhead().requests();
+    boolean alone = crowd <= CROWD && newest.equals(latest) && reading == last;
+    lowest =
+        alone
+                || crowdReplies++ == 0
+                || reading.remaining() < lowest.remaining()
+                || crowdReplies > 2 * crowd
+            ? reading
+            : lowest;
+    double reported = implied(lowest, newest, spending, rule, now);
+    level.set(alone || crowdReplies > 0.9 * crowd ? reported : Math.min(believed, reported), now);
   }
 
   /** Returns the level now, if a reading describes the moment at which {@code send} arrived. */
@@ -204,8 +243,10 @@ final class Gauge {
     }
   }
 
-  void correct(QuotaCost change, Send send, long now) {
-    if (markup.isNone() && !(window.isFixed() && window.mayHaveEnded(send.time))) {
+  /** A probe that was served disproves it, unless newer figures have shown the room for that. */
+  void served(Send send, QuotaCost change, long now) {
+    disproved |= send.number == lastProbe && (heard < send.time || last.remaining() == 0);
+    if (markup.isNone() && !window.hasEndedSince(send.time)) {
       level.book((double) change.on(meter), now, now);
     }
   }
@@ -220,22 +261,23 @@ final class Gauge {
     }
   }
 
-  void accepted(Send send) {
-    disproved |= send.number == lastProbe;
-  }
-
   /** Returns whether the remainder that came with a 429 accounts for it. */
   boolean explains(Send throttled, long now) {
-    if (!throttled.equals(latest)) {
-      return false;
+    boolean explains =
+        throttled.equals(latest)
+            && last.remaining() >= 0
+            && last.remaining() < Math.max(1, 1.5 * cost(throttled.price));
+    if (explains) {
+      disproved = false;
+      lastRefusal = now;
     }
-    if (last.remaining() < 0) {
-      level.set(Math.min(0, available(now)), now);
-    } else if (last.remaining() >= Math.max(1, 1.5 * cost(throttled.price))) {
-      return false;
-    }
-    disproved = false;
-    lastRefusal = now;
-    return last.remaining() >= 0;
+    return explains;
+  }
+
+  /**
+   * Returns whether it is a limit without a remainder, given in the reply to this call or later.
+   */
+  boolean statesOnlyLimit(Send send) {
+    return last.remaining() < 0 && heard >= send.time;
   }
 }

@@ -71,7 +71,7 @@ public final class Learner {
       // A probe's silence may end the pause sooner.
       delay = Math.min(delay, unjudged.getFirst().time + verdictTime - now);
     }
-    delay = Math.max(delay, Math.max(pace.delay(price, leeway, now), spread.delay(leeway, now)));
+    delay = Math.max(delay, Math.max(pace.delay(leeway, now), spread.delay(leeway, now)));
     for (Gauge gauge : gauges.all) {
       delay = Math.max(delay, gauge.delay(price, spare, leeway, now));
     }
@@ -110,7 +110,7 @@ public final class Learner {
     if (gauge != null) {
       return gauge.rate();
     }
-    if (pace.delay(price, leeway, now) > 0) {
+    if (pace.delay(leeway, now) > 0) {
       return pace.rate();
     }
     return spread.delay(leeway, now) > 0 ? spread.rate() : null;
@@ -159,7 +159,9 @@ public final class Learner {
       }
     }
     if (verdict.meter() != null) {
-      pace.named(verdict.meter());
+      Gauge hit =
+          gauges.first(gauge -> gauge.meter == verdict.meter() && gauge.statesOnlyLimit(send));
+      pace.named(verdict.meter(), hit == null ? null : hit.rate());
     }
     failed(send, Send.Fate.THROTTLED, wait, now);
   }
@@ -203,7 +205,7 @@ public final class Learner {
       send.fate = Send.Fate.ACCEPTED;
       spending.correct(change);
       pace.correct(change, now);
-      gauges.all.forEach(gauge -> gauge.correct(change, send, now));
+      gauges.all.forEach(gauge -> gauge.served(send, change, now));
     }
     advance(now);
   }
@@ -230,9 +232,7 @@ public final class Learner {
     if (send.fate == Send.Fate.VOID) {
       return;
     }
-    if (!send.failed()) {
-      gauges.all.forEach(gauge -> gauge.accepted(send));
-    }
+
     boolean wasPaused = pause.isActive(now);
     pause.count(send, now);
     if (wasPaused && pause.age(now) > OUTAGE) {
@@ -242,7 +242,7 @@ public final class Learner {
     }
     pace.count(send, sent, now);
     if (wasPaused && !pause.isActive(now) && pause.age(now) > BLOCKED) {
-      pace.resumed(lastWasThrottled, now);
+      pace.resumed(lastWasThrottled, pause.age(now), now);
     }
   }
 

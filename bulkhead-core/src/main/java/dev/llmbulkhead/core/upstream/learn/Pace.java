@@ -7,83 +7,82 @@ import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a limit that shows only as errors, and sends just below it.
  *
- * <p>When errors surge, the provider has nothing left. What it accepted between two surges, over
- * the time between, is then the rate that is open to us, whoever else uses the key. We start a
- * little below that and speed up, slowly if the measurement was long and ever faster after that,
- * until the next surge measures it anew.
+ * <p>When errors surge, we start a little below the measured {@link Throughput} and speed up:
+ * slowly over one cycle, which is longer the better the measurement was, and ever faster after
+ * that, until the next surge measures it anew.
  *
  * <p>Errors that come while we are below the measured rate are not ours to cure. They raise what
- * the {@link Surge} takes for usual, so that no more alarms come and the pace soon outgrows the
- * load.
+ * the {@link Surge} takes for usual, so that no more alarms come and the pace outgrows the load.
  */
 final class Pace {
-  /** With fewer accepted calls than this between surges, the rate is not known. */
-  private static final int FEWEST_CALLS = 8;
+  /** A cycle starts at this share of the measured rate. */
+  private static final double BELOW = 0.93;
 
   /** Over one cycle the rate rises by this share. After that it doubles in each quarter. */
   private static final double CLIMB = 0.2;
 
   /** A cycle ends in a few errors, so it should hold this many calls. */
-  private static final int CALLS_PER_CYCLE = 700;
+  private static final int CALLS_PER_CYCLE = 1_200;
 
-  private static final double SHORTEST_CYCLE_SECONDS = 3;
-  private static final double LONGEST_CYCLE_SECONDS = 240;
+  private static final double SHORTEST_CYCLE_SECONDS = 5;
+  private static final double LONGEST_CYCLE_SECONDS = 300;
+  private static final int MOST_CYCLES = 4;
+
+  /** The part of a cycle that is surely below the measured rate. */
+  private static final double SAFE_PART = 0.3;
+
+  /** With fewer errors than this below the measured rate, slowing down has worked. */
+  private static final double RARE = 0.03;
 
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
-  /** The time over which recent traffic is averaged. */
-  private static final double RECENT_SECONDS = 2;
+  private static final long SHORT_BLOCK = 3 * Nanos.SECOND;
+  private static final long OUTAGES_REMEMBERED = 10 * Nanos.MINUTE;
 
-  private final Surge surge = new Surge(0.15);
+  private final Throughput throughput = new Throughput();
+  private final Surge surge = new Surge(0.05);
   private final Trial trial = new Trial();
   private final Bucket bucket = new Bucket(1, 1, (double) Nanos.SECOND);
-
-  // The recent calls that were accepted, their tokens, and the share of calls that failed.
-  private double recentCalls;
-  private double recentTokens;
-  private long recentAt;
   private double failingShare;
 
-  /** The limit that errors have named, if any. */
+  // The limit that errors have named, and its rate a second if they gave that too.
   private Meter named = Meter.REQUESTS;
+  private double stated = Double.POSITIVE_INFINITY;
 
-  private Meter meter = Meter.REQUESTS;
   private boolean active;
+  private Meter meter = Meter.REQUESTS;
   private double start;
   private double cycleSeconds;
   private double cycles;
   private boolean measured;
+
+  // The last surge: the newest call sent before it, the rate then, and whether it came too soon.
   private long lastCallBeforeCut;
-  private boolean held;
-  private long lastHeld;
+  private double reached;
+  private boolean cameEarly;
+
+  private long holdsUntil = Nanos.LONG_AGO;
   private long overrunUntil = Nanos.LONG_AGO;
   private boolean sheds;
 
-  // What was accepted since the last surge, and the stretch between the two before.
-  private Stretch current = new Stretch(Nanos.LONG_AGO);
-  private Stretch previous = current;
-  private double reached;
-  private boolean cameEarly;
-  private long doubtBlocksUntil = Nanos.LONG_AGO;
-  private boolean pacedByBlock;
+  /** How long the provider last turned everything away, if that is what set the pace. */
+  private long lastBlock;
 
-  private static final class Stretch {
-    long from;
-    QuotaCost accepted = QuotaCost.NONE;
-
-    Stretch(long from) {
-      this.from = from;
-    }
-  }
+  private long blocksAreOutagesUntil = Nanos.LONG_AGO;
 
   /** Notes which limit a 429 named. Tokens are paced only on the provider's word. */
-  void named(Meter hit) {
+  void named(Meter hit, @Nullable Rate limit) {
     named = hit;
+    stated =
+        limit == null
+            ? Double.POSITIVE_INFINITY
+            : (double) limit.amount() * Nanos.SECOND / Nanos.of(limit.period());
   }
 
   /** Drops the pace, since something else explains the errors up to this call. */
@@ -94,24 +93,17 @@ final class Pace {
   }
 
   boolean isActive(long now) {
-    active &= now - lastHeld < IDLE && cycles < 4;
+    active &= now - holdsUntil < IDLE && cycles < MOST_CYCLES;
     return active;
   }
 
-  long delay(QuotaCost price, Leeway leeway, long now) {
-    if (!isActive(now)) {
-      return 0;
-    }
-    long wait = waitFor(price, now);
-    held |= wait > 0;
+  /** A call starts once the one before is paid for, so that large calls need no large burst. */
+  long delay(Leeway leeway, long now) {
+    long wait = isActive(now) ? bucket.waitFor(0, now) : 0;
+    holdsUntil = wait > 0 ? now + wait : holdsUntil;
     boolean holds =
         leeway == Leeway.WAITS || (trial.isUpheld(now) && (leeway != Leeway.NONE || sheds));
     return holds ? wait : 0;
-  }
-
-  /** A call starts once the one before is paid for, so that large calls need no large burst. */
-  private long waitFor(QuotaCost price, long now) {
-    return price.on(meter) == 0 ? 0 : bucket.waitFor(0, now);
   }
 
   void book(Send send) {
@@ -120,23 +112,25 @@ final class Pace {
       return;
     }
     double cost = (double) send.price.on(meter);
-    if (waitFor(send.price, now) > 0) {
+    if (bucket.waitFor(0, now) > 0) {
       overrunUntil = now + Nanos.SECOND;
     } else {
+      if (send.duringPause) {
+        bucket.set(0, now);
+      }
       bucket.book(cost, now, now);
-      if (held && !send.duringPause) {
-        cycles += Math.min(0.25, cost / perSecond() / cycleSeconds);
+      // Only a rate that calls are really being sent at is tested by them.
+      if (now - holdsUntil < Nanos.SECOND / 4 && !send.duringPause) {
+        cycles += Math.min(0.1, cost / perSecond() / cycleSeconds);
         resize(now);
       }
     }
     send.pastPace = now < overrunUntil;
-    lastHeld = held ? now : lastHeld;
-    held = false;
   }
 
   /** Books a later change to the price of a call that was accepted. */
   void correct(QuotaCost change, long now) {
-    current.accepted = current.accepted.plus(change);
+    throughput.corrected(change);
     bucket.book((double) change.on(meter), now, now);
   }
 
@@ -144,26 +138,22 @@ final class Pace {
   void count(Send send, long lastCall, long now) {
     boolean failed = send.failed();
     if (!failed) {
-      double keep = Math.exp((recentAt - now) / (RECENT_SECONDS * Nanos.SECOND));
-      recentCalls = recentCalls * keep + 1;
-      recentTokens = recentTokens * keep + send.price.tokens();
-      recentAt = now;
-      current.accepted = current.accepted.plus(send.price);
-    }
-    if (send.number <= lastCallBeforeCut
-        || (send.duringPause
-            && lastCallBeforeCut > 0
-            && isActive(now)
-            && current.accepted.requests() == 0)) {
-      return;
+      throughput.accepted(send.price, now);
     }
     failingShare += ((failed ? 1 : 0) - failingShare) / 16;
-    if (isActive(now) && !send.duringPause && trial.count(send.pastPace, failed, now)) {
-      sheds = failingShare > 0.5;
+    if (send.pastPace && !send.duringPause) {
+      sheds = trial.count(true, failed, now) ? failingShare > 0.5 : sheds;
+      sheds |= failingShare > 0.6;
     }
-    if (active
-        ? measured && cycles < 0.3 && !send.pastPace && !send.duringPause
-        : failingShare < surge.usualShare() / 2) {
+    boolean sinceCut = send.number > lastCallBeforeCut && !send.pastPace;
+    // Until calls get through again, it is the same shortage still.
+    if (!sinceCut
+        || (isActive(now)
+            && throughput.callsSinceSurge() < (measured ? Throughput.FEWEST_CALLS : 2))) {
+      return;
+    }
+    boolean safe = measured && cycles < SAFE_PART && !send.duringPause;
+    if (isActive(now) && safe) {
       surge.countUsual(failed);
     }
     if (surge.isSurgingAfter(failed)) {
@@ -176,63 +166,85 @@ final class Pace {
   private void cut(long now) {
     boolean continues = active && meter == named;
     meter = named;
-    double callsPerSecond = Math.max(1, recentCalls / RECENT_SECONDS);
-    double perCall =
-        meter == Meter.REQUESTS ? 1 : Math.max(1, recentTokens / Math.max(recentCalls, 1e-9));
     reached =
-        continues ? Math.min(perSecond(), 2 * callsPerSecond * perCall) : callsPerSecond * perCall;
-    cameEarly = continues && cycles < 0.5;
+        Math.min(
+            continues ? perSecond() : Double.MAX_VALUE,
+            (continues ? 3 : 1) * throughput.recent(meter));
+    cameEarly = continues && cycles < SAFE_PART;
     if (!active) {
-      current = new Stretch(now);
-    }
-    previous = current;
-    if (previous.accepted.requests() >= FEWEST_CALLS) {
-      current = new Stretch(now);
+      throughput.begin(now);
     }
     active = true;
-    lastHeld = now;
-    restart(false, now);
+    holdsUntil = now;
+    boolean foreseen = continues && measured && !cameEarly && cycles < 1.5;
+    restart(throughput.surged(meter, now), now);
+    if (foreseen && surge.usualShare() < RARE) {
+      upholdForCycle(now);
+    }
   }
 
   /**
    * Measures again after the provider turned everything away for a while, as it does at the end of
-   * a fixed window. If it does that however slowly we send, it is an outage, and no pace helps.
+   * a fixed window. If it does that for as long however slowly we send, no pace helps.
    */
-  void resumed(boolean throttled, long now) {
-    if (!isActive(now) || current.accepted.requests() >= FEWEST_CALLS) {
+  void resumed(boolean throttled, long blocked, long now) {
+    if (!isActive(now)) {
       return;
     }
-    if (!throttled || (pacedByBlock && cameEarly)) {
-      doubtBlocksUntil = throttled ? now + 5 * IDLE : doubtBlocksUntil;
-      throttled = false;
+    if (throttled
+        && cameEarly
+        && blocked > Math.max(SHORT_BLOCK, 0.7 * lastBlock)
+        && lastBlock > 0) {
+      blocksAreOutagesUntil = now + OUTAGES_REMEMBERED;
     }
-    current.from =
-        previous.equals(current) && previous.accepted.requests() > 1 ? current.from : now;
-    if (throttled && now >= doubtBlocksUntil) {
-      restart(true, now);
-      pacedByBlock = measured;
+    throughput.blockedUntil(now);
+    if (throttled && (now >= blocksAreOutagesUntil || stated < reached)) {
+      restart(throughput.measured(meter).accepted().requests() > 0, now);
+      lastBlock = measured ? blocked : 0;
+      if (start < 0.6 * reached) {
+        upholdForCycle(now);
+      }
     } else {
-      start(0.8 * reached, SHORTEST_CYCLE_SECONDS, false, now);
+      trial.dismiss();
+      throughput.begin(now);
+      begin(reached, 0, false, now);
     }
   }
 
-  private void restart(boolean blocked, long now) {
-    double seconds = (double) (now - previous.from) / Nanos.SECOND;
-    long calls = previous.accepted.requests();
-    double mean = previous.accepted.on(meter) / seconds;
-    if (calls >= FEWEST_CALLS && mean > 0 && (blocked || cameEarly || mean > 0.75 * reached)) {
-      double full = Math.clamp(CALLS_PER_CYCLE * seconds / calls, 20, LONGEST_CYCLE_SECONDS);
-      start(Math.min(0.9 * reached, 0.94 * mean), Math.min(full, 4 * seconds), true, now);
+  /** The cycle itself tests the pace, so the calls that cannot wait need not. */
+  private void upholdForCycle(long now) {
+    trial.uphold(now + (long) (cycleSeconds * Nanos.SECOND));
+  }
+
+  private void restart(boolean remeasured, long now) {
+    Throughput.Stretch known = throughput.measured(meter);
+    double mean = remeasured ? known.perSecond(meter) : 0;
+    double fullCycle =
+        Math.clamp(
+            CALLS_PER_CYCLE / (mean > 0 ? known.perSecond(Meter.REQUESTS) : 1),
+            30,
+            LONGEST_CYCLE_SECONDS);
+    if (stated < reached && (mean == 0 || mean > 0.85 * stated)) {
+      begin(BELOW * stated, fullCycle, true, now);
+    } else if (mean > 0) {
+      // A rate far above the mean was either saved up or is new. The next cycle will tell which.
+      boolean doubtful =
+          reached > 1.6 * mean && cycles > 1 && measured && !throughput.isSteady(meter);
+      begin(
+          Math.min(0.9 * reached, BELOW * mean),
+          Math.min(fullCycle, known.seconds() * (doubtful ? 0.1 : 5)),
+          true,
+          now);
     } else {
-      start((cameEarly ? 0.7 : 0.8) * reached, 0, false, now);
+      begin((cameEarly ? 0.6 : 0.8) * reached, 0, false, now);
     }
   }
 
-  private void start(double rate, double cycleSeconds, boolean measured, long now) {
+  private void begin(double rate, double cycleSeconds, boolean measured, long now) {
     this.start = rate;
     this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
-    pacedByBlock &= !measured;
+    lastBlock = cameEarly ? lastBlock : 0;
     cycles = 0;
     resize(now);
     bucket.set(0, now);
@@ -240,7 +252,7 @@ final class Pace {
 
   /** Limits on tokens let a minute's worth be saved up, so their pace may save some too. */
   private void resize(long now) {
-    double savedSeconds = meter == Meter.REQUESTS ? 0.01 : cycleSeconds / 8;
+    double savedSeconds = meter == Meter.REQUESTS ? 0.01 : cycleSeconds / 20;
     bucket.resize(perSecond() * savedSeconds, perSecond() * 60, (double) Nanos.MINUTE, now);
   }
 

@@ -20,9 +20,8 @@ public final class Send {
 
   // What it went against, as a probe or because it could not wait.
   boolean duringPause;
-  boolean pastSpread;
+
   boolean pastPace;
-  boolean pastCap;
 
   Fate fate = Fate.UNKNOWN;
 

@@ -20,6 +20,7 @@ final class Spread {
   private @Nullable ChargingRule rule;
   private boolean configured;
   private List<Allowance> allowances = List.of();
+  private long shownUntil = Nanos.LONG_AGO;
   private long overrunUntil = Nanos.LONG_AGO;
   private long holdingSince = Nanos.LONG_AGO;
   private long holdingUntil = Nanos.LONG_AGO;
@@ -51,7 +52,7 @@ final class Spread {
     boolean holds =
         leeway == Leeway.WAITS
             || (leeway == Leeway.QUEUE_FULL && now - holdingSince > LONGEST_BURST);
-    return (holds && configured) || trial.isUpheld(now) ? wait : 0;
+    return (holds && (configured || now < shownUntil)) || trial.isUpheld(now) ? wait : 0;
   }
 
   private long waitForOne(long now) {
@@ -68,17 +69,19 @@ final class Spread {
       if (allowance.waitFor(1, now) == 0) {
         allowance.book(1, now, now);
       } else {
-        // The calls after it may be the ones that pay for it.
+        // The calls around it may be the ones that pay for it.
         long felt = allowance instanceof SlidingWindow ? allowance.span() : Nanos.SECOND;
         overrunUntil = Math.max(overrunUntil, now + felt);
       }
     }
-    send.pastSpread = now < overrunUntil;
   }
 
-  /** Counts a call's fate, and returns whether that showed the check to be real. */
+  /** Counts a call's fate, and returns whether that first showed the check to be real. */
   boolean count(Send send, long now) {
-    return trial.count(send.pastSpread, send.fate == Send.Fate.THROTTLED, now);
+    boolean upheld = trial.count(send.time < overrunUntil, send.fate == Send.Fate.THROTTLED, now);
+    boolean first = upheld && now >= shownUntil;
+    shownUntil = upheld ? now + Nanos.HOUR : shownUntil;
+    return first;
   }
 
   void dismiss() {

@@ -37,6 +37,11 @@ final class Trial {
     return false;
   }
 
+  /** Upholds the guess on other evidence, for a first term beyond this time. */
+  void uphold(long until) {
+    upheldUntil = Math.max(upheldUntil, until + FIRST_TERM);
+  }
+
   void dismiss() {
     upheldUntil = Nanos.LONG_AGO;
     surge.reset();

@@ -68,9 +68,9 @@ final class Window {
     return true;
   }
 
-  /** Returns whether a fixed window may have ended since, or just before, this time. */
-  boolean mayHaveEnded(long since) {
-    return isFixed() && since < lastEnd + Spending.OVERTAKING;
+  /** Returns whether a fixed window has ended since this time. */
+  boolean hasEndedSince(long time) {
+    return isFixed() && time < lastEnd;
   }
 
   long timeLeft(long now) {
