@@ -10,6 +10,7 @@ import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -224,9 +225,13 @@ public final class BulkheadBuilder {
     if (defaultClass == null) {
       return classes.keySet().stream().findFirst().orElse(null);
     }
-    if (!classes.containsKey(defaultClass)) {
+    if (classes.containsKey(defaultClass)) {
+      return defaultClass;
+    }
+    List<String> alike = classes.keySet().stream().filter(defaultClass::equalsIgnoreCase).toList();
+    if (alike.size() != 1) {
       throw Checks.invalid("defaultClass", "'" + defaultClass + "'", "one of " + classes.keySet());
     }
-    return defaultClass;
+    return alike.getFirst();
   }
 }

@@ -60,8 +60,13 @@ public final class Settings {
   ClassAccount accountOf(CallOptions options) {
     String name = options.admissionClass().orElse(null);
     ClassAccount account = name == null ? defaultAccount : accounts.get(name);
-    if (account == null) {
-      Set<String> names = config.limits().classes().keySet();
+    return account != null ? account : accountInAnyCase(Objects.requireNonNull(name));
+  }
+
+  private ClassAccount accountInAnyCase(String name) {
+    Set<String> names = config.limits().classes().keySet();
+    List<String> alike = names.stream().filter(name::equalsIgnoreCase).toList();
+    if (alike.size() != 1) {
       throw Checks.invalid(
           "class",
           "'" + name + "'",
@@ -69,6 +74,6 @@ public final class Settings {
               ? "unset: bulkhead '" + config.name() + "' has no classes"
               : "one of " + names);
     }
-    return account;
+    return Objects.requireNonNull(accounts.get(alike.getFirst()));
   }
 }

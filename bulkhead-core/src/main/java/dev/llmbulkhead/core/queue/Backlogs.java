@@ -57,7 +57,7 @@ final class Backlogs {
   void add(Waiter waiter) {
     Backlog backlog =
         byUpstream.computeIfAbsent(ledger.upstreamOf(waiter.claim), key -> new Backlog());
-    backlog.waiting++;
+    ledger.upstreamOf(waiter.claim).waiting(++backlog.waiting);
     if (waiter.claim.kind() == Kind.ATTEMPT) {
       backlog.attempts.append(waiter);
       held.add(backlog);
@@ -85,7 +85,8 @@ final class Backlogs {
     if (backlog.aside == null && backlog.attempts.isEmpty()) {
       held.remove(backlog);
     }
-    if (--backlog.waiting == 0) {
+    ledger.upstreamOf(waiter.claim).waiting(--backlog.waiting);
+    if (backlog.waiting == 0) {
       byUpstream.remove(ledger.upstreamOf(waiter.claim));
     }
   }

@@ -35,6 +35,11 @@ public final class Upstream {
     return key;
   }
 
+  /** Notes how many calls are waiting for it. */
+  public void waiting(int calls) {
+    learner.waiting(calls);
+  }
+
   void configure(@Nullable Quota quota) {
     this.quota = quota;
     ChargingRule chosen = (quota != null ? quota.rule() : named).forModel(model);

@@ -77,7 +77,7 @@ class BulkheadMetricsTest {
     shows("calls_rejected_total reason=queue_limit", refused, 1);
     shows(
         "calls_rejected_total reason=timeout", stats.counters().rejected(RejectReason.TIMEOUT), 0);
-    shows("calls_bypassed_total reason=queue_limit", stats.bypasses().total(), 1);
+    shows("calls_bypassed_total reason=concurrency_limit", stats.bypasses().total(), 1);
     shows("bypass_running", stats.bypasses().running(), 1);
     shows("class_slots_used class=chat", chat.use().slotsInUse(), 3);
     shows("class_slots_borrowed class=chat", chat.use().borrowedSlots(), 2);

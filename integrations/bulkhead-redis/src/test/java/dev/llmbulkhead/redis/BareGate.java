@@ -62,6 +62,11 @@ final class BareGate implements Gate.Listener {
   }
 
   @Override
+  public SharedTerms termsOf(Limits limits) {
+    return terms;
+  }
+
+  @Override
   public void mayRetry() {}
 
   @Override

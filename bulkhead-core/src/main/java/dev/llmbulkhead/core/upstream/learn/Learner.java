@@ -41,6 +41,7 @@ public final class Learner {
   private List<Rate> configured = List.of();
   private long sent;
   private int inFlight;
+  private int waiting;
   private long verdictTime = Nanos.SECOND;
   private boolean lastWasThrottled;
 
@@ -66,7 +67,7 @@ public final class Learner {
   public long delay(
       QuotaCost price, QuotaCost spare, @Nullable String tenant, Leeway leeway, long now) {
     advance(now);
-    long delay = pause.delay(price, tenant, leeway, now);
+    long delay = pause.delay(price, tenant, leeway, waiting, now);
     if (delay > 0 && !unjudged.isEmpty()) {
       // A probe's silence may end the pause sooner.
       delay = Math.min(delay, unjudged.getFirst().time + verdictTime - now);
@@ -101,7 +102,7 @@ public final class Learner {
   }
 
   private long pauseFor(QuotaCost price, @Nullable String tenant, long now) {
-    return pause.delay(price, tenant, Leeway.NONE, now) > 0 ? pause.statedWait(now) : 0;
+    return pause.delay(price, tenant, Leeway.NONE, waiting, now) > 0 ? pause.statedWait(now) : 0;
   }
 
   /** Returns the rate that holds a call back, or null if none does. */
@@ -114,6 +115,11 @@ public final class Learner {
       return pace.rate();
     }
     return spread.delay(leeway, now) > 0 ? spread.rate() : null;
+  }
+
+  /** Notes how many calls are waiting for this upstream. */
+  public void waiting(int calls) {
+    waiting = calls;
   }
 
   /** Books a call that is sent now. */

@@ -70,7 +70,7 @@ final class Pause {
     return now - since;
   }
 
-  long delay(QuotaCost price, @Nullable String tenant, Leeway leeway, long now) {
+  long delay(QuotaCost price, @Nullable String tenant, Leeway leeway, int waiting, long now) {
     boolean unlike =
         Send.sizeOf(price) < smallestFailed / 4
             || (onlyTenant != null && !onlyTenant.equals(tenant));
@@ -78,7 +78,11 @@ final class Pause {
       return 0;
     }
     if (now < statedUntil) {
-      return Math.max(0, Math.min(nextProbe, statedUntil) - now);
+      // The waiters may be just the retries of the failed calls, which must not be used up on
+      // probes.
+      boolean waitsItOut =
+          leeway == Leeway.WAITS && waiting <= run && statedUntil - now <= 2 * SLOWEST_PROBE;
+      return Math.max(0, (waitsItOut ? statedUntil : Math.min(nextProbe, statedUntil)) - now);
     }
     boolean down = run >= LONGEST_CHANCE_RUN && lastFailure - since >= SURELY_DOWN;
     boolean holds = leeway == Leeway.WAITS || leeway == Leeway.QUEUE_FULL || down;
