@@ -20,9 +20,6 @@ final class Gauge {
   /** A reading that is this share of the limit below what we expected is a surprise. */
   private static final double SURPRISE = 0.25;
 
-  /** Among more calls than this, sent together, the last may have overtaken many. */
-  private static final int CROWD = 8;
-
   private static final long FIRST_PROBE = Nanos.SECOND;
 
   /** Just above a minute, so that an honest limit for the minute is never probed. */
@@ -136,7 +133,8 @@ final class Gauge {
     double reported =
         reading.remaining() < 0 ? believed : implied(reading, send, spending, rule, now);
     if (before == null
-        || send.time - before.time > Spending.OVERTAKING
+        || !send.spent.surelyAhead().equals(before.spent.surelyAhead())
+        || reading.limit() != lowest.limit()
         || window.hasEndedSince(before.time)) {
       crowdReplies = 0;
     }
@@ -155,8 +153,8 @@ final class Gauge {
   }
 
   /**
-   * Sets the level by a remainder. Calls that leave in a crowd arrive in any order, so the lowest
-   * of their remainders counts, and it may raise the level only once most of them have replied.
+   * Sets the level by a remainder. Calls that leave together arrive in any order, so the lowest of
+   * their remainders counts, and those that have not replied may or may not be in it.
    */
   private void correct(
       Reading reading,
@@ -165,17 +163,12 @@ final class Gauge {
       Spending spending,
       ChargingRule rule,
       long now) {
-    long crowd = newest.spent.priced().requests() - newest.spent.surelyAhead().requests();
-    boolean alone = crowd <= CROWD && newest.equals(latest) && reading == last;
-    lowest =
-        alone
-                || crowdReplies++ == 0
-                || reading.remaining() < lowest.remaining()
-                || crowdReplies > 2 * crowd
-            ? reading
-            : lowest;
+    lowest = crowdReplies++ == 0 || reading.remaining() < lowest.remaining() ? reading : lowest;
+    QuotaCost crowd = newest.spent.priced().minus(newest.spent.surelyAhead());
+    double unsure =
+        markup.of(crowd.on(meter)) * Math.max(0, 1 - (double) crowdReplies / crowd.requests());
     double reported = implied(lowest, newest, spending, rule, now);
-    level.set(alone || crowdReplies > 0.9 * crowd ? reported : Math.min(believed, reported), now);
+    level.set(Math.clamp(believed, reported - unsure, reported), now);
   }
 
   /** Returns the level now, if a reading describes the moment at which {@code send} arrived. */
