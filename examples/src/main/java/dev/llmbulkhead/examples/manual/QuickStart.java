@@ -4,15 +4,11 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
-import java.io.IOException;
 import java.time.Duration;
 
 /** The code of {@code README.md}. */
-final class Readme {
-  private Readme() {}
-
-  static String quickStart(Client client) throws IOException {
-
+public class QuickStart {
+  public static void main(String[] args) {
     LlmBulkhead bulkhead =
         LlmBulkhead.builder("gpt-4o", 50) // model, calls at once
             .tokenBudget(200_000) // tokens in flight
@@ -27,10 +23,10 @@ final class Readme {
         bulkhead.run( // throws BulkheadRejectedException if refused
             request,
             call -> {
-              var reply = client.chat(request); // your own client
-              call.reportUsage(TokenUsage.of(reply.inputTokens(), reply.outputTokens()));
-              return reply.text();
+              String reply = "A summary"; // call your own client here
+              call.reportUsage(TokenUsage.of(12, 34)); // its input and output tokens
+              return reply;
             });
-    return answer;
+    System.out.println(answer);
   }
 }
