@@ -53,7 +53,7 @@
     <unpublished>false</unpublished>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
-    <test.jvm.options>--enable-preview -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.options>
   </properties>
 
   <dependencyManagement>
@@ -425,8 +425,7 @@
                     <argument>--module-path</argument>
                     <modulepath/>
                     <argument>--source-path=${project.build.sourceDirectory}</argument>
-                    <argument>--release=${maven.compiler.release}</argument>
-                    <argument>--enable-preview</argument>
+                    <argument>--release=${main.release}</argument>
                     <argument>--no-fonts</argument>
                     <argument>-Xdoclint:all,-missing</argument>
                     <argument>-notimestamp</argument>
@@ -480,6 +479,14 @@
 
     <profile>
       <id>jlink</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>matrix</id>
       <properties>
         <maven.test.skip>true</maven.test.skip>
         <format.skip>true</format.skip>

@@ -13,7 +13,7 @@
   <description>The bulkhead itself: the one artifact to depend on.</description>
 
   <properties>
-    <nullaway.extra>-Xep:UnnamedVariable:OFF</nullaway.extra>
+    <main.release>21</main.release>
   </properties>
 
   <dependencies>
@@ -48,18 +48,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>default-compile</id>
-            <configuration>
-              <!-- javac marks only the class files that use the preview API, in the scope package. -->
-              <enablePreview>true</enablePreview>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

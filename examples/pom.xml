@@ -15,8 +15,6 @@
   <properties>
     <unpublished>true</unpublished>
     <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.demo.Demo</demo.main>
-    <!-- A default, as an argument cannot be empty: the demo needs no option. -->
-    <demo.option>-Xshare:auto</demo.option>
   </properties>
 
   <dependencies>
@@ -77,7 +75,6 @@
                 <configuration>
                   <executable>java</executable>
                   <arguments>
-                    <argument>${demo.option}</argument>
                     <argument>--module-path</argument>
                     <modulepath/>
                     <argument>--module</argument>
@@ -96,7 +93,6 @@
       <id>batch</id>
       <properties>
         <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.batch.BatchJob</demo.main>
-        <demo.option>--enable-preview</demo.option>
       </properties>
     </profile>
 

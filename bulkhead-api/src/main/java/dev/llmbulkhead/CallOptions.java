@@ -148,7 +148,7 @@ public final class CallOptions {
    * {@link BorrowDeadlineException} once the callback has ended.
    *
    * <p>The callback then always runs on a virtual thread of its own, borrowed or not, so it sees
-   * scoped values but not thread-locals. This needs Java 25 with {@code --enable-preview}.
+   * scoped values from Java 25 on, but not thread-locals.
    */
   public CallOptions withBorrowDeadline(Duration deadline) {
     Draft draft = draft();

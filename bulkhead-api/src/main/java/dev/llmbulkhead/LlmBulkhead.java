@@ -175,7 +175,6 @@ public interface LlmBulkhead extends AutoCloseable {
    *
    * @param items the items, pulled one at a time as room comes free
    * @param toRequest describes an item's call
-   * @throws UnsupportedOperationException unless this is Java 25 with {@code --enable-preview}
    */
   <I> Batch<I> batch(Iterable<? extends I> items, Function<? super I, LlmRequest> toRequest);
 

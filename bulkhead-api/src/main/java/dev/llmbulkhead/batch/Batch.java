@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>The calling thread pulls an item, waits until it is admitted, and forks a virtual thread for
- * it, which inherits the caller's scoped values. The item waits for room under every limit, outside
- * {@code maxQueue} and with no bound but its own {@linkplain CallOptions#withTimeout timeout}. It
- * is refused only if it can never fit, or the bulkhead closes; then no more items are pulled.
- * Unless the queue is fair, ordinary waiters go first.
+ * it, which from Java 25 inherits the caller's scoped values. The item waits for room under every
+ * limit, outside {@code maxQueue} and with no bound but its own {@linkplain CallOptions#withTimeout
+ * timeout}. It is refused only if it can never fit, or the bulkhead closes; then no more items are
+ * pulled. Unless the queue is fair, ordinary waiters go first.
  *
  * <p>The source, the consumers and the progress listener all run on the calling thread. However the
  * job ends, its threads have ended and its permits are back when the method returns, except that an

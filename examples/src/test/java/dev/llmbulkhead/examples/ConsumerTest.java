@@ -44,33 +44,23 @@ class ConsumerTest {
 
   @ParameterizedTest
   @EnumSource
-  void scopedFeaturesSayWhichFlagTheyNeed(Launch launch) throws Exception {
-    List<String> lines = run(launch, "ScopedFeatures");
-    assertThat(lines).hasSize(3).endsWith("0 in flight");
-    assertThat(lines.subList(0, 2))
-        .allSatisfy(line -> assertThat(line).contains("--enable-preview", "25"));
+  void aDeadlineAndABatchNeedNoFlagAndInheritScopedValues(Launch launch) throws Exception {
+    assertThat(run(launch, "ScopedFeatures"))
+        .containsExactly("inherited", "inherited", "0 in flight");
   }
 
-  @ParameterizedTest
-  @EnumSource
-  void scopedFeaturesRunWithThatFlag(Launch launch) throws Exception {
-    assertThat(run(launch, "ScopedFeatures", "--enable-preview"))
-        .containsExactly("ran", "ran", "0 in flight");
-  }
-
-  private static List<String> run(Launch launch, String program, String... flags) throws Exception {
+  private static List<String> run(Launch launch, String program) throws Exception {
     String path = project + File.pathSeparator + LIBRARY;
     String main = "com.example.app." + program;
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of(flags));
     command.addAll(
         switch (launch) {
           case MODULE_PATH -> List.of("-p", path, "-m", "com.example.app/" + main);
           case CLASS_PATH -> List.of("-cp", path, main);
         });
     var builder = new ProcessBuilder(command).directory(project.toFile()).redirectErrorStream(true);
-    // These could bring the flag in unseen, and the JVM announces them in its output.
+    // These could bring a flag in unseen, and the JVM announces them in its output.
     builder.environment().keySet().removeIf(name -> name.matches(".*JAVA_(TOOL_)?OPTIONS"));
     Process process = builder.start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);

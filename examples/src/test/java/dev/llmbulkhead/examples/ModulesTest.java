@@ -3,13 +3,7 @@ package dev.llmbulkhead.examples;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
-import java.lang.classfile.ClassFile;
-import java.lang.module.ModuleFinder;
-import java.lang.module.ModuleReader;
-import java.lang.module.ModuleReference;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -152,36 +146,27 @@ class ModulesTest {
         .isEqualTo(matches("<version>(.*?)<", root).getFirst());
   }
 
+  /** A mapper needs newer Jackson annotations than SDKs and BOMs choose, so its first use fails. */
   @Test
-  void onlyTheCoresScopePackageUsesPreviewFeatures() throws IOException {
-    Path[] library =
-        Pattern.compile(File.pathSeparator)
-            .splitAsStream(Checkout.libraryPath())
-            .map(Path::of)
-            .toArray(Path[]::new);
-    var marked = new ArrayList<String>();
-    for (ModuleReference module : ModuleFinder.of(library).findAll()) {
-      if (module.descriptor().name().startsWith("dev.llmbulkhead")) {
-        marked.addAll(previewClasses(module));
-      }
-    }
-    assertThat(marked).isNotEmpty().allMatch(f -> f.startsWith("dev/llmbulkhead/core/scope/"));
+  void noPublishedModuleUsesAJacksonMapper() throws IOException {
+    assertThat(publishedFilesThatHave("\\b(JsonMapper|ObjectMapper|ObjectReader|ObjectWriter)\\b"))
+        .isEmpty();
   }
 
-  private static List<String> previewClasses(ModuleReference module) throws IOException {
-    var marked = new ArrayList<String>();
-    try (ModuleReader reader = module.open();
-        Stream<String> files = reader.list()) {
-      for (String file : files.filter(name -> name.endsWith(".class")).toList()) {
-        try (InputStream in = reader.open(file).orElseThrow()) {
-          int minor = ClassFile.of().parse(in.readAllBytes()).minorVersion();
-          if (minor == ClassFile.PREVIEW_MINOR_VERSION) {
-            marked.add(file);
-          }
-        }
-      }
-    }
-    return marked;
+  /** On Java 21 that pins a virtual thread, and no trace shows it. */
+  @Test
+  void noPublishedModuleWaitsOnAMonitor() throws IOException {
+    assertThat(publishedFilesThatHave("(?m)^[^*/\"\\n]*\\b(wait|timedWait)\\(")).isEmpty();
+  }
+
+  private static List<Path> publishedFilesThatHave(String regex) throws IOException {
+    List<Source> published =
+        Source.under("{*,integrations/*}").stream().filter(ModulesTest::isPublished).toList();
+    Pattern pattern = Pattern.compile(regex);
+    return Checkout.files("**/src/main/java/**.java").stream()
+        .filter(file -> published.stream().anyMatch(source -> file.startsWith(source.folder())))
+        .filter(file -> pattern.matcher(Checkout.read(file)).find())
+        .toList();
   }
 
   private static boolean isPublished(Source source) {

@@ -1,29 +1,19 @@
 package dev.llmbulkhead.core.scope;
 
-/** Virtual threads that inherit their owner's scoped values and never outlive it. */
+/**
+ * Virtual threads that never outlive their owner. Every fork runs its task, so a permit handed to
+ * one is never stranded. On Java 25 and later they inherit the owner's scoped values.
+ */
 public interface Forks extends AutoCloseable {
-  /**
-   * Throws unless forking is possible in this JVM.
-   *
-   * @param feature what the user asked for, for the message
-   */
-  static void require(String feature) {
-    if (!Availability.AVAILABLE) {
-      throw new UnsupportedOperationException(
-          feature
-              + " needs StructuredTaskScope, a preview API of Java 25: run on Java 25 with"
-              + " --enable-preview. This is Java "
-              + Runtime.version().feature()
-              + (Runtime.version().feature() == 25 ? " without that flag." : "."));
-    }
-  }
+  /** The name of every fork's thread. */
+  String THREAD_NAME = "llm-bulkhead-call";
 
-  /** Opens a scope that this thread owns, once {@link #require} has passed. */
+  /** Opens a scope that this thread owns. */
   static Forks open() {
-    return ScopedForks.open();
+    return ScopeApi.OF_THIS_JVM.isPresent() ? ScopedForks.open() : new PlainForks();
   }
 
-  /** Starts {@code task}, which must catch what it throws. */
+  /** Starts {@code task}. What it throws goes to its thread's handler, and stops no other task. */
   void fork(Runnable task);
 
   /**

@@ -1,24 +1,12 @@
 package dev.llmbulkhead.core.scope;
 
-import java.util.concurrent.StructuredTaskScope;
-
-/**
- * Only the owner cancels this scope, and only as it closes it. So a fork always runs its task, and
- * a permit handed to one is never stranded.
- */
-final class ScopedForks implements Forks, StructuredTaskScope.Joiner<Object, Boolean> {
-  private static final java.util.concurrent.ThreadFactory THREADS =
-      Thread.ofVirtual().name("llm-bulkhead-call").factory();
-
-  private final StructuredTaskScope<Object, Boolean> scope;
+/** Forks on {@code StructuredTaskScope}. */
+final class ScopedForks implements Forks {
+  private final ScopeApi api = ScopeApi.OF_THIS_JVM.orElseThrow();
+  private final Object scope = ScopeApi.call(api.open(), null);
   private boolean joined;
-  private boolean closing;
 
-  private ScopedForks() {
-    scope =
-        StructuredTaskScope.open(
-            this, config -> config.withName("llm-bulkhead").withThreadFactory(THREADS));
-  }
+  private ScopedForks() {}
 
   static Forks open() {
     return new ScopedForks();
@@ -26,14 +14,26 @@ final class ScopedForks implements Forks, StructuredTaskScope.Joiner<Object, Boo
 
   @Override
   public void fork(Runnable task) {
-    scope.fork(task);
+    ScopeApi.call(api.fork(), scope, (Runnable) () -> runWithoutFailing(task));
+  }
+
+  /** A failure would cancel the scope, which then starts no later task. */
+  private static void runWithoutFailing(Runnable task) {
+    Thread thread = Thread.currentThread();
+    thread.setName(THREAD_NAME);
+    try {
+      task.run();
+    } catch (Throwable e) {
+      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+    }
   }
 
   @Override
   public boolean join() {
     joined = true;
     try {
-      return scope.join();
+      ScopeApi.await(api.join(), scope);
+      return true;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return false;
@@ -42,23 +42,13 @@ final class ScopedForks implements Forks, StructuredTaskScope.Joiner<Object, Boo
 
   @Override
   public void close() {
-    try (scope) {
-      if (!joined) {
-        // A scope must be joined before it closes, and only its joiner can cancel it first.
-        closing = true;
-        scope.fork(() -> {});
-        join();
+    try {
+      ScopeApi.call(api.close(), scope);
+    } catch (IllegalStateException e) {
+      // A scope that was not joined says so, once it has cancelled its tasks and they have ended.
+      if (joined) {
+        throw e;
       }
     }
-  }
-
-  @Override
-  public boolean onFork(StructuredTaskScope.Subtask<?> subtask) {
-    return closing;
-  }
-
-  @Override
-  public Boolean result() {
-    return true;
   }
 }

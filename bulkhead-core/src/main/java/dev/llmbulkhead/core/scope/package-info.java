@@ -1,5 +1,2 @@
-/**
- * Forking, on {@code StructuredTaskScope}. That is a preview API, so the classes that use it are
- * here alone and load on first use. Everything else runs without {@code --enable-preview}.
- */
+/** Forking: on {@code StructuredTaskScope} where the JVM has it, else on plain virtual threads. */
 package dev.llmbulkhead.core.scope;

@@ -17,7 +17,7 @@ public final class BatchJob {
 
   private BatchJob() {}
 
-  /** Takes no arguments. It needs {@code --enable-preview}. */
+  /** Takes no arguments. */
   public static void main(String[] args) throws InterruptedException {
     List<String> documents =
         IntStream.range(0, DOCUMENTS)

@@ -3,7 +3,7 @@ package com.example.app;
 import module dev.llmbulkhead;
 import module java.base;
 
-/** Makes one call that needs every module behind the API, and no preview feature. */
+/** Makes one call that needs every module behind the API. */
 public class QuickStart {
   public static void main(String[] args) {
     LlmBulkhead bulkhead =
