@@ -37,6 +37,7 @@
         <module>bulkhead-redis</module>
         <module>bulkhead-micrometer</module>
         <module>bulkhead-spring-boot-starter</module>
+        <module>bulkhead-spring-boot-3-tests</module>
 
         <module>../tools/table-fitter</module>
         <module>../bulkhead-races</module>

@@ -14,6 +14,7 @@
   <description>Protects the calls of Spring AI, from properties alone.</description>
 
   <properties>
+    <main.release>21</main.release>
     <spring-boot.version>4.1.2</spring-boot.version>
     <spring-ai.version>2.0.2</spring-ai.version>
     <!-- Spring binds properties and an endpoint's arguments by their names. -->
@@ -55,6 +56,10 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-anthropic</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-spring-web</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
@@ -101,6 +106,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-google-genai</artifactId>
+      <version>${spring-ai.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-actuator-autoconfigure</artifactId>
       <optional>true</optional>
@@ -112,7 +123,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
-      <artifactId>spring-web</artifactId>
+      <artifactId>spring-webflux</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -134,6 +145,12 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.ai</groupId>
+      <artifactId>spring-ai-ollama</artifactId>
+      <version>${spring-ai.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -189,6 +206,56 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- SlimApplicationTest starts an application on each. -->
+            <id>earlier-anthropic-models</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework.ai</groupId>
+                  <artifactId>spring-ai-anthropic</artifactId>
+                  <version>2.0.0</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-2.0.0</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.anthropic</groupId>
+                  <artifactId>anthropic-java-core</artifactId>
+                  <version>2.40.1</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-2.0.0</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.ai</groupId>
+                  <artifactId>spring-ai-anthropic</artifactId>
+                  <version>2.0.1</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-2.0.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.anthropic</groupId>
+                  <artifactId>anthropic-java-core</artifactId>
+                  <version>2.52.0</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-2.0.1</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- A model that misses its base URL must fail here, and not look up its provider. -->
+            <jdk.net.hosts.file>${project.basedir}/src/test/hosts</jdk.net.hosts.file>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -17,18 +17,18 @@ module dev.llmbulkhead.spring {
   requires static dev.llmbulkhead.micrometer;
   requires static dev.llmbulkhead.openai;
   requires static dev.llmbulkhead.redis;
+  requires static dev.llmbulkhead.springweb;
   requires static jakarta.servlet;
   requires static org.reactivestreams;
   requires static reactor.core;
-  requires static spring.ai.anthropic;
   requires static spring.ai.client.chat;
   requires static spring.ai.model;
-  requires static spring.ai.openai;
   requires static spring.boot.actuator;
   requires static spring.boot.actuator.autoconfigure;
   requires static spring.data.redis;
   requires static spring.tx;
   requires static spring.web;
+  requires static spring.webflux;
 
   exports dev.llmbulkhead.spring;
 

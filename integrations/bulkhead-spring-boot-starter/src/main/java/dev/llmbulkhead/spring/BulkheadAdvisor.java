@@ -1,17 +1,13 @@
 package dev.llmbulkhead.spring;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.http.CallHandle;
 import dev.llmbulkhead.http.Caller;
-import dev.llmbulkhead.spring.ai.Vendor;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
+import dev.llmbulkhead.spring.ai.Callers;
+import dev.llmbulkhead.spring.ai.RoundAdvisor;
+import dev.llmbulkhead.spring.ai.SignalsAsCaller;
 import java.util.Objects;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientRequest;
@@ -20,16 +16,14 @@ import org.springframework.ai.chat.client.advisor.api.CallAdvisor;
 import org.springframework.ai.chat.client.advisor.api.CallAdvisorChain;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
-import org.springframework.ai.chat.prompt.ChatOptions;
-import org.springframework.ai.chat.prompt.Prompt;
-import org.springframework.ai.model.tool.internal.ToolCallReactiveContextHolder;
+import org.springframework.ai.tool.execution.ToolExecutionException;
 import reactor.core.publisher.Flux;
 import reactor.util.context.Context;
-import reactor.util.context.ContextView;
 
 /**
- * Carries the {@link Caller} to every round of a call or a stream, and withdraws a stream whose
- * subscriber has cancelled. It is a bean, and every injected {@code ChatClient.Builder} has it.
+ * Carries the {@link Caller} to every round of a call or a stream and on to its subscriber, and
+ * withdraws a stream whose subscriber has cancelled. It is a bean, and every injected {@code
+ * ChatClient.Builder} has it.
  *
  * {@snippet :
  * chat.prompt(question).advisors(BulkheadAdvisor.caller(Caller.ofTenant("acme"))).stream();
@@ -42,11 +36,11 @@ import reactor.util.context.ContextView;
 public final class BulkheadAdvisor implements CallAdvisor, StreamAdvisor {
   private static final String CALLER = "llm-bulkhead.caller";
 
-  private final CallerResolver resolver;
+  private final Callers callers;
 
   /** Makes an advisor that asks {@code resolver} about every call. */
   public BulkheadAdvisor(CallerResolver resolver) {
-    this.resolver = Objects.requireNonNull(resolver, "resolver");
+    this.callers = new Callers(resolver);
   }
 
   /** Returns what to give to a prompt's {@code advisors}, to say who is calling. */
@@ -68,77 +62,58 @@ public final class BulkheadAdvisor implements CallAdvisor, StreamAdvisor {
 
   @Override
   public ChatClientResponse adviseCall(ChatClientRequest request, CallAdvisorChain chain) {
-    return callerOf(request, Context.empty()).call(() -> chain.nextCall(request));
+    Caller caller = callerOf(request, callers.around(request, Context.empty()));
+    try {
+      return caller.call(() -> chain.nextCall(request));
+    } catch (RuntimeException e) {
+      throw bareIfRefusal(e);
+    }
   }
 
   @Override
   public Flux<ChatClientResponse> adviseStream(
       ChatClientRequest request, StreamAdvisorChain chain) {
-    return Flux.deferContextual(context -> stream(request, chain, callerOf(request, context)))
-        .onErrorMap(CompletionException.class, BulkheadAdvisor::bareIfRefusal);
+    return Flux.deferContextual(
+        context -> {
+          Caller subscriber = callers.around(request, context);
+          Caller caller = callerOf(request, subscriber);
+          return new SignalsAsCaller<>(
+              stream(request, chain, caller),
+              subscriber,
+              Callers.afterFailureOf(caller, subscriber));
+        });
   }
 
-  /** Later rounds start on other threads, which only the request's own options reach. */
-  private static Flux<ChatClientResponse> stream(
+  /** Only the rounds go by the handle. Work that a tool leaves running may outlive the stream. */
+  private Flux<ChatClientResponse> stream(
       ChatClientRequest request, StreamAdvisorChain chain, Caller caller) {
     CallHandle handle = caller.openHandle();
     Registration following =
-        caller.handle().map(callers -> callers.onClose(handle::close)).orElse(() -> {});
-    return Flux.defer(() -> chain.nextStream(withHeaders(request, handle.headers())))
+        caller.handle().map(own -> own.onClose(handle::close)).orElse(() -> {});
+    return Flux.defer(() -> RoundAdvisor.addTo(chain, this, handle.caller()).nextStream(request))
         .contextWrite(Context.of(Caller.class, caller))
+        .onErrorMap(RuntimeException.class, BulkheadAdvisor::bareIfRefusal)
         .doFinally(
-            _ -> {
+            signal -> {
               following.close();
               handle.close();
             });
   }
 
-  private static ChatClientRequest withHeaders(
-      ChatClientRequest request, Map<String, String> headers) {
-    ChatOptions options = request.prompt().getOptions();
-    if (options == null) {
-      return request;
+  private static Caller callerOf(ChatClientRequest request, Caller around) {
+    return Callers.orFailed(
+        request.context().get(CALLER) instanceof Caller given ? given.orElse(around) : around);
+  }
+
+  /** Some models wrap whatever their client throws. A tool's own refusal is not this call's. */
+  private static RuntimeException bareIfRefusal(RuntimeException failure) {
+    Throwable cause = failure;
+    while (cause != null && !(cause instanceof ToolExecutionException)) {
+      if (cause instanceof BulkheadRejectedException refusal) {
+        return refusal;
+      }
+      cause = cause.getCause();
     }
-    for (Vendor vendor : Vendor.present()) {
-      options = vendor.withHeaders(options, headers);
-    }
-    return request.mutate().prompt(new Prompt(request.prompt().getInstructions(), options)).build();
-  }
-
-  private Caller callerOf(ChatClientRequest request, ContextView context) {
-    List<Caller> weakestFirst = new ArrayList<>();
-    weakestFirst.add(
-        Objects.requireNonNullElse(resolver.resolve(request, context), Caller.anonymous()));
-    weakestFirst.add(whatItSays(Caller.current()));
-    // A call that a tool makes works for the stream that runs the tool.
-    weakestFirst.add(callerIn(ToolCallReactiveContextHolder.getContext()));
-    weakestFirst.add(callerIn(context));
-    if (request.context().get(CALLER) instanceof Caller given) {
-      weakestFirst.add(given);
-    }
-    return nested(weakestFirst);
-  }
-
-  /** Returns who is calling inside a block of each caller in turn. */
-  private static Caller nested(List<Caller> callers) {
-    return callers.isEmpty()
-        ? Caller.current()
-        : callers.getFirst().call(() -> nested(callers.subList(1, callers.size())));
-  }
-
-  /** A snapshot would hide the resolver's answer, even where it says nothing itself. */
-  private static Caller whatItSays(Caller snapshot) {
-    return Caller.anonymous()
-        .withHeaders(
-            snapshot.headers().entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, header -> List.of(header.getValue()))));
-  }
-
-  private static Caller callerIn(ContextView context) {
-    return context.<Caller>getOrEmpty(Caller.class).orElse(Caller.anonymous());
-  }
-
-  private static Throwable bareIfRefusal(CompletionException wrapper) {
-    return wrapper.getCause() instanceof BulkheadRejectedException refusal ? refusal : wrapper;
+    return failure;
   }
 }

@@ -26,10 +26,9 @@ public interface Bulkheads {
    * Sends the calls of a Spring AI model that is not a bean through these bulkheads. Doing so again
    * changes nothing.
    *
-   * @param model an {@code OpenAiChatModel}, {@code OpenAiEmbeddingModel} or {@code
-   *     AnthropicChatModel} that is not in use yet
+   * @param model a chat or embedding model that is not in use yet
    * @return the same model
-   * @throws IllegalArgumentException if it is of another type
+   * @throws IllegalArgumentException if it has no client that there is an adapter for
    */
   <M> M protect(M model);
 }

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 class ActuatorTest extends InShop {
   private static final String ENDPOINT = "/actuator/llmbulkheads";
@@ -36,6 +37,15 @@ class ActuatorTest extends InShop {
       assertThat(read(ENDPOINT + "/observed").get("mode").asString()).isEqualTo("OBSERVE");
       assertThat(SHOP.get(ENDPOINT + "/unknown").statusCode()).isEqualTo(404);
     }
+  }
+
+  @Test
+  void theStatisticsHaveEveryFieldUnderItsAccessorsName() {
+    JsonNode shown = read(ENDPOINT + "/embeddings").get("stats");
+
+    ObjectNode direct = JsonMapper.shared().valueToTree(SHOP.bulkhead("embeddings").stats());
+    direct.removeNulls().withObject("limits").removeNulls();
+    assertThat(shown).isEqualTo(JsonMapper.shared().readTree(direct.toString()));
   }
 
   @Test

@@ -231,6 +231,6 @@ class CallsTest extends InShop {
     assertThat(admitted()).hasSize(1);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> bulkheads.protect(chat))
-        .withMessageContaining("must be an OpenAiChatModel");
+        .withMessageContaining("must be a chat or embedding model");
   }
 }

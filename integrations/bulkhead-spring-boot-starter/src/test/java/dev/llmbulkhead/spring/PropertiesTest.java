@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.ReservedHeaders;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
@@ -14,6 +17,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -21,8 +25,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import tools.jackson.databind.JsonNode;
@@ -132,6 +138,16 @@ class PropertiesTest {
           max-concurrent: 1, classes: {a: {}, b: {}}         | chat: default-class is not set
           max-concurrent: 1, default-class: paid             | chat: default-class is
           max-concurrent: 1, shared: true                    | chat: shared is true, but there is no
+          max-concurrent: 1, max-queue: 1, queue-timeout: 10 | chat.queue-timeout is 10, but needs a unit
+          max-concurrent: 1, queue-timeout: 10s              | chat: queue-timeout is set, but no call
+          max-concurrent: 1, quota.tokens-per-day: "${TPD:}" | chat.quota.tokens-per-day is ${TPD:}, which
+          max-concurrent: 1, shared: ""                      | chat.shared has no value
+          max-concurrent: 1, models: "${MODELS:}"            | chat.models is ${MODELS:}, which
+          max-concurrent: 1, token-budget: null              | chat.token-budget has no value
+          max-concurrent: 1.5                                | chat.max-concurrent is '1.5', but
+          max-concurrent: 1, token-budget: "450.000"         | chat.token-budget is '450.000', but
+          max-concurrent: 9999m                              | chat.max-concurrent
+          max-concurrent: 1, quota: openai                   | chat.quota is not a known key
           max-concurrent: 1}, chat2: {max-concurrent: 1      | chat2: models has
           """)
   void aMistakeStopsStartUpAndIsNamed(String settings, String message) {
@@ -141,31 +157,122 @@ class PropertiesTest {
   }
 
   @Test
-  void aKeyWithNoValueIsNotSet() throws IOException {
+  void anEmptySectionIsNotSet() throws IOException {
     LlmBulkhead bulkhead =
         bulkheads(
                 """
                 chat:
                   max-concurrent: 1
-                  token-budget: ${BUDGET_THAT_IS_NOT_SET:}
-                  queue-timeout:
                   default-class:
                   classes:
                   quota:
-                  mode:
-                  deduplicate:
                 """)
             .get("chat");
 
     assertThat(bulkhead.limits()).isEqualTo(LlmBulkhead.builder("any", 1).build().limits());
   }
 
-  @Test
-  void anEnvironmentVariableOverridesTheFile() throws IOException {
-    setVariable("LLMBULKHEAD_BULKHEADS_CHAT_MAXCONCURRENT", "9");
+  @ParameterizedTest
+  @ValueSource(strings = {"450_000", "450k", "450K", "450,000", "450 000", "0.45M", "4.5e5"})
+  void aCountMayBeWrittenAsPeopleDo(String count) throws IOException {
+    setVariable("TPM", count);
 
-    assertThat(bulkheads("chat.max-concurrent: 1").get("chat").limits().maxConcurrent())
-        .isEqualTo(9);
+    assertThat(
+            bulkheads("chat: {max-concurrent: 1, quota.tokens-per-minute: '${TPM}'}")
+                .get("chat")
+                .limits()
+                .quota())
+        .contains(Quota.settled().tokensPerMinute(450_000));
+  }
+
+  @Test
+  void aNameWithADotNeedsBracketsAndTheMessageShowsThem() {
+    assertThatException()
+        .isThrownBy(() -> bulkheads("gpt-4.1: {max-concurrent: 1}"))
+        .withStackTraceContaining("write it as [gpt-4.1]");
+  }
+
+  @Test
+  void aClassIsTheSameInAnyLetterCase() throws IOException {
+    context
+        .getEnvironment()
+        .getPropertySources()
+        .addFirst(
+            new MapPropertySource(
+                "flags", Map.of("llm-bulkhead.bulkheads.CHAT.classes.Paid.weight", 4)));
+
+    LlmBulkhead chat =
+        bulkheads("chat: {max-concurrent: 1, default-class: PAID, classes: {free: {}, paid: {}}}")
+            .get("chat");
+
+    assertThat(chat.limits().classes())
+        .isEqualTo(Map.of("free", ClassLimits.none(), "paid", ClassLimits.none().withWeight(4)));
+    assertThat(chat.acquire(LlmRequest.builder().user("Hi").build()).orElseThrow().admissionClass())
+        .contains("paid");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "chat, LLMBULKHEAD_BULKHEADS_CHAT_MAXCONCURRENT",
+    "chat, LLM_BULKHEAD_BULKHEADS_CHAT_MAXCONCURRENT",
+    "chat, LLM_BULKHEAD_BULKHEADS_CHAT_MAX_CONCURRENT",
+    "chat, llm-bulkhead.bulkheads.chat.max-concurrent",
+    "myChat, LLMBULKHEAD_BULKHEADS_MYCHAT_MAXCONCURRENT",
+    "gpt-4o, LLMBULKHEAD_BULKHEADS_GPT4O_MAXCONCURRENT",
+    "gpt-4o, LLM_BULKHEAD_BULKHEADS_GPT_4O_MAX_CONCURRENT",
+    "[gpt-4o], LLMBULKHEAD_BULKHEADS_GPT4O_MAXCONCURRENT",
+    "[gpt-4.1], LLMBULKHEAD_BULKHEADS_GPT41_MAXCONCURRENT",
+    "[gpt-4.1], LLMBULKHEAD_BULKHEADS_GPT_4_1_MAXCONCURRENT"
+  })
+  void anEnvironmentVariableOverridesTheFile(String key, String variable) throws IOException {
+    setVariable(variable, "9");
+
+    Bulkheads bulkheads =
+        bulkheads("'%s': {max-concurrent: '${UNSET:}', max-queue: 3}".formatted(key));
+
+    String name = key.replaceAll("[\\[\\]]", "");
+    assertThat(bulkheads.all()).containsOnlyKeys(name);
+    assertThat(bulkheads.get(name).limits()).isEqualTo(Limits.of(9).withMaxQueue(3));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"FREETIER_TENANTSLOTS", "FREE_TIER_TENANT_SLOTS"})
+  void andSoItDoesForAClass(String rest) throws IOException {
+    setVariable("LLMBULKHEAD_BULKHEADS_CHAT_CLASSES_" + rest, "2");
+
+    LlmBulkhead chat =
+        bulkheads("chat: {max-concurrent: 5, classes.free-tier.weight: 3}").get("chat");
+
+    assertThat(chat.limits().classes())
+        .isEqualTo(Map.of("free-tier", ClassLimits.none().withWeight(3).withTenantSlots(2)));
+  }
+
+  @Test
+  void aVariableReplacesAWholeList() throws IOException {
+    setVariable("LLMBULKHEAD_BULKHEADS_CHAT_MODELS_0", "c");
+
+    Bulkheads bulkheads = bulkheads("chat: {max-concurrent: 1, models: [a, b]}");
+
+    assertThat(Stream.of("a", "b", "c").filter(m -> bulkheads.routes().bulkheadFor(m).isPresent()))
+        .containsExactly("c");
+  }
+
+  @Test
+  void aVariableThatOnlyBeginsLikeOursIsLeftAlone() throws IOException {
+    setVariable("LLM_BULKHEAD_REDIS_PORT", "tcp://127.0.0.1:6379");
+
+    assertThat(bulkheads("chat.max-concurrent: 1").all()).containsOnlyKeys("chat");
+  }
+
+  @Test
+  void theSettingsOfClientsReachTheRoutes() throws IOException {
+    load("llm-bulkhead.clients: {trust-headers: true, feedback: false, longest-silence: 90s}");
+
+    HttpBulkhead routes = context.getBean(Bulkheads.class).routes();
+    var foreign = Map.of(ReservedHeaders.TENANT, List.of("acme"));
+    assertThat(routes.callerOf(foreign, Caller.anonymous()).tenant()).contains("acme");
+    assertThat(routes.feedbackClassifier()).isPresent();
+    assertThat(routes.longestSilence(Duration.ZERO)).hasSeconds(90);
   }
 
   @Test
@@ -174,7 +281,7 @@ class PropertiesTest {
 
     assertThatException()
         .isThrownBy(() -> bulkheads("chat.max-concurrent: 1"))
-        .withStackTraceContaining("chat.tokenbuget");
+        .withStackTraceContaining("LLMBULKHEAD_BULKHEADS_CHAT_TOKENBUGET is not a known key");
   }
 
   @ParameterizedTest

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -20,7 +22,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 class SlimApplicationTest {
   private static final String EXTRAS =
       "actuator|health|micrometer-metrics|redis|lettuce|spring-data|webmvc|webflux|tomcat|servlet"
-          + "|web-server|boot-(starter-)?reactor-netty";
+          + "|google-genai|ollama|web-server|boot-(starter-)?reactor-netty";
 
   @SpringBootConfiguration(proxyBeanMethods = false)
   @EnableAutoConfiguration
@@ -42,12 +44,29 @@ class SlimApplicationTest {
   @ParameterizedTest
   @CsvSource({
     "anthropic,2",
-    "openai,2",
     "spring-ai|openai|anthropic|reactor|micrometer|web|boot-http|restclient,0"
   })
   void theStarterWorksWithout(String libraries, long admitted) throws Exception {
+    assertThat(admittedWithout(libraries, List.of())).isEqualTo(admitted);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2.0.0", "2.0.1"})
+  void itWorksWithAnthropicsModelOfSpringAi(String version) throws Exception {
+    var jars = new ArrayList<URL>();
+    try (var folder = Files.newDirectoryStream(Path.of("target", "spring-ai-" + version))) {
+      for (Path jar : folder) {
+        jars.add(jar.toUri().toURL());
+      }
+    }
+
+    assertThat(admittedWithout("openai|spring-ai-anthropic|anthropic-java-core", jars))
+        .isEqualTo(2L);
+  }
+
+  private static Object admittedWithout(String libraries, List<URL> added) throws Exception {
     Pattern absent = Pattern.compile(libraries + "|" + EXTRAS);
-    List<URL> classPath = new ArrayList<>();
+    List<URL> classPath = new ArrayList<>(added);
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       String name = Path.of(entry).getFileName().toString();
       if (name.startsWith("bulkhead-") || !absent.matcher(name).find()) {
@@ -64,7 +83,7 @@ class SlimApplicationTest {
       var application =
           (Callable<?>) slim.loadClass(Slim.class.getName()).getConstructor().newInstance();
 
-      assertThat(application.call()).isEqualTo(admitted);
+      return application.call();
     } finally {
       thread.setContextClassLoader(full);
     }

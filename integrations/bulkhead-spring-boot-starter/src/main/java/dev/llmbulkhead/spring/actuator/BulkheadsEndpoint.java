@@ -1,7 +1,6 @@
 package dev.llmbulkhead.spring.actuator;
 
 import dev.llmbulkhead.Mode;
-import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.config.BulkheadProperties;
 import dev.llmbulkhead.spring.config.ClassProperties;
@@ -10,7 +9,6 @@ import dev.llmbulkhead.spring.config.StarterProperties;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -18,15 +16,18 @@ import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.lang.Nullable;
 
 /** Shows limits and statistics, and changes limits where its access is unrestricted. */
+// Boot 3.5 takes an argument as optional only by Spring's own annotation.
+@SuppressWarnings("deprecation")
 @Endpoint(id = "llmbulkheads", defaultAccess = Access.READ_ONLY)
 public final class BulkheadsEndpoint {
   /** Every bulkhead, by name. */
   public record Overview(Map<String, Report> bulkheads) implements OperationResponseBody {}
 
   /** One bulkhead. Its limits are among its statistics. */
-  public record Report(List<String> models, Mode mode, BulkheadStats stats)
+  public record Report(List<String> models, Mode mode, Map<String, ?> stats)
       implements OperationResponseBody {}
 
   private final Bulkheads bulkheads;
@@ -110,6 +111,7 @@ public final class BulkheadsEndpoint {
   }
 
   private Report report(String name, BulkheadProperties settings) {
-    return new Report(settings.models(), settings.mode(), bulkheads.get(name).stats());
+    return new Report(
+        settings.models(), settings.mode(), PlainData.fieldsOf(bulkheads.get(name).stats()));
   }
 }

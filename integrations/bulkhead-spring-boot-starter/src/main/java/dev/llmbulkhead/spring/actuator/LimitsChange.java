@@ -7,7 +7,9 @@ import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.spring.config.ClassProperties;
+import dev.llmbulkhead.spring.config.Names;
 import dev.llmbulkhead.spring.config.QuotaProperties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** New figures for some of a bulkhead's limits. */
@@ -47,12 +49,13 @@ record LimitsChange(
   }
 
   private Limits editClass(Limits limits) {
-    ClassLimits current = limits.classes().get(admissionClass);
-    if (admissionClass == null || current == null) {
+    Set<String> known = limits.classes().keySet();
+    String name = admissionClass == null ? null : Names.match(admissionClass, known).orElse(null);
+    ClassLimits current = limits.classes().get(name);
+    if (name == null || current == null) {
       throw new IllegalArgumentException(
-          "admissionClass is %s, but must be one of %s"
-              .formatted(admissionClass, limits.classes().keySet()));
+          "admissionClass is %s, but must be one of %s".formatted(admissionClass, known));
     }
-    return limits.withClass(admissionClass, classLimits.applyTo(current));
+    return limits.withClass(name, classLimits.applyTo(current));
   }
 }

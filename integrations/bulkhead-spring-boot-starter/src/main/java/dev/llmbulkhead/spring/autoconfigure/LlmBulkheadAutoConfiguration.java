@@ -5,8 +5,8 @@ import static dev.llmbulkhead.spring.config.StarterProperties.PREFIX;
 import dev.llmbulkhead.micrometer.BulkheadMetrics;
 import dev.llmbulkhead.spring.BulkheadAdvisor;
 import dev.llmbulkhead.spring.Bulkheads;
-import dev.llmbulkhead.spring.CallerResolver;
 import dev.llmbulkhead.spring.actuator.BulkheadsEndpoint;
+import dev.llmbulkhead.spring.ai.Callers;
 import dev.llmbulkhead.spring.config.ConfiguredBulkheads;
 import dev.llmbulkhead.spring.config.StarterProperties;
 import dev.llmbulkhead.spring.web.ReactiveRefusals;
@@ -14,6 +14,7 @@ import dev.llmbulkhead.spring.web.ServletRefusals;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
+import org.springframework.ai.chat.client.ChatClientCustomizer;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -21,6 +22,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -39,7 +41,7 @@ public final class LlmBulkheadAutoConfiguration {
 
   @Bean(BulkheadBeans.ALL)
   Bulkheads llmBulkheads(Environment environment, BeanFactory beans) {
-    return new ConfiguredBulkheads(StarterProperties.of(environment), beans);
+    return new ConfiguredBulkheads(environment, beans);
   }
 
   @Bean
@@ -57,12 +59,32 @@ public final class LlmBulkheadAutoConfiguration {
   static class ForChatClients {
     @Bean
     @ConditionalOnMissingBean
-    BulkheadAdvisor llmBulkheadAdvisor(ObjectProvider<CallerResolver> resolver) {
-      return new BulkheadAdvisor(resolver.getIfAvailable(() -> (_, _) -> null));
+    BulkheadAdvisor llmBulkheadAdvisor(BeanFactory beans) {
+      return new BulkheadAdvisor(Callers.resolverIn(beans));
     }
 
     @Bean
+    static ToolCallers llmBulkheadToolCallers() {
+      return new ToolCallers();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ChatClientBuilderCustomizer.class)
+  static class ForSpringAi2 {
+    @Bean
     ChatClientBuilderCustomizer llmBulkheadChatClientCustomizer(BulkheadAdvisor advisor) {
+      return builder -> builder.defaultAdvisors(advisor);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ChatClient.class)
+  @ConditionalOnMissingClass("org.springframework.ai.chat.client.ChatClientBuilderCustomizer")
+  static class ForSpringAi1 {
+    @Bean
+    @SuppressWarnings("removal")
+    ChatClientCustomizer llmBulkheadChatClientCustomizer(BulkheadAdvisor advisor) {
       return builder -> builder.defaultAdvisors(advisor);
     }
   }

@@ -59,7 +59,7 @@ final class Shutdown implements SmartLifecycle {
       for (LlmBulkhead bulkhead : bulkheads) {
         bulkhead.drain();
       }
-    } catch (InterruptedException _) {
+    } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
       drained.run();

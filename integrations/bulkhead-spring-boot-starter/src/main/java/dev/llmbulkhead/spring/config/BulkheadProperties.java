@@ -33,7 +33,7 @@ import org.springframework.util.StringUtils;
  * @param deduplicate Whether identical blocking calls of one tenant share a reply.
  * @param mode Whether refusals take effect, or are only counted.
  * @param shared Whether all replicas share these limits, through the application's Redis.
- * @param initialRevision The revision of these limits. Raise it to change shared ones.
+ * @param initialRevision The revision of these limits.
  */
 @ConfigurationPropertiesSource
 public record BulkheadProperties(
@@ -53,9 +53,12 @@ public record BulkheadProperties(
     @DefaultValue("false") Boolean shared,
     @DefaultValue("0") Long initialRevision) {
 
-  /** Takes a key that has no value as not set. */
+  /** Takes an empty section as not set, and finds the default class however it is spelt. */
   public BulkheadProperties {
-    defaultClass = StringUtils.hasText(defaultClass) ? defaultClass : null;
+    defaultClass =
+        StringUtils.hasText(defaultClass)
+            ? Names.match(defaultClass, classes.keySet()).orElse(defaultClass)
+            : null;
     quota = QuotaProperties.NONE.equals(quota) ? null : quota;
   }
 
@@ -77,6 +80,16 @@ public record BulkheadProperties(
     addQueue(builder);
     addClasses(builder);
     return deduplicate ? builder.deduplicate() : builder;
+  }
+
+  /** A customizer may add the queue, so this looks at what was built. */
+  void checkTimeoutHasUse(LlmBulkhead built) {
+    boolean hasQueue = maxQueue != null || fairQueue != null || built.limits().maxQueue() > 0;
+    if (queueTimeout != null && !hasQueue && !built.deduplicates()) {
+      built.close();
+      throw new IllegalArgumentException(
+          "queueTimeout is set, but no call waits without a queue: set maxQueue or fairQueue");
+    }
   }
 
   private void addQueue(BulkheadBuilder builder) {

@@ -9,12 +9,15 @@ import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.spring.BulkheadCustomizer;
 import dev.llmbulkhead.spring.Bulkheads;
-import dev.llmbulkhead.spring.ai.Vendor;
+import dev.llmbulkhead.spring.ai.Callers;
+import dev.llmbulkhead.spring.ai.DefaultTarget;
+import dev.llmbulkhead.spring.ai.ModelClients;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** The bulkheads that the properties describe. */
@@ -23,7 +26,8 @@ public final class ConfiguredBulkheads implements Bulkheads {
 
   private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
   private final ModelRoutes models = new ModelRoutes();
-  private final HttpBulkhead routes = HttpBulkhead.byModel(this::covering);
+  private final HttpBulkhead routes;
+  private final Environment environment;
 
   /**
    * Builds every bulkhead.
@@ -31,10 +35,14 @@ public final class ConfiguredBulkheads implements Bulkheads {
    * @param beans has the customizers and the Redis connection
    * @throws IllegalArgumentException naming a property that is wrong
    */
-  public ConfiguredBulkheads(StarterProperties properties, BeanFactory beans) {
+  public ConfiguredBulkheads(Environment environment, BeanFactory beans) {
+    this.environment = environment;
+    StarterProperties properties = StarterProperties.of(environment);
     if (properties.bulkheads().isEmpty()) {
       LOG.log(WARNING, "Nothing is set under {0}.bulkheads, so no call is limited", PREFIX);
     }
+    HttpBulkhead byModel = withCallers(HttpBulkhead.byModel(this::covering), beans);
+    routes = Settings.under(PREFIX + ".clients", () -> properties.clients().applyTo(byModel));
     boolean anyShared = properties.bulkheads().values().stream().anyMatch(each -> each.shared());
     SharedLimits store = anyShared ? findStore(properties.redis(), beans) : null;
     properties
@@ -47,10 +55,19 @@ public final class ConfiguredBulkheads implements Bulkheads {
                         PREFIX + ".bulkheads." + name, () -> build(name, settings, store, beans))));
   }
 
+  private static HttpBulkhead withCallers(HttpBulkhead routes, BeanFactory beans) {
+    return isPresent("org.springframework.ai.chat.client.ChatClient")
+        ? routes.withFallbackCaller(new Callers(Callers.resolverIn(beans))::outsideChatClient)
+        : routes;
+  }
+
+  private static boolean isPresent(String className) {
+    return ClassUtils.isPresent(className, ConfiguredBulkheads.class.getClassLoader());
+  }
+
   private static @Nullable SharedLimits findStore(RedisProperties redis, BeanFactory beans) {
-    ClassLoader loader = ConfiguredBulkheads.class.getClassLoader();
-    if (!ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)
-        || !ClassUtils.isPresent("org.springframework.data.redis.core.RedisOperations", loader)) {
+    if (!isPresent("io.lettuce.core.RedisClient")
+        || !isPresent("org.springframework.data.redis.core.RedisOperations")) {
       return null;
     }
     return Settings.under(PREFIX + ".redis", () -> RedisSharing.find(beans, redis)).orElse(null);
@@ -72,7 +89,9 @@ public final class ConfiguredBulkheads implements Bulkheads {
         .getBeanProvider(BulkheadCustomizer.class)
         .orderedStream()
         .forEach(customizer -> customizer.customize(name, builder));
-    return builder.build();
+    LlmBulkhead bulkhead = builder.build();
+    settings.checkTimeoutHasUse(bulkhead);
+    return bulkhead;
   }
 
   private @Nullable LlmBulkhead covering(String model) {
@@ -102,7 +121,12 @@ public final class ConfiguredBulkheads implements Bulkheads {
 
   @Override
   public <M> M protect(M model) {
-    Vendor.of(model).orElseThrow(() -> unsupported(model)).protect(model, routes);
+    var clients = new ModelClients(model);
+    if (clients.isEmpty()) {
+      throw unsupported(model);
+    }
+    clients.protect(routes);
+    models.expect(DefaultTarget.of(model, environment));
     return model;
   }
 
@@ -110,6 +134,6 @@ public final class ConfiguredBulkheads implements Bulkheads {
     return new IllegalArgumentException(
         "model is a "
             + model.getClass().getName()
-            + ", but must be an OpenAiChatModel, an OpenAiEmbeddingModel or an AnthropicChatModel");
+            + ", but must be a chat or embedding model of Spring AI whose client has an adapter");
   }
 }

@@ -4,6 +4,7 @@ import static java.lang.System.Logger.Level.WARNING;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingInt;
 
+import dev.llmbulkhead.spring.ai.DefaultTarget;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -29,6 +30,7 @@ final class ModelRoutes {
           .thenComparing(Comparator.naturalOrder());
 
   private final Map<String, String> bulkheadByPattern = new TreeMap<>(NARROWEST_FIRST);
+  private final Map<String, String> modelByDeployment = new ConcurrentHashMap<>();
   private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
   void add(String bulkhead, List<String> patterns) {
@@ -44,13 +46,39 @@ final class ModelRoutes {
     }
   }
 
+  /** Lets an Azure deployment count as its model, and says at start-up if neither is covered. */
+  void expect(DefaultTarget target) {
+    String model = target.model();
+    String deployment = target.deployment();
+    if (deployment != null && model != null) {
+      modelByDeployment.put(deployment, model);
+    }
+    // Spring AI makes an embedding model whether the application uses it or not.
+    String sent = deployment == null && target.isChat() ? model : deployment;
+    if (sent != null && !bulkheadByPattern.isEmpty()) {
+      bulkheadFor(sent);
+    }
+  }
+
   @Nullable String bulkheadFor(String model) {
-    for (Map.Entry<String, String> route : bulkheadByPattern.entrySet()) {
-      if (PatternMatchUtils.simpleMatchIgnoreCase(route.getKey(), model)) {
-        return route.getValue();
+    String pattern = patternFor(model);
+    String deployed = modelByDeployment.get(model);
+    if (deployed != null && (pattern == null || pattern.equals("*"))) {
+      pattern = patternFor(deployed);
+    }
+    if (pattern == null) {
+      warnOnce(model.substring(0, Math.min(model.length(), MAX_QUOTED_CHARS)));
+      return null;
+    }
+    return bulkheadByPattern.get(pattern);
+  }
+
+  private @Nullable String patternFor(String model) {
+    for (String pattern : bulkheadByPattern.keySet()) {
+      if (PatternMatchUtils.simpleMatchIgnoreCase(pattern, model)) {
+        return pattern;
       }
     }
-    warnOnce(model.substring(0, Math.min(model.length(), MAX_QUOTED_CHARS)));
     return null;
   }
 
@@ -58,7 +86,8 @@ final class ModelRoutes {
     if (warnedOf.size() < MAX_WARNINGS && warnedOf.add(model)) {
       LOG.log(
           WARNING,
-          "No bulkhead covers the model \"{0}\", so its calls are sent without admission",
+          "No bulkhead covers the model \"{0}\", so its calls are sent without admission."
+              + " To limit them, add \"{0}\" to llm-bulkhead.bulkheads.NAME.models",
           model.replaceAll("\\p{Cntrl}", " "));
     }
   }

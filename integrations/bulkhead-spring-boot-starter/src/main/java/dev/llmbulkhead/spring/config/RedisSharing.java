@@ -24,6 +24,7 @@ final class RedisSharing {
     limits = with(limits, properties.keyPrefix(), RedisLimits::withKeyPrefix);
     limits = with(limits, properties.lease(), RedisLimits::withLease);
     limits = with(limits, properties.timeout(), RedisLimits::withTimeout);
+    limits = with(limits, properties.assumedReplicas(), RedisLimits::withAssumedReplicas);
     return Optional.of(with(limits, properties.outagePolicy(), RedisSharing::withPolicy));
   }
 

@@ -18,6 +18,7 @@ public final class Settings {
           Stream.of(
                   BulkheadProperties.class,
                   ClassProperties.class,
+                  ClientProperties.class,
                   QuotaProperties.class,
                   RedisProperties.class)
               .flatMap(type -> Stream.of(type.getRecordComponents()))

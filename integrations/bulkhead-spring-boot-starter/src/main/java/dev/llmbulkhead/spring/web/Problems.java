@@ -29,7 +29,7 @@ final class Problems {
     var reply = ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
     rejection
         .retryAfter()
-        .filter(_ -> !rejection.neverFits())
+        .filter(wait -> !rejection.neverFits())
         .ifPresent(wait -> reply.header(HttpHeaders.RETRY_AFTER, wholeSeconds(wait)));
     return reply.body(problem);
   }
