@@ -20,6 +20,11 @@ llm-bulkhead:
       max-concurrent: 10
       quota:
         requests-per-day: 1
+    spent:
+      models: spent
+      max-concurrent: 1
+      quota:
+        requests-per-day: 1
     deduplicated:
       models: deduplicated
       max-concurrent: 10

@@ -45,7 +45,7 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
         s -> of(s).concurrencyCap().orElse(s.limits().maxConcurrent()));
     meters.gauge(
         "quota.mixed.upstreams",
-        "1 while feedback is ignored because calls go to several upstreams",
+        "1 while more than one upstream is known",
         s -> of(s).mixedUpstreams() ? 1 : 0);
     feedback("throttled", QuotaStats::throttled);
     feedback("refused", QuotaStats::refused);

@@ -43,6 +43,7 @@ final class StatsMeters {
     meters.gauge("closed", "1 once the bulkhead is closed", s -> s.closed() ? 1 : 0);
     meters.total("hook.errors", "Exceptions from the user's hooks", s -> s.hookErrors());
     meters.total("streams.leaked", "Streams dropped unclosed", s -> s.leakedStreams());
+    meters.total("permits.leaked", "Permits dropped unclosed", s -> s.leakedPermits());
   }
 
   private static void budget(Meters meters) {

@@ -3,6 +3,7 @@ package dev.llmbulkhead.micrometer;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
@@ -27,10 +28,13 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class BulkheadMetricsTest {
   private static final LlmRequest REQUEST =
@@ -38,6 +42,7 @@ class BulkheadMetricsTest {
   private static final CallOptions ACME = CallOptions.defaults().withTenant("acme");
 
   private final SimulatedTime time = new SimulatedTime();
+  private final List<Admission> held = new ArrayList<>();
   private final MockClock clock = new MockClock();
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT, new PrometheusRegistry(), clock);
@@ -54,11 +59,11 @@ class BulkheadMetricsTest {
                 .admissionClass("bulk", ClassLimits.none()));
     bulkhead.acquire(REQUEST, ACME).orElseThrow().release(TokenUsage.of(80, 10));
     for (int i = 0; i < 3; i++) {
-      bulkhead.acquire(REQUEST, ACME).orElseThrow();
+      held.add(bulkhead.acquire(REQUEST, ACME));
     }
     var _ = bulkhead.acquireAsync(REQUEST, ACME);
     bulkhead.acquire(REQUEST, ACME);
-    bulkhead.acquire(REQUEST, ACME.withMode(Mode.OBSERVE));
+    held.add(bulkhead.acquire(REQUEST, ACME.withMode(Mode.OBSERVE)));
 
     BulkheadStats stats = bulkhead.stats();
     BulkheadStats.ClassStats chat = stats.classes().get("chat");
@@ -179,13 +184,28 @@ class BulkheadMetricsTest {
     LlmBulkhead bulkhead = bound(builder(3));
     assertThat(registry.get("llm.bulkhead.slots.limit").gauge().value()).isEqualTo(3);
 
-    bulkhead.acquire(REQUEST);
+    held.add(bulkhead.acquire(REQUEST));
     assertThat(registry.get("llm.bulkhead.slots.used").gauge().value()).isEqualTo(1);
 
-    CompletableFuture.runAsync(() -> bulkhead.acquire(REQUEST), task -> new Thread(task).start())
+    CompletableFuture.runAsync(
+            () -> held.add(bulkhead.acquire(REQUEST)), task -> new Thread(task).start())
         .join();
     clock.addSeconds(1);
     assertThat(registry.get("llm.bulkhead.calls.running").gauge().value()).isEqualTo(2);
+  }
+
+  @Test
+  @Timeout(30)
+  void aPermitThatWasDroppedIsCounted() {
+    LlmBulkhead bulkhead = bound(builder(3));
+    bulkhead.acquire(REQUEST);
+
+    while (bulkhead.stats().leakedPermits() == 0 && !Thread.currentThread().isInterrupted()) {
+      System.gc();
+      time.runDue();
+    }
+
+    assertThat(scrape()).containsEntry("permits_leaked_total", 1.0);
   }
 
   @Test

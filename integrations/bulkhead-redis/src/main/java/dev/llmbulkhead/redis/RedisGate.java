@@ -52,19 +52,10 @@ final class RedisGate implements Gate, Session.Owner {
     var configuration =
         new Configuration(
             terms,
-            limits ->
-                new SharedTerms(
-                    limits,
-                    limits.quota().equals(terms.limits().quota())
-                        ? terms.allowances()
-                        : storedAllowances()),
+            listener::termsOf,
             settings.lease(),
             (level, text) -> guard.defer(() -> settings.log(level, text)));
     this.session = new Session(settings, guard, holdings, terms, configuration, this);
-  }
-
-  private List<SharedTerms.Allowance> storedAllowances() {
-    return session.terms().allowances();
   }
 
   static Gate open(Settings settings, SharedTerms terms, Listener listener) {

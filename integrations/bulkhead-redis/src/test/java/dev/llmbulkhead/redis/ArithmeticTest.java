@@ -65,10 +65,12 @@ class ArithmeticTest {
           above the burst is debt       | steady | TOKENS   | 600 | PT1M | 100 | 0:10 0:400=1 1:400 1:100=40
           a refund comes back at once   | steady | TOKENS   | 600 | PT1M | 600 | 0:600/200 0:400 0:10=1
           an overrun is debt            | steady | TOKENS   | 600 | PT1M | 600 | 0:100/900 0:10=31 31:10
+          debt is at most one period    | steady | TOKENS   | 600 | PT1M | 600 | 0:1/9000000 0:10=61 61:10
+          a day is a hard cap           | steady | TOKENS   | 600 | P1D  | 600 | 0:600 43200:1=43200 86401:600
           requests cost one each        | steady | REQUESTS | 2   | PT1M | 2   | 0:500 0:9/0 0:1=30 30:1
           a window returns each charge  | window | TOKENS   | 600 | PT1M | 600 | 0:400 20:200 30:100=30 30:500=50 61:400 61:1=19
           a window takes refunds        | window | TOKENS   | 600 | PT1M | 600 | 0:600/100 1:500 2:100=58
-          a window's debt ends with it  | window | TOKENS   | 600 | PT1M | 600 | 0:1/4294967295 10:1=50 61:600
+          a window's debt ends with it  | window | TOKENS   | 600 | PT1M | 600 | 0:1/9000000 10:1=50 61:600
           """)
   void allThreeAgreeWithTheTable(
       String what,

@@ -63,7 +63,7 @@ final class BareGate implements Gate.Listener {
 
   @Override
   public SharedTerms termsOf(Limits limits) {
-    return terms;
+    return new SharedTerms(limits, terms.allowances());
   }
 
   @Override

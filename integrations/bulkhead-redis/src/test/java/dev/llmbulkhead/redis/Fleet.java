@@ -17,8 +17,10 @@ import dev.llmbulkhead.shared.SharedTerms;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.UnaryOperator;
 
 /** Replicas of one bulkhead in this JVM, each with its own connections. */
@@ -27,6 +29,9 @@ final class Fleet implements AutoCloseable {
 
   /** Long enough that a busy machine is never taken for an outage. */
   static final Duration NEVER_LATE = Duration.ofSeconds(30);
+
+  /** A permit that nobody can reach is released, and many tests drop theirs. */
+  private static final Queue<Permit> KEPT = new ConcurrentLinkedQueue<>();
 
   final String name = UUID.randomUUID().toString();
   private final List<LlmBulkhead> replicas = new ArrayList<>();
@@ -98,7 +103,12 @@ final class Fleet implements AutoCloseable {
   }
 
   static Permit take(LlmBulkhead replica, long tokens) {
-    return replica.acquire(REQUEST, sized(tokens)).orElseThrow();
+    return keep(replica.acquire(REQUEST, sized(tokens)).orElseThrow());
+  }
+
+  static Permit keep(Permit permit) {
+    KEPT.add(permit);
+    return permit;
   }
 
   static Rejection refusal(LlmBulkhead replica, long tokens) {
@@ -111,7 +121,7 @@ final class Fleet implements AutoCloseable {
   static List<Permit> takeAll(LlmBulkhead replica, long tokens) {
     var permits = new ArrayList<Permit>();
     while (replica.acquire(REQUEST, sized(tokens).withTimeout(Duration.ZERO)) instanceof Permit p) {
-      permits.add(p);
+      permits.add(keep(p));
     }
     return permits;
   }

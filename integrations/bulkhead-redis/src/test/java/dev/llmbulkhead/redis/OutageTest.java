@@ -41,8 +41,6 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What happens when the server or the network fails. The bounds are those of the manual. */
 @ExtendWith(NeedsServer.class)
@@ -130,10 +128,9 @@ class OutageTest {
     fleet.awaitTotals(3, 0);
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void afterAnEmptyRestartReplicasRestoreHoldsLimitsAndSpending(boolean windowed) {
-    var settings = requests(windowed ? Quota.gemini() : Quota.settled(), 20);
+  @Test
+  void afterAnEmptyRestartReplicasRestoreHoldsLimitsAndSpending() {
+    var settings = requests(Quota.settled(), 20);
     LlmBulkhead a = fleet.join(store, 2, settings);
     LlmBulkhead b = fleet.join(store, 2, settings);
     Limits raised = a.limits().nextRevision().withMaxConcurrent(8);

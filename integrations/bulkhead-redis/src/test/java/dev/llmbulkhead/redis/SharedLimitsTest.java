@@ -102,7 +102,7 @@ class SharedLimitsTest {
 
     assertThat(refusal(b, 101).reason()).isEqualTo(RejectReason.BUDGET_LIMIT);
     CallOptions high = sized(300).withPriority(Priority.HIGH);
-    assertThat(b.acquire(REQUEST, high)).isInstanceOf(Permit.class);
+    Fleet.keep(b.acquire(REQUEST, high).orElseThrow());
     fleet.awaitTotals(2, 1_000);
   }
 
@@ -149,8 +149,7 @@ class SharedLimitsTest {
     var rejection = (Rejection) b.acquire(REQUEST, ofInput(600));
     assertThat(rejection.reason()).isEqualTo(RejectReason.RATE_LIMIT);
     assertThat(rejection.constraint()).contains(Constraint.SHARED);
-    assertThat(rejection.retryAfter().orElseThrow().toHours())
-        .isBetween(windowed ? 2_399L : 1_199L, windowed ? 2_400L : 1_200L);
+    assertThat(rejection.retryAfter().orElseThrow().toHours()).isBetween(2_399L, 2_400L);
 
     first.release(TokenUsage.of(400, 0));
     fleet.awaitTotals(0, 0);
@@ -170,6 +169,20 @@ class SharedLimitsTest {
     Fleet.awaitTotals(a, 2, 0, 0);
 
     assertThat(refusal(b, 1).reason()).isEqualTo(RejectReason.RATE_LIMIT);
+  }
+
+  @Test
+  void anOperatorClearsAbsurdDebtForAllReplicas() {
+    twoReplicas(10, builder -> builder.quota(daily(Quota.settled(), 1_000)));
+    take(a, 100).release(TokenUsage.of(9_000_000, 0));
+    Fleet.awaitTotals(a, 2, 0, 0);
+    refusal(b, 1);
+
+    b.resetQuota();
+
+    Eventually.holds("the reset", () -> a.acquire(REQUEST, sized(600)) instanceof Permit);
+    take(b, 400);
+    refusal(b, 1);
   }
 
   @Test
@@ -268,7 +281,8 @@ class SharedLimitsTest {
     Eventually.holds(
         "the quiet replica's turn",
         () -> {
-          if (b.acquire(REQUEST, sized(1)) instanceof Permit) {
+          if (b.acquire(REQUEST, sized(1)) instanceof Permit permit) {
+            Fleet.keep(permit);
             return true;
           }
           held.removeFirst().close();

@@ -124,6 +124,9 @@ class UpgradeTest {
         .isEqualTo(
             LIMITS.withRevision(2).withMaxConcurrent(7).withQuota(QUOTA.tokensPerDay(800_000)));
     assertThat(Logged.about(fleet.name)).singleElement().asString().contains("keeps them");
+    // The operator's quota is a hard cap now, of which 600,000 are spent.
+    BareGate beside = fleet.bare(store, new SharedTerms(LIMITS, List.of()));
+    assertThat(((Gate.Denial) beside.ask(300_000)).quotaDelay()).isGreaterThan(ofHours(23));
     assertThat(fleet.join(store, 6, UpgradeTest::configure).limits().maxConcurrent()).isEqualTo(6);
   }
 

@@ -94,6 +94,17 @@ class ActuatorTest extends InShop {
   }
 
   @Test
+  void aSpentQuotaCanBeReset() throws Exception {
+    takeSlot(SHOP.bulkhead("spent")).close();
+    assertThat(SHOP.delete(ENDPOINT + "/spent/limits").statusCode()).isEqualTo(400);
+    assertThat(SHOP.get("/call?model=spent").statusCode()).isEqualTo(429);
+
+    assertThat(SHOP.delete(ENDPOINT + "/spent/spent-quota").statusCode()).isEqualTo(200);
+
+    assertThat(SHOP.get("/call?model=spent").body()).isEqualTo(ANSWER);
+  }
+
+  @Test
   void metersBindByThemselves() {
     try (Permit _ = takeSlot(queued)) {
       var meters = SHOP.bean(MeterRegistry.class);

@@ -102,6 +102,13 @@ class LostCallerTest {
   }
 
   @Test
+  void aCallersClassIsFoundInAnyLetterCase() {
+    chat.prompt("Hello").advisors(caller(PAID.withClass("PAID"))).call().content();
+
+    assertAllPaid(1);
+  }
+
+  @Test
   void anAdvisorThatChangesThreadsLosesNothing() {
     chat
         .prompt("Hello")

@@ -12,6 +12,7 @@ import java.util.Map;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
@@ -107,6 +108,18 @@ public final class BulkheadsEndpoint {
       String reason = String.valueOf(e.getMessage());
       throw new InvalidEndpointRequestException(reason, reason, e);
     }
+    return bulkhead(name);
+  }
+
+  /** Forgets what a bulkhead has spent of its quota, and what replies have taught it. */
+  @DeleteOperation
+  public @Nullable Report resetQuota(@Selector String name, @Selector String part) {
+    if (!properties.containsKey(name) || !part.equals("spent-quota")) {
+      String reason =
+          "The path must end in NAME/spent-quota, with a NAME of " + properties.keySet();
+      throw new InvalidEndpointRequestException(reason, reason);
+    }
+    bulkheads.get(name).resetQuota();
     return bulkhead(name);
   }
 
