@@ -75,6 +75,10 @@ final class CorrectingEstimator implements AdaptiveEstimator {
   }
 
   private void learn(LlmRequest request, String model, TokenUsage usage) {
+    if (request.messages().isEmpty() && request.textLength() == 0) {
+      // An adapter could not read this request, or let go of its prompt while it waited.
+      return;
+    }
     long extra = request.extraInputTokens();
     long real = usage.input() - extra;
     long estimated = real <= 0 ? 0 : settings.base().inputTokens(request, model) - extra;

@@ -73,6 +73,15 @@ class AdaptiveEstimatorTest {
   }
 
   @Test
+  void aRequestWithoutItsPromptTeachesNothing() {
+    AdaptiveEstimator learner = AdaptiveEstimator.create();
+
+    learner.observe(LlmRequest.builder().model(MODEL).build(), TokenUsage.of(25_000, 10));
+
+    assertThat(learner.corrections()).isEmpty();
+  }
+
+  @Test
   void laterSamplesAreSmoothedAndAChangeIsFollowed() {
     teach(estimator, MODEL, 5, 1000);
     teach(estimator, MODEL, 1, 1100);

@@ -75,7 +75,7 @@ final class AnthropicSdkClient extends Client {
   private static MessageCreateParams params(Ask ask) {
     var params =
         MessageCreateParams.builder()
-            .model(Ask.MODEL)
+            .model(ask.model())
             .maxTokens(Ask.MAX_TOKENS)
             .addUserMessage(ask.prompt());
     if (ask.round() != Ask.Round.NO_TOOLS) {
@@ -105,7 +105,7 @@ final class AnthropicSdkClient extends Client {
   /** Counting tokens is the closer call: it is a POST with a prompt. */
   @Override
   void listModels(Ask ask) {
-    var params = MessageCountTokensParams.builder().model(Ask.MODEL).addUserMessage(ask.prompt());
+    var params = MessageCountTokensParams.builder().model(ask.model()).addUserMessage(ask.prompt());
     ask.headers().forEach(params::putAdditionalHeader);
     var _ =
         async

@@ -3,7 +3,8 @@ package dev.llmbulkhead.clients;
 import java.util.Map;
 
 /** What a scenario asks of a model, in no client's terms. */
-record Ask(String prompt, boolean streamed, Round round, Map<String, String> headers) {
+record Ask(
+    String model, String prompt, boolean streamed, Round round, Map<String, String> headers) {
   static final String MODEL = "test-model";
   static final int MAX_TOKENS = 100;
 
@@ -15,7 +16,7 @@ record Ask(String prompt, boolean streamed, Round round, Map<String, String> hea
   }
 
   static Ask plain() {
-    return new Ask("hello", false, Round.NO_TOOLS, Map.of());
+    return new Ask(MODEL, "hello", false, Round.NO_TOOLS, Map.of());
   }
 
   static Ask stream() {
@@ -23,14 +24,18 @@ record Ask(String prompt, boolean streamed, Round round, Map<String, String> hea
   }
 
   Ask streamed(boolean streamed) {
-    return new Ask(prompt, streamed, round, headers);
+    return new Ask(model, prompt, streamed, round, headers);
+  }
+
+  Ask of(String model) {
+    return new Ask(model, prompt, streamed, round, headers);
   }
 
   Ask in(Round round) {
-    return new Ask(prompt, streamed, round, headers);
+    return new Ask(model, prompt, streamed, round, headers);
   }
 
   Ask with(Map<String, String> headers) {
-    return new Ask(prompt, streamed, round, headers);
+    return new Ask(model, prompt, streamed, round, headers);
   }
 }

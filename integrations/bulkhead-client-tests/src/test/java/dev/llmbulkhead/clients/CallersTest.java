@@ -283,8 +283,4 @@ class CallersTest extends Scenario {
     assertThat(texts).containsExactly(TEXT, TEXT, TEXT);
     assertThat(bulkhead.stats().counters().admitted()).isEqualTo(3);
   }
-
-  private List<String> tenants() {
-    return events(Admitted.class).stream().map(e -> e.call().tenant().orElse("none")).toList();
-  }
 }

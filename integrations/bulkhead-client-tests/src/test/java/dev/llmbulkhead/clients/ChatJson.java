@@ -12,7 +12,7 @@ final class ChatJson {
 
   static String request(Ask ask) {
     ObjectNode body =
-        JSON.createObjectNode().put("model", Ask.MODEL).put("max_tokens", Ask.MAX_TOKENS);
+        JSON.createObjectNode().put("model", ask.model()).put("max_tokens", Ask.MAX_TOKENS);
     var messages = body.putArray("messages");
     messages.addObject().put("role", "user").put("content", ask.prompt());
     if (ask.round() != Ask.Round.NO_TOOLS) {

@@ -28,6 +28,11 @@ abstract class Client {
     return true;
   }
 
+  /** Returns another short-lived credential of one account, as a refresh gives. */
+  String freshToken() {
+    return Tokens.freshFor("application");
+  }
+
   /** Runs a tool loop, whose second round starts wherever the first one ends. */
   void toolLoop(Ask ask, Answer answer) {
     var first = new Answer();

@@ -15,20 +15,30 @@ import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import dev.llmbulkhead.openai.BulkheadOpenAi;
 import dev.llmbulkhead.simulator.ReceivedCall;
 import dev.llmbulkhead.simulator.Reply;
+import dev.llmbulkhead.springweb.BulkheadRestClient;
+import dev.llmbulkhead.springweb.BulkheadWebClient;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse.BodyHandler;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.net.http.HttpResponse.BodySubscribers;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Scanner;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
 import org.junit.jupiter.api.Test;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.reactive.function.client.WebClient;
 
 /** Streams that their callers forget to close. Each test drops many, since collecting is slow. */
 @SuppressWarnings("MustBeClosedChecker")
@@ -51,25 +61,35 @@ class DroppedRepliesTest extends Scenario {
     InputStream keptBytes = jdk.send(request, BodyHandlers.ofInputStream()).body();
     provider.enqueue(Reply.normal().heldAfterChunks(1));
     Iterator<String> keptLines = jdk.send(request, BodyHandlers.ofLines()).body().iterator();
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    BufferedInputStream keptMapped = jdk.send(request, mappedTo(BufferedInputStream::new)).body();
 
     dropAll(
-        2,
+        3,
         List.of(
             () -> jdk.send(request, BodyHandlers.ofInputStream()),
             () -> jdk.send(request, BodyHandlers.ofInputStream()).body().read(),
             () -> jdk.send(request, BodyHandlers.ofLines()).body().findFirst(),
             () -> jdk.send(request, BodyHandlers.ofPublisher()),
+            () -> jdk.send(request, mappedTo(BufferedInputStream::new)).body().read(),
+            () -> jdk.sendAsync(request, mappedTo(in -> new InputStreamReader(in, UTF_8))).get(),
+            () -> jdk.send(request, mappedTo(in -> new Scanner(in, UTF_8).tokens())),
             () -> jdk.sendAsync(request, BodyHandlers.ofInputStream()).get(),
             () -> jdk.sendAsync(request, BodyHandlers.ofLines()).get()));
 
     provider.calls().forEach(ReceivedCall::release);
     assertThat(keptBytes).asString(UTF_8).contains("[DONE]");
     assertThat(keptLines).toIterable().contains("data: [DONE]");
+    assertThat(keptMapped).asString(UTF_8).contains("[DONE]");
     jdk.shutdownNow();
   }
 
+  private static <T> BodyHandler<T> mappedTo(Function<InputStream, T> mapper) {
+    return _ -> BodySubscribers.mapping(BodySubscribers.ofInputStream(), mapper);
+  }
+
   @Test
-  void theSdksAndOkHttpsAreReleasedOnceCollected() throws Exception {
+  void theOtherClientsAreReleasedOnceCollected() throws Exception {
     use(slots(20));
     OpenAIClient openAi =
         BulkheadOpenAi.protect(
@@ -79,6 +99,9 @@ class DroppedRepliesTest extends Scenario {
         BulkheadAnthropic.protect(
             AnthropicOkHttpClient.builder().baseUrl(provider.uri().toString()).apiKey("k").build(),
             bulkhead);
+    String url = provider.openAiBaseUrl() + "/chat/completions";
+    RestClient rest = BulkheadRestClient.protect(RestClient.create(), bulkhead);
+    WebClient web = BulkheadWebClient.protect(WebClient.create(), bulkhead);
     var chat = ChatCompletionCreateParams.builder().model(Ask.MODEL).addUserMessage("Hi").build();
     var message =
         MessageCreateParams.builder().model(Ask.MODEL).maxTokens(9).addUserMessage("Hi").build();
@@ -92,6 +115,8 @@ class DroppedRepliesTest extends Scenario {
             () -> anthropic.messages().createStreaming(message),
             () -> anthropic.messages().createStreaming(message).stream().findFirst(),
             () -> anthropic.async().messages().createStreaming(message),
+            () -> rest.post().uri(url).body(JSON).exchange((_, reply) -> reply.getBody(), false),
+            () -> web.post().uri(url).bodyValue(JSON).retrieve().toEntityFlux(String.class).block(),
             this::okHttpStream));
 
     openAi.close();

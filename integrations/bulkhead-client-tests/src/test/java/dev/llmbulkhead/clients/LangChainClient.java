@@ -6,6 +6,7 @@ import dev.langchain4j.http.client.HttpMethod;
 import dev.langchain4j.http.client.HttpRequest;
 import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.chat.StreamingChatModel;
+import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.PartialResponse;
 import dev.langchain4j.model.chat.response.PartialResponseContext;
@@ -89,13 +90,20 @@ final class LangChainClient extends Client {
       answer.cancelWith(handle::close);
       handle.caller().run(() -> streamingModel.chat(ask.prompt(), new Handler(answer)));
     } else if (async) {
-      var reply = model.chatAsync(UserMessage.from(ask.prompt()));
+      var reply = model.chatAsync(request(ask));
       answer.cancelWith(() -> reply.cancel(true));
       var _ = reply.thenApply(response -> response.aiMessage().text()).whenComplete(answer::whole);
     } else {
       answer.cancelWith(Thread.currentThread()::interrupt);
-      answer.whole(model.chat(ask.prompt()), null);
+      answer.whole(model.chat(request(ask)).aiMessage().text(), null);
     }
+  }
+
+  private static ChatRequest request(Ask ask) {
+    return ChatRequest.builder()
+        .modelName(ask.model())
+        .messages(UserMessage.from(ask.prompt()))
+        .build();
   }
 
   @Override

@@ -74,7 +74,7 @@ final class OpenAiSdkClient extends Client {
   private static ChatCompletionCreateParams params(Ask ask) {
     var params =
         ChatCompletionCreateParams.builder()
-            .model(Ask.MODEL)
+            .model(ask.model())
             .maxCompletionTokens(Ask.MAX_TOKENS)
             .addUserMessage(ask.prompt());
     if (ask.streamed()) {

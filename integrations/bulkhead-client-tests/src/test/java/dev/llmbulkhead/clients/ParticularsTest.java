@@ -75,6 +75,45 @@ class ParticularsTest extends Scenario {
   }
 
   @Test
+  void byModelAdmitsDeepJsonByItsModelAndNeverSendsWhatHidesIt() throws Exception {
+    use(slots(1));
+    HttpClient jdk =
+        BulkheadHttpClient.protect(
+            HttpClient.newHttpClient(),
+            HttpBulkhead.byModel(model -> model.equals(Ask.MODEL) ? bulkhead : null));
+    String deep = "{\"deep\":" + "[".repeat(130) + "]".repeat(130) + "," + JSON.substring(1);
+
+    jdk.send(post("", BodyPublishers.ofString(deep)), BodyHandlers.discarding());
+    assertThatIllegalArgumentException()
+        .isThrownBy(
+            () -> jdk.send(post("", BodyPublishers.ofString("{x")), BodyHandlers.ofString()))
+        .withMessageContaining("cannot be read");
+
+    assertThat(bulkhead.stats().counters().admitted()).isOne();
+    assertThat(provider.calls()).hasSize(1);
+  }
+
+  @Test
+  void aLargeRequestKeepsItsReservationButNotItsPromptIfItWaits() throws Exception {
+    use(slots(1).maxQueue(1));
+    HttpRequest large =
+        post("", BodyPublishers.ofString(JSON.replace("hello", "hello ".repeat(10_000))));
+    HttpClient jdk = jdk();
+
+    jdk.send(large, BodyHandlers.discarding());
+    try (Permit _ = takeSlot()) {
+      var _ = jdk.sendAsync(large, BodyHandlers.discarding());
+      awaitPending(1);
+    }
+
+    var atOnce = releases(3).getFirst().call();
+    var waited = releases(3).getLast().call();
+    assertThat(atOnce.request().textLength()).isEqualTo(60_000);
+    assertThat(waited.request().textLength()).isZero();
+    assertThat(waited.reservation()).isEqualTo(atOnce.reservation());
+  }
+
+  @Test
   void aBodyThatCanBeReadOnlyOnceIsStillSent() throws Exception {
     use(slots(1));
     InputStream once = new ByteArrayInputStream(JSON.getBytes(UTF_8));

@@ -86,7 +86,11 @@ abstract class Scenario {
   }
 
   Client open(HttpBulkhead settings, String key, int retries) {
-    Client fresh = kind.open(settings, provider.uri(), key, retries);
+    return open(kind, settings, key, retries);
+  }
+
+  Client open(Clients other, HttpBulkhead settings, String key, int retries) {
+    Client fresh = other.open(settings, provider.uri(), key, retries);
     opened.add(fresh);
     return fresh;
   }
@@ -118,6 +122,12 @@ abstract class Scenario {
   List<BulkheadEvent.Released> releases(int count) {
     await(count + " releases", () -> events(BulkheadEvent.Released.class).size() >= count);
     return events(BulkheadEvent.Released.class);
+  }
+
+  List<String> tenants() {
+    return events(BulkheadEvent.Admitted.class).stream()
+        .map(e -> e.call().tenant().orElse("none"))
+        .toList();
   }
 
   static RejectReason refusal(Answer answer) throws Exception {

@@ -90,7 +90,9 @@ final class BodyCopier implements Flow.Subscriber<ByteBuffer> {
   @Override
   public void onNext(ByteBuffer bytes) {
     try {
-      payload.write(bytes);
+      if (!copied.isDone()) {
+        payload.write(bytes);
+      }
     } catch (IllegalArgumentException tooLarge) {
       onError(tooLarge);
     }

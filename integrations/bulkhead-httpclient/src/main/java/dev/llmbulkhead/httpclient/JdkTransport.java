@@ -104,7 +104,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   public HttpResponse<T> send(Attempt attempt) throws IOException, InterruptedException {
     var watched = new WatchedReply<>(handler, attempt);
     attempt.onCancel(watched::cutOff);
-    return LazyBodies.closedIfDropped(client.send(request, watched));
+    return LazyBodies.closedIfDropped(client.send(request, watched), watched::cutOff);
   }
 
   @Override
@@ -113,10 +113,10 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
     CompletableFuture<HttpResponse<T>> inFlight = client.sendAsync(request, watched, pushes);
     attempt.onCancel(
         () -> {
-          inFlight.cancel(true);
           watched.cutOff();
+          inFlight.cancel(true);
         });
-    return inFlight.thenApply(LazyBodies::closedIfDropped);
+    return inFlight.thenApply(reply -> LazyBodies.closedIfDropped(reply, watched::cutOff));
   }
 
   @Override

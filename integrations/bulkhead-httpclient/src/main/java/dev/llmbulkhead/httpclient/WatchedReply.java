@@ -19,6 +19,7 @@ final class WatchedReply<T> implements BodyHandler<T> {
   private final BodyHandler<T> handler;
   private final Attempt attempt;
   private final CompletableFuture<Boolean> cutOff = new CompletableFuture<>();
+  private volatile boolean over;
 
   WatchedReply(BodyHandler<T> handler, Attempt attempt) {
     this.handler = handler;
@@ -27,7 +28,9 @@ final class WatchedReply<T> implements BodyHandler<T> {
 
   /** Stops the body and fails its reader, now or as soon as it begins. */
   void cutOff() {
-    cutOff.complete(true);
+    if (!over) {
+      cutOff.complete(true);
+    }
   }
 
   @Override
@@ -48,12 +51,12 @@ final class WatchedReply<T> implements BodyHandler<T> {
 
     @Override
     public CompletionStage<T> getBody() {
-      return reader.getBody();
+      return reader.getBody().thenApply(LazyBodies::forTheJdk);
     }
 
     @Override
     public void onSubscribe(Flow.Subscription source) {
-      var subscription = new Subscription(source, attempt);
+      var subscription = new Subscription(source);
       signal(() -> reader.onSubscribe(subscription), false);
       var unused =
           cutOff
@@ -70,11 +73,13 @@ final class WatchedReply<T> implements BodyHandler<T> {
     @Override
     public void onError(Throwable failure) {
       attempt.close();
-      signal(() -> reader.onError(failure), true);
+      // The JDK answers a cut-off with an error of its own, which would hide the reason.
+      signal(() -> reader.onError(cutOff.isDone() ? attempt.cutOffCause() : failure), true);
     }
 
     @Override
     public void onComplete() {
+      over = true;
       attempt.end();
       signal(reader::onComplete, true);
     }
@@ -95,8 +100,13 @@ final class WatchedReply<T> implements BodyHandler<T> {
     }
   }
 
-  private record Subscription(Flow.Subscription source, Attempt attempt)
-      implements Flow.Subscription {
+  private final class Subscription implements Flow.Subscription {
+    private final Flow.Subscription source;
+
+    Subscription(Flow.Subscription source) {
+      this.source = source;
+    }
+
     @Override
     public void request(long count) {
       source.request(count);
@@ -104,6 +114,7 @@ final class WatchedReply<T> implements BodyHandler<T> {
 
     @Override
     public void cancel() {
+      over = true;
       try (attempt) {
         source.cancel();
       }

@@ -111,6 +111,11 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
   }
 
   @Override
+  protected Runnable sendBreaker() {
+    return chain.call()::cancel;
+  }
+
+  @Override
   protected Runnable readBreaker(Response reply) {
     return chain.call()::cancel;
   }

@@ -26,6 +26,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** One attempt of the SDK, in the types of its HTTP layer. */
 final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeException> {
+  private static final boolean CAN_CANCEL = !OpenAiSdk.RELEASE.isBefore("4.9.0");
+
   private final HttpClient client;
   private final RequestHead head;
   private final HttpRequest request;
@@ -79,6 +81,14 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
   @Override
   public CompletableFuture<HttpResponse> passAsync() {
     return client.executeAsync(request, options);
+  }
+
+  /** Older releases send on, so the call must keep its capacity until its reply can be closed. */
+  @Override
+  public void abort(CompletableFuture<HttpResponse> inFlight) {
+    if (CAN_CANCEL) {
+      inFlight.cancel(true);
+    }
   }
 
   @Override

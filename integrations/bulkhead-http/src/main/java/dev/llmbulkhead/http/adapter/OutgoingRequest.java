@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutgoingRequest<R, S, E extends Exception> {
   private static final long POLL_MILLIS = 20;
+  private static final int LARGE_BODY_BYTES = 16 << 10;
 
   private final RequestAdmitter admitter;
   private final Transport<R, S, E> transport;
@@ -107,7 +108,10 @@ final class OutgoingRequest<R, S, E extends Exception> {
 
   private @Nullable Plan plan() {
     abort.throwIfFired();
-    return admitter.plan(transport.head(), body.finish(), caller);
+    Plan plan = admitter.plan(transport.head(), body.finish(), caller);
+    return plan == null || body.size() < LARGE_BODY_BYTES
+        ? plan
+        : caller.<Plan, RuntimeException>call(plan::lightIfWaiting);
   }
 
   // A bulkhead fills options in from its thread's caller, who must be this request's and no other.

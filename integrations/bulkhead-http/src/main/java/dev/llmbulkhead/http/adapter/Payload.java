@@ -1,9 +1,9 @@
 package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.wire.Endpoint;
+import dev.llmbulkhead.wire.RequestReader;
 import dev.llmbulkhead.wire.WireRequest;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.SequenceInputStream;
@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class Payload extends OutputStream {
   private final Endpoint endpoint;
   private long declaredLength = -1;
-  private @Nullable ByteArrayOutputStream reader;
+  private @Nullable RequestReader reader;
+  private long size;
   private @Nullable BodyCopy copy;
 
   Payload(Endpoint endpoint) {
@@ -64,11 +65,10 @@ public final class Payload extends OutputStream {
       copy.append(bytes.duplicate());
     }
     if (reader == null) {
-      reader = new ByteArrayOutputStream();
+      reader = endpoint.newReader(declaredLength);
     }
-    byte[] piece = new byte[bytes.remaining()];
-    bytes.duplicate().get(piece);
-    reader.writeBytes(piece);
+    size += bytes.remaining();
+    reader.write(bytes);
   }
 
   /** Returns the bytes that were {@linkplain #keepCopy kept}, in pieces. Do not change them. */
@@ -87,10 +87,12 @@ public final class Payload extends OutputStream {
 
   /** Returns what was read, and lets go of it. */
   WireRequest finish() {
-    ByteArrayOutputStream read = reader;
+    RequestReader read = reader;
     reader = null;
-    return read == null
-        ? endpoint.estimate(declaredLength)
-        : endpoint.readOrEstimate(read.toByteArray());
+    return read == null ? endpoint.estimate(declaredLength) : read.finish();
+  }
+
+  long size() {
+    return size;
   }
 }

@@ -2,6 +2,8 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Preview;
+import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.WireRequest;
 import java.time.Duration;
@@ -23,6 +25,20 @@ record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean
             || bulkhead.queueTimeout().isPresent()
             || options.enclosingCall().isPresent();
     return settled ? this : new Plan(bulkhead, wire, options.withTimeout(wait), shared);
+  }
+
+  /**
+   * Lets go of the prompt if the request will have to wait, since its client keeps the body too.
+   * One that may be shared needs its prompt as its key.
+   */
+  Plan lightIfWaiting() {
+    if (shared) {
+      return this;
+    }
+    Reservation reservation = options.reservation().orElseGet(() -> bulkhead.estimate(request()));
+    CallOptions estimated = options.withReservation(reservation);
+    boolean waits = bulkhead.wouldAdmit(request(), estimated).outcome() == Preview.Outcome.QUEUED;
+    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false);
   }
 
   /** Returns the plan of a request that has waited for identical ones in vain. */

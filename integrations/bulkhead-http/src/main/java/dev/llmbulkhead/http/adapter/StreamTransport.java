@@ -57,6 +57,11 @@ public abstract class StreamTransport<R, E extends Exception>
     return new ReplayedBody(new byte[0], failure);
   }
 
+  /** Returns what makes {@link #pass} on another thread throw, or null if nothing can. */
+  protected @Nullable Runnable sendBreaker() {
+    return null;
+  }
+
   /** Returns what makes a read of the body on another thread return, or null if nothing can. */
   protected @Nullable Runnable readBreaker(R reply) {
     return null;
@@ -67,7 +72,7 @@ public abstract class StreamTransport<R, E extends Exception>
 
   @Override
   public final R send(Attempt attempt) throws E {
-    return watched(pass(), attempt);
+    return watched(open(attempt), attempt);
   }
 
   @Override
@@ -88,7 +93,7 @@ public abstract class StreamTransport<R, E extends Exception>
   }
 
   private Fetched<R> readWhole(Attempt attempt) throws E {
-    R reply = pass();
+    R reply = open(attempt);
     var bytes = new ByteArrayOutputStream();
     try (InputStream body = watch(reply, attempt)) {
       body.transferTo(bytes);
@@ -101,6 +106,15 @@ public abstract class StreamTransport<R, E extends Exception>
   @Override
   public final R replay(Fetched<R> fetched) {
     return withBody(fetched.head, new ReplayedBody(fetched.body, fetched.failure));
+  }
+
+  private R open(Attempt attempt) throws E {
+    Runnable breakSend = sendBreaker();
+    if (breakSend != null) {
+      attempt.onCancel(breakSend);
+      attempt.expectBytes();
+    }
+    return pass();
   }
 
   private void end(R reply, Attempt attempt) {

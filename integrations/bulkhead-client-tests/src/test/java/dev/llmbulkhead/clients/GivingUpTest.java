@@ -1,0 +1,168 @@
+package dev.llmbulkhead.clients;
+
+import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.anthropic.client.AnthropicClient;
+import com.anthropic.client.okhttp.AnthropicOkHttpClient;
+import com.anthropic.models.messages.MessageCreateParams;
+import com.openai.client.OpenAIClient;
+import com.openai.client.okhttp.OpenAIOkHttpClient;
+import com.openai.models.chat.completions.ChatCompletionCreateParams;
+import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.http.CallHandle;
+import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.httpclient.BulkheadHttpClient;
+import dev.llmbulkhead.openai.BulkheadOpenAi;
+import dev.llmbulkhead.simulator.ReceivedCall;
+import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
+import dev.llmbulkhead.simulator.Reply;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+/** Replies that stall, and callers who stop waiting for them. */
+class GivingUpTest extends Scenario {
+  private static final List<Consumer<CompletableFuture<?>>> WAYS_TO_GIVE_UP =
+      List.of(
+          future -> future.cancel(false),
+          future -> future.orTimeout(1, MILLISECONDS),
+          future -> future.completeOnTimeout(null, 1, MILLISECONDS),
+          future -> future.completeExceptionally(new IllegalStateException()));
+
+  GivingUpTest() {
+    super(Clients.JDK);
+  }
+
+  @Test
+  void everyClientsSilentStreamIsCutOffAndFails() throws Exception {
+    use(slots(20));
+    var impatient = HttpBulkhead.of(bulkhead).withLongestSilence(Duration.ofMillis(1_500));
+    List<Answer> answers = new ArrayList<>();
+    for (Clients each : Clients.values()) {
+      provider.enqueue(Reply.normal().heldAfterChunks(2));
+      client = open(each, impatient, "key", 0);
+      answers.add(start(Ask.stream()));
+      provider.awaitCall(answers.size());
+    }
+
+    for (Answer answer : answers) {
+      assertThat(answer.failure()).hasStackTraceContaining("withLongestSilence");
+    }
+    for (ReceivedCall call : provider.calls()) {
+      assertThat(call.awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
+    }
+  }
+
+  @Test
+  void aRequestsOwnLongerTimeoutRaisesOnlyTheDefaultLimit() {
+    use(slots(1));
+    HttpBulkhead usual = HttpBulkhead.of(bulkhead);
+
+    assertThat(usual.longestSilence(Duration.ofMinutes(1))).hasMinutes(30);
+    assertThat(usual.longestSilence(Duration.ofHours(2))).hasHours(2);
+    assertThat(usual.withLongestSilence(Duration.ofSeconds(5)).longestSilence(Duration.ofHours(2)))
+        .hasSeconds(5);
+  }
+
+  @Test
+  void givingUpADerivedFutureHangsUp() throws Exception {
+    use(slots(1));
+    HttpClient jdk = jdk();
+    OpenAIClient openAi =
+        BulkheadOpenAi.protect(
+            OpenAIOkHttpClient.builder().baseUrl(provider.openAiBaseUrl()).apiKey("key").build(),
+            bulkhead);
+    AnthropicClient anthropic =
+        BulkheadAnthropic.protect(
+            AnthropicOkHttpClient.builder().baseUrl(provider.uri().toString()).apiKey("k").build(),
+            bulkhead);
+    var chat = ChatCompletionCreateParams.builder().model(Ask.MODEL).addUserMessage("Hi").build();
+    var message =
+        MessageCreateParams.builder().model(Ask.MODEL).maxTokens(9).addUserMessage("Hi").build();
+    List<Supplier<CompletableFuture<?>>> calls =
+        List.of(
+            () -> jdk.sendAsync(post(), BodyHandlers.ofString()),
+            () -> jdk.sendAsync(post(), BodyHandlers.ofString()).orTimeout(1, DAYS),
+            () ->
+                jdk.sendAsync(post(), BodyHandlers.ofInputStream())
+                    .thenApplyAsync(GivingUpTest::readAll, Thread::startVirtualThread),
+            () -> openAi.async().chat().completions().create(chat),
+            () -> anthropic.async().messages().create(message));
+
+    for (Supplier<CompletableFuture<?>> call : calls) {
+      for (Consumer<CompletableFuture<?>> giveUp : WAYS_TO_GIVE_UP) {
+        provider.enqueue(Reply.normal().heldAfterChunks(1));
+        int number = provider.calls().size() + 1;
+        CompletableFuture<?> derived = call.get().thenApply(String::valueOf).thenApply(it -> it);
+        ReceivedCall sent = provider.awaitCall(number);
+
+        giveUp.accept(derived);
+
+        assertThat(sent.awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
+        awaitIdle();
+      }
+    }
+    openAi.close();
+    anthropic.close();
+  }
+
+  @Test
+  void aCallGoesOnWhileAnotherDerivedFutureWantsIt() throws Exception {
+    use(slots(1));
+    provider.holdAll();
+    var reply = jdk().sendAsync(post(), BodyHandlers.ofString());
+    var patient = reply.thenApply(HttpResponse::statusCode);
+
+    reply.thenApply(HttpResponse::body).complete("too late");
+    provider.awaitCall(1).release();
+
+    assertThat(patient.get()).isEqualTo(200);
+  }
+
+  @Test
+  void aHandleCutsOffOkHttpBeforeItsReply() throws Exception {
+    use(slots(1));
+    client = open(Clients.OKHTTP, HttpBulkhead.of(bulkhead), "key", 0);
+    provider.holdAll();
+
+    try (CallHandle handle = Caller.anonymous().openHandle()) {
+      start(Ask.plain().with(handle.headers()));
+      provider.awaitCall(1);
+    }
+
+    assertThat(provider.awaitCall(1).awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
+  }
+
+  private static byte[] readAll(HttpResponse<InputStream> reply) {
+    try {
+      return reply.body().readAllBytes();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private HttpClient jdk() {
+    return BulkheadHttpClient.protect(HttpClient.newHttpClient(), bulkhead);
+  }
+
+  private HttpRequest post() {
+    return HttpRequest.newBuilder(provider.uri().resolve("/v1/chat/completions"))
+        .POST(BodyPublishers.ofString(ChatJson.request(Ask.stream())))
+        .build();
+  }
+}
