@@ -32,6 +32,7 @@ public final class BulkheadBuilder {
   private OptionalInt maxQueue = OptionalInt.empty();
   private @Nullable Duration queueTimeout;
   private boolean fair;
+  private boolean requiresTenant;
   private OptionalLong tokenBudget = OptionalLong.empty();
   private long highPriorityReserve;
   private @Nullable Quota quota;
@@ -136,6 +137,15 @@ public final class BulkheadBuilder {
     return this;
   }
 
+  /**
+   * Refuses a call that has no tenant, in its options or its {@link CallerContext}, with {@link
+   * RejectReason#NO_TENANT}. A caller that is lost between threads then shows at once.
+   */
+  public BulkheadBuilder requireTenant() {
+    this.requiresTenant = true;
+    return this;
+  }
+
   /** Sets the mode of calls that name none. The default is {@link Mode#ENFORCE}. */
   public BulkheadBuilder mode(Mode mode) {
     this.mode = Objects.requireNonNull(mode, "mode");
@@ -209,6 +219,7 @@ public final class BulkheadBuilder {
             limits,
             resolveDefaultClass(),
             fair,
+            requiresTenant,
             queueTimeout == null
                 ? profile.queueTimeout().orElse(null)
                 : Checks.notNegative("queueTimeout", queueTimeout),

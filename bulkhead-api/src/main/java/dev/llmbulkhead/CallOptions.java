@@ -21,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class CallOptions {
   private static final Set<RejectReason> SHADOWABLE =
       Collections.unmodifiableSet(
-          EnumSet.range(RejectReason.CONCURRENCY_LIMIT, RejectReason.TIMEOUT));
+          EnumSet.complementOf(
+              EnumSet.of(
+                  RejectReason.ABORTED, RejectReason.SHUTDOWN, RejectReason.UNSHAREABLE_RESULT)));
   private static final CallOptions DEFAULTS = new CallOptions(new Draft());
 
   private final @Nullable Priority priority;
@@ -34,6 +36,7 @@ public final class CallOptions {
   private final @Nullable String dedupScope;
   private final boolean deduplicated;
   private final @Nullable UnaryOperator<@Nullable Object> shareResult;
+  private final @Nullable UnaryOperator<Duration> followerPatience;
   private final @Nullable Duration borrowDeadline;
   private final @Nullable String upstream;
   private final @Nullable Call enclosingCall;
@@ -49,6 +52,7 @@ public final class CallOptions {
     dedupScope = draft.dedupScope;
     deduplicated = draft.deduplicated;
     shareResult = draft.shareResult;
+    followerPatience = draft.followerPatience;
     borrowDeadline = draft.borrowDeadline;
     upstream = draft.upstream;
     enclosingCall = draft.enclosingCall;
@@ -109,7 +113,7 @@ public final class CallOptions {
 
   /**
    * Returns a copy for which observe mode overrides only these refusals. The default is all that it
-   * can: every limit, and {@link RejectReason#TIMEOUT}.
+   * can: every limit, {@link RejectReason#TIMEOUT} and {@link RejectReason#NO_TENANT}.
    */
   public CallOptions withShadowReasons(Set<RejectReason> reasons) {
     Draft draft = draft();
@@ -132,6 +136,20 @@ public final class CallOptions {
   public CallOptions withShareResult(UnaryOperator<@Nullable Object> shareResult) {
     Draft draft = draft();
     draft.shareResult = Objects.requireNonNull(shareResult, "shareResult");
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy that, when it follows an identical call, keeps a timeout on that call's work, as
+   * an adapter does for its client's HTTP timeout.
+   *
+   * @param patience gets how long this call has waited while its leader was running, and returns
+   *     when to be asked again. What it throws ends the wait and reaches the caller. It runs on the
+   *     caller's thread.
+   */
+  public CallOptions withFollowerPatience(UnaryOperator<Duration> patience) {
+    Draft draft = draft();
+    draft.followerPatience = Objects.requireNonNull(patience, "patience");
     return new CallOptions(draft);
   }
 
@@ -236,6 +254,11 @@ public final class CallOptions {
     return Optional.ofNullable(shareResult);
   }
 
+  /** Returns what bounds the wait for a running leader, if anything. */
+  public Optional<UnaryOperator<Duration>> followerPatience() {
+    return Optional.ofNullable(followerPatience);
+  }
+
   /** Returns the borrowed-slot deadline, if any. */
   public Optional<Duration> borrowDeadline() {
     return Optional.ofNullable(borrowDeadline);
@@ -282,6 +305,7 @@ public final class CallOptions {
     draft.dedupScope = dedupScope;
     draft.deduplicated = deduplicated;
     draft.shareResult = shareResult;
+    draft.followerPatience = followerPatience;
     draft.borrowDeadline = borrowDeadline;
     draft.upstream = upstream;
     draft.enclosingCall = enclosingCall;
@@ -300,6 +324,7 @@ public final class CallOptions {
     @Nullable String dedupScope;
     boolean deduplicated = true;
     @Nullable UnaryOperator<@Nullable Object> shareResult;
+    @Nullable UnaryOperator<Duration> followerPatience;
     @Nullable Duration borrowDeadline;
     @Nullable String upstream;
     @Nullable Call enclosingCall;

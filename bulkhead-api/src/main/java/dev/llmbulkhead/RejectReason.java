@@ -17,5 +17,7 @@ public enum RejectReason {
   /** The bulkhead is closed. */
   SHUTDOWN,
   /** The call followed an identical one whose result can be consumed only once. */
-  UNSHAREABLE_RESULT
+  UNSHAREABLE_RESULT,
+  /** The bulkhead {@linkplain BulkheadBuilder#requireTenant requires a tenant}, and had none. */
+  NO_TENANT
 }

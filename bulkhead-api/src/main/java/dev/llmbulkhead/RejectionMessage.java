@@ -69,6 +69,9 @@ final class RejectionMessage {
       case TIMEOUT -> timeout(rejection);
       case ABORTED -> "its caller was interrupted or cancelled it";
       case SHUTDOWN -> "the bulkhead is closed";
+      case NO_TENANT ->
+          "it has no tenant, and the bulkhead requires one; set it in the call's options or its"
+              + " caller, and take the caller along to any other thread";
       case UNSHAREABLE_RESULT ->
           "it followed an identical call whose result can be consumed only once; set shareResult,"
               + " or opt this call out of deduplication";

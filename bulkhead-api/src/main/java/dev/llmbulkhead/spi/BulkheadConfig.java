@@ -16,6 +16,7 @@ public record BulkheadConfig(
     Limits limits,
     @Nullable String defaultClass,
     boolean fair,
+    boolean requiresTenant,
     @Nullable Duration queueTimeout,
     TokenEstimator estimator,
     long outputCap,

@@ -135,7 +135,7 @@ final class Bulkhead implements LlmBulkhead {
       Function<? super T, @Nullable TokenUsage> usageOf) {
     Objects.requireNonNull(callback, "callback");
     Objects.requireNonNull(usageOf, "usageOf");
-    return runner.<T>runAsync(engine.ticket(request, options, Kind.CALL, null), callback, usageOf);
+    return runner.<T>runAsync(runner.asyncTicket(request, options), callback, usageOf);
   }
 
   @Override
@@ -157,7 +157,7 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public CompletableFuture<Admission> acquireAsync(LlmRequest request, CallOptions options) {
-    return runner.acquireAsync(engine.ticket(request, options, Kind.CALL, null));
+    return runner.acquireAsync(runner.asyncTicket(request, options));
   }
 
   @Override

@@ -24,6 +24,7 @@ import dev.llmbulkhead.simulator.SimulatedTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,6 +41,36 @@ class FollowerWaitTest {
 
   private Caller<String> call(CallOptions options) {
     return blocked(() -> bulkhead.run(REQUEST, options, _ -> reply.get()));
+  }
+
+  @Test
+  void itsPatienceCountsOnlyWhileItsLeaderRuns() {
+    Permit holder = keep(bulkhead.acquire(REQUEST).orElseThrow());
+    var leader = call(PATIENT);
+    List<Duration> asked = new CopyOnWriteArrayList<>();
+    var follower =
+        call(
+            PATIENT.withFollowerPatience(
+                waited -> {
+                  asked.add(waited);
+                  if (waited.compareTo(SECOND) >= 0) {
+                    throw new IllegalStateException("too long");
+                  }
+                  return SECOND;
+                }));
+
+    time.advance(SECOND);
+    await(() -> asked.size() == 2);
+    follower.awaitBlocked();
+    holder.release();
+    await(() -> reply.getNumberOfDependents() == 1);
+    time.advance(SECOND);
+
+    assertThat(follower.failure()).hasMessage("too long");
+    assertThat(asked).containsExactly(Duration.ZERO, Duration.ZERO, SECOND);
+    assertThat(bulkhead.stats().dedup().followers()).isZero();
+    reply.complete("own");
+    assertThat(leader.result()).isEqualTo("own");
   }
 
   @Test

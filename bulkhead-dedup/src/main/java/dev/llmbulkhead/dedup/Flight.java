@@ -24,6 +24,7 @@ public final class Flight {
     this.key = key;
     this.urgent = urgent;
     this.began = began;
+    this.leftQueueAt = began;
   }
 
   /** Returns whether the leader has high priority. */

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.batch;
 
 import dev.llmbulkhead.BulkheadRejectedException;
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.batch.Batch;
@@ -170,7 +171,9 @@ final class BatchRun<I, R extends @Nullable Object> {
       return;
     }
     try {
-      forks.fork(() -> work(decided.item(), decided.ticket()));
+      CallerContext.current()
+          .executor(forks::fork)
+          .execute(() -> work(decided.item(), decided.ticket()));
       running++;
     } catch (Throwable thrown) {
       engine.end(decided.ticket(), Outcome.UNSENT, null);

@@ -62,32 +62,39 @@ final class Following {
     stuck.arm();
     Alarm alarm = null;
     long since = 0;
+    var patience = new Patience(ticket.options(), flight, time);
     Landing outcome = follower.outcome();
-    for (;
-        outcome == null && !Thread.currentThread().isInterrupted();
-        outcome = follower.outcome()) {
-      boolean bounded = timeout != Alarm.NEVER && (ownTimeout || flight.isQueued());
-      if (outgrows(ticket, flight, time.nanoTime())) {
-        outcome = Landing.Signal.START_AGAIN;
-        break;
-      } else if (bounded && (expired.isRaised() || spent >= timeout)) {
-        break;
-      } else if (bounded && alarm == null) {
-        since = time.nanoTime();
-        alarm = new Alarm(time, timeout - spent, expired);
-        alarm.arm();
-      } else {
-        LockSupport.park(this);
+    try {
+      for (;
+          outcome == null && !Thread.currentThread().isInterrupted();
+          outcome = follower.outcome()) {
+        boolean bounded = timeout != Alarm.NEVER && (ownTimeout || flight.isQueued());
+        if (outgrows(ticket, flight, time.nanoTime())) {
+          outcome = Landing.Signal.START_AGAIN;
+          break;
+        } else if (bounded && (expired.isRaised() || spent >= timeout)) {
+          break;
+        } else if (bounded && alarm == null) {
+          since = time.nanoTime();
+          alarm = new Alarm(time, timeout - spent, expired);
+          alarm.arm();
+        } else {
+          patience.askIfDue();
+          LockSupport.park(this);
+        }
       }
-    }
-    stuck.cancel();
-    if (alarm != null) {
-      alarm.cancel();
-      spent +=
-          Math.max(0, (ownTimeout ? time.nanoTime() : flight.leftQueueAt(time.nanoTime())) - since);
-    }
-    if (follower.outcome() == null) {
-      flight.leave(follower);
+    } finally {
+      patience.cancel();
+      stuck.cancel();
+      if (alarm != null) {
+        alarm.cancel();
+        spent +=
+            Math.max(
+                0, (ownTimeout ? time.nanoTime() : flight.leftQueueAt(time.nanoTime())) - since);
+      }
+      if (follower.outcome() == null) {
+        flight.leave(follower);
+      }
     }
     return follower.outcome() != null ? follower.outcome() : outcome;
   }

@@ -28,6 +28,7 @@ final class Admissions {
   private final Confirmations confirmations;
   private final Dispatcher dispatcher;
   private final Effects effects;
+  private final boolean requiresTenant;
   boolean closed;
 
   Admissions(
@@ -38,7 +39,9 @@ final class Admissions {
       Rejections rejections,
       Confirmations confirmations,
       Dispatcher dispatcher,
-      Effects effects) {
+      Effects effects,
+      boolean requiresTenant) {
+    this.requiresTenant = requiresTenant;
     this.ledger = ledger;
     this.quotas = quotas;
     this.room = room;
@@ -58,7 +61,7 @@ final class Admissions {
    */
   @Nullable Wait arrive(
       Ticket ticket, @Nullable Ticket parent, long timeout, @Nullable Runnable onChange) {
-    RejectReason barred = barred(parent);
+    RejectReason barred = barred(ticket, parent);
     if (barred != null) {
       verdicts.refuse(ticket, rejections.of(ticket, barred), false);
       return null;
@@ -83,11 +86,17 @@ final class Admissions {
   }
 
   /** Closing does not cut off the attempts of a call that is running. */
-  private @Nullable RejectReason barred(@Nullable Ticket parent) {
+  private @Nullable RejectReason barred(Ticket ticket, @Nullable Ticket parent) {
     if (Thread.currentThread().isInterrupted()) {
       return RejectReason.ABORTED;
     }
-    return closed && parent == null ? RejectReason.SHUTDOWN : null;
+    if (parent != null) {
+      return null;
+    }
+    if (closed) {
+      return RejectReason.SHUTDOWN;
+    }
+    return requiresTenant && ticket.tenantName() == null ? RejectReason.NO_TENANT : null;
   }
 
   /** Returns what keeps a newcomer from starting. A guess does only if the call can wait. */
@@ -283,7 +292,7 @@ final class Admissions {
 
   /** Returns what {@link #arrive} would decide for an enforced call, changing nothing. */
   Preview preview(Ticket ticket, @Nullable Ticket parent) {
-    RejectReason barred = barred(parent);
+    RejectReason barred = barred(ticket, parent);
     if (parent != null) {
       ticket.attempt(parent, parent.attempts == null || !parent.attempts.chargeTaken);
       ticket.parent = parent;

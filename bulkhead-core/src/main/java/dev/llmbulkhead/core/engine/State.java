@@ -61,7 +61,15 @@ final class State {
         new Dispatcher(ledger, room, verdicts, rejections, confirmations, effects, reentry, time);
     admissions =
         new Admissions(
-            ledger, quotas, room, verdicts, rejections, confirmations, dispatcher, effects);
+            ledger,
+            quotas,
+            room,
+            verdicts,
+            rejections,
+            confirmations,
+            dispatcher,
+            effects,
+            config.requiresTenant());
     reports = new Reports(ledger, quotas, dispatcher, confirmations, mail);
     endings =
         new Endings(

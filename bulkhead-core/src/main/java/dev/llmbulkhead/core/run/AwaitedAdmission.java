@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.run;
 
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.engine.Outcome;
 import dev.llmbulkhead.core.engine.Ticket;
@@ -24,6 +25,7 @@ final class AwaitedAdmission<T extends @Nullable Object> {
   private final CompletableFuture<T> result = new Future<>(giveUp);
   private final AtomicBoolean delivered = new AtomicBoolean();
   private volatile @Nullable Wait wait;
+  private volatile CallerContext caller = CallerContext.anonymous();
 
   private AwaitedAdmission(Engine engine, Ticket ticket, Consumer<CompletableFuture<T>> onVerdict) {
     this.engine = engine;
@@ -44,6 +46,7 @@ final class AwaitedAdmission<T extends @Nullable Object> {
         onVerdict.accept(awaited.result);
       } else {
         awaited.giveUp.abort = () -> engine.abort(wait);
+        awaited.caller = CallerContext.current();
         awaited.wait = wait;
         awaited.changed();
       }
@@ -72,7 +75,7 @@ final class AwaitedAdmission<T extends @Nullable Object> {
       engine.end(ticket, Outcome.UNSENT, null);
       result.cancel(false);
     } else {
-      onVerdict.accept(result);
+      caller.run(() -> onVerdict.accept(result));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.run;
 
 import dev.llmbulkhead.BorrowDeadlineException;
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.core.engine.CallHandle;
 import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.engine.Ticket;
@@ -47,7 +48,7 @@ final class DeadlineRun<T extends @Nullable Object, E extends Exception> {
       if (ticket.borrowedSlot()) {
         alarm.arm();
       }
-      forks.fork(this::work);
+      CallerContext.current().executor(forks::fork).execute(this::work);
       forks.join();
     } catch (Throwable thrown) {
       alarm.cancel();

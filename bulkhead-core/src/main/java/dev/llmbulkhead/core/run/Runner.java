@@ -5,6 +5,7 @@ import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TokenUsage;
@@ -40,7 +41,16 @@ public final class Runner {
   /** Begins a call for which this thread is going to block. */
   public Ticket ticket(LlmRequest request, CallOptions options, Kind kind) {
     RunningCalls.Frame enclosing = RunningCalls.onThisThread().innermostOf(bulkhead);
-    return engine.ticket(request, options, kind, enclosing == null ? null : enclosing.ticket());
+    return engine.ticket(
+        request,
+        CallerContext.complete(options, bulkhead),
+        kind,
+        enclosing == null ? null : enclosing.ticket());
+  }
+
+  /** Begins a call for which no thread is going to block. */
+  public Ticket asyncTicket(LlmRequest request, CallOptions options) {
+    return engine.ticket(request, CallerContext.complete(options, bulkhead), Kind.CALL, null);
   }
 
   /** Admits a call, blocking while it waits, and runs it. */

@@ -3,6 +3,7 @@ package dev.llmbulkhead.clients;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Priority;
@@ -127,6 +128,26 @@ class CallersTest extends Scenario {
     assertThat(wrapper.<String, Exception>run(OUTER, _ -> ask(Ask.plain()).get())).isEqualTo(TEXT);
 
     assertThat(bulkhead.stats().counters().admitted()).isOne();
+  }
+
+  @Test
+  void aWrapperThatForwardsToACallIsAdmittedOnce() throws Exception {
+    use(slots(1));
+
+    try (Permit permit = takeSlot()) {
+      Caller working = Caller.anonymous().within(bulkhead, forwarding(Call.class, permit));
+      assertThat(working.call(() -> ask(Ask.plain())).get()).isEqualTo(TEXT);
+    }
+
+    assertThat(bulkhead.stats().counters().admitted()).isOne();
+  }
+
+  @Test
+  void aBulkheadThatRequiresATenantRefusesACallWithout() throws Exception {
+    use(slots(1).requireTenant());
+
+    assertThat(refusal(ask(Ask.plain()))).isEqualTo(RejectReason.NO_TENANT);
+    assertThat(Caller.ofTenant("acme").call(() -> ask(Ask.plain())).get()).isEqualTo(TEXT);
   }
 
   @Test

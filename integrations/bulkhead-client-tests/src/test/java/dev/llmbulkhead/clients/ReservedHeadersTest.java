@@ -3,11 +3,14 @@ package dev.llmbulkhead.clients;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.ReservedHeaders;
+import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +58,16 @@ class ReservedHeadersTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> read("llm-bulkhead-" + name, value))
         .withMessageContaining(name);
+  }
+
+  @Test
+  void aCallerHoldsForTheBulkheadItself() {
+    var request = LlmRequest.builder().user("Hello").build();
+
+    var tenant = Caller.ofTenant("acme").call(() -> BULKHEAD.run(request, Call::tenant));
+
+    assertThat(tenant).contains("acme");
+    assertThat(CallerContext.ofTenant("acme").call(Caller::current).tenant()).contains("acme");
   }
 
   @Test

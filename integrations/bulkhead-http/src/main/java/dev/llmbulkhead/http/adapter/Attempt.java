@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,7 @@ public final class Attempt implements AutoCloseable {
   private volatile @Nullable ReplyReader reply;
   private volatile @Nullable FeedbackRelay relay;
   private volatile TokenUsage reported = NO_USAGE;
+  private volatile @Nullable Object likeness;
   private volatile long lastHeard;
   private volatile boolean readWhole;
 
@@ -154,6 +156,18 @@ public final class Attempt implements AutoCloseable {
       abort.done();
       release.accept(complete);
     }
+  }
+
+  /** Notes that requests of this likeness may be waiting for the reply. */
+  void leads(Object likeness) {
+    this.likeness = likeness;
+  }
+
+  /** Returns how long ago the reply was last heard, if such requests are waiting for it. */
+  Optional<Duration> silenceFor(Object follower) {
+    return reply != null && follower.equals(likeness)
+        ? Optional.of(Duration.ofNanos(System.nanoTime() - lastHeard))
+        : Optional.empty();
   }
 
   /** Starts to count silence. */

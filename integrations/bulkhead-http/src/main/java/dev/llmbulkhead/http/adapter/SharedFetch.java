@@ -1,13 +1,17 @@
 package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.Call;
+import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.TokenUsage;
 import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gets a whole reply for one request, as the leader of identical ones or as a follower. A leader's
- * HTTP timeout is its own affair, so a follower that meets one starts again.
+ * HTTP timeout is its own affair, so a follower that meets one starts again, and a follower's own
+ * timeout bounds its wait for a leader that is silent.
  */
 final class SharedFetch<S, E extends Exception> {
   /** Bounds the walk, since causes can form a cycle. */
@@ -30,10 +34,13 @@ final class SharedFetch<S, E extends Exception> {
       Plan next = round < 2 ? plan : plan.alone();
       try {
         S fetched =
-            next.bulkhead().<S, E>run(next.request(), next.options(), call -> lead(next, call));
+            next.bulkhead()
+                .<S, E>run(next.request(), withOwnTimeout(next), call -> lead(next, call));
         if (led || !isTimeout(transport.failureOf(fetched).orElse(null))) {
           return fetched;
         }
+      } catch (OutOfTime e) {
+        throw Futures.<E>rethrow(transport.timedOut());
       } catch (Exception e) {
         if (led || !isTimeout(e)) {
           throw e;
@@ -42,11 +49,36 @@ final class SharedFetch<S, E extends Exception> {
     }
   }
 
+  private CallOptions withOwnTimeout(Plan plan) {
+    return transport
+        .timeout()
+        .map(timeout -> plan.options().withFollowerPatience(waited -> left(plan, timeout, waited)))
+        .orElse(plan.options());
+  }
+
+  /** Most clients time a silence and not a whole reply, and some servers keep one alive so. */
+  private static Duration left(Plan plan, Duration timeout, Duration waited) {
+    Duration left = timeout.minus(waited);
+    if (!left.isPositive()) {
+      left = Watchdog.shortestSilence(likeness(plan)).map(timeout::minus).orElse(left);
+    }
+    if (!left.isPositive()) {
+      throw new OutOfTime();
+    }
+    return left;
+  }
+
+  /** Is equal for identical requests. */
+  private static Object likeness(Plan plan) {
+    return List.of(plan.options().dedupScope(), plan.options().tenant(), plan.request());
+  }
+
   private S lead(Plan plan, Call call) throws E {
     led = true;
     // An interrupt is what cancels this attempt, so only silence fires its Abort.
     try (var attempt =
         new Attempt(origin, plan.wire(), call, new Abort(), usage -> report(call, usage))) {
+      attempt.leads(likeness(plan));
       return transport.fetch(attempt);
     } finally {
       if (transport.isCancelled() || abort.hasFired()) {
@@ -61,6 +93,8 @@ final class SharedFetch<S, E extends Exception> {
       call.reportUsage(usage);
     }
   }
+
+  private static final class OutOfTime extends RuntimeException {}
 
   /** Clients have types of their own for it, which this module cannot name. */
   private static boolean isTimeout(@Nullable Throwable failure) {

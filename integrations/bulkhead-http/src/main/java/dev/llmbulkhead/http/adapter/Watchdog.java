@@ -1,5 +1,7 @@
 package dev.llmbulkhead.http.adapter;
 
+import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,6 +25,13 @@ final class Watchdog {
 
   static void forget(Attempt attempt) {
     WATCHED.remove(attempt);
+  }
+
+  /** Returns how long ago the leader of such a request was last heard, if its reply has begun. */
+  static Optional<Duration> shortestSilence(Object likeness) {
+    return WATCHED.stream()
+        .flatMap(attempt -> attempt.silenceFor(likeness).stream())
+        .min(Duration::compareTo);
   }
 
   private static void startIfDue() {
