@@ -42,6 +42,8 @@
     <anthropic.version>3.19.0</anthropic.version>
     <langchain4j.version>1.24.0</langchain4j.version>
     <spring.version>7.0.10</spring.version>
+    <bedrock.version>2.59.7</bedrock.version>
+    <genai.version>2.6.0</genai.version>
     <okhttp.version>4.12.0</okhttp.version>
     <format>check</format>
     <format.skip>false</format.skip>
@@ -116,6 +118,16 @@
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-okhttp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-bedrock</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-genai</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -82,6 +82,16 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-bedrock</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-genai</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-openai</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -30,6 +30,8 @@
         <module>bulkhead-openai</module>
         <module>bulkhead-anthropic</module>
         <module>bulkhead-okhttp</module>
+        <module>bulkhead-bedrock</module>
+        <module>bulkhead-genai</module>
         <module>bulkhead-langchain4j</module>
         <module>bulkhead-spring-web</module>
         <module>bulkhead-client-tests</module>

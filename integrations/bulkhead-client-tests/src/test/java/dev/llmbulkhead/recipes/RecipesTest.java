@@ -39,6 +39,15 @@ class RecipesTest {
     return Stream.of(
         new Recipe("JdkRecipe", "httpclient", COMMON),
         new Recipe("OkHttpRecipe", "okhttp", OKHTTP),
+        new Recipe(
+            "BedrockRecipe",
+            "bedrock",
+            "/software/amazon/|httpcomponents/(client|core)5|reactive-streams/|slf4j"),
+        new Recipe(
+            "GenAiRecipe",
+            "genai",
+            OKHTTP
+                + "|/bulkhead-okhttp/|/com/google/(genai|auth|api|guava/guava|guava/failure|http-client|code/gson)|fasterxml/jackson/(core|datatype)"),
         new Recipe("OpenAiRecipe", "openai", SDK + "|/com/openai/"),
         new Recipe(
             "AnthropicRecipe",

@@ -1,0 +1,2 @@
+/** The adapter for the Bedrock Runtime clients of the AWS SDK for Java 2. */
+package dev.llmbulkhead.bedrock;

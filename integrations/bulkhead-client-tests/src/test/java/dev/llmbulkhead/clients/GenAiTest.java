@@ -1,0 +1,75 @@
+package dev.llmbulkhead.clients;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.genai.BulkheadGenAi;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.simulator.Reply;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What is peculiar to google-genai: its retrier, its dispatcher and its futures. */
+class GenAiTest extends Scenario {
+  GenAiTest() {
+    super(Clients.GENAI_ASYNC);
+  }
+
+  @Test
+  void eachRetryIsAdmittedAndHeard() throws Exception {
+    use(slots(1).maxQueue(1));
+    client = open(HttpBulkhead.of(bulkhead), "key", 2);
+    provider.enqueue(Reply.status(429), Reply.status(500));
+
+    assertThat(ask(Ask.plain()).get()).isEqualTo(TEXT);
+
+    assertThat(bulkhead.stats().counters().admitted()).isEqualTo(3);
+    assertThat(bulkhead.stats().quota().orElseThrow().throttled()).isOne();
+  }
+
+  @Test
+  void theBulkheadSeesEveryCallAndTheSdkStillSendsFiveAtOnce() throws Exception {
+    use(slots(8).maxQueue(100));
+    provider.holdAll();
+
+    List<Answer> answers = Stream.generate(() -> ask(Ask.plain())).limit(30).toList();
+
+    awaitPending(22);
+    provider.awaitCalls(5);
+    assertThat(provider.calls()).hasSize(5);
+    provider.releaseAll();
+    for (Answer answer : answers) {
+      assertThat(answer.get()).isEqualTo(TEXT);
+    }
+  }
+
+  @Test
+  void aFutureThatIsGivenUpDoesNotKeepItsSlot() {
+    use(slots(1).maxQueue(1));
+    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 0), bulkhead)) {
+      try (Permit _ = takeSlot()) {
+        genAi.async.models.generateContent(Ask.MODEL, "Hi", null).cancel(true);
+        awaitPending(1);
+      }
+      assertThat(releases(2).getLast().complete()).isTrue();
+    }
+  }
+
+  @Test
+  void anEmbeddingThroughAClientThatIsProtectedTwiceIsAdmittedOnce() {
+    use(slots(1));
+    provider.enqueue(Reply.status(200).body("{\"embeddings\":[{\"values\":[0.5]}]}"));
+    try (var genAi = GenAiSdkClient.bare(provider.uri(), "key", 0)) {
+      BulkheadGenAi.protect(BulkheadGenAi.protect(genAi, bulkhead), bulkhead);
+
+      var reply = genAi.async.models.embedContent("gemini-embedding-001", "Hello", null).join();
+
+      assertThat(reply.embeddings().orElseThrow()).hasSize(1);
+    }
+    var call = releases(1).getFirst().call();
+    assertThat(call.request().textLength()).isEqualTo(5);
+    assertThat(call.reservation().maxOutput()).isZero();
+    assertThat(bulkhead.stats().counters().admitted()).isOne();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.llmbulkhead.genai;
+
+import dev.llmbulkhead.BulkheadRejectedException;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.wire.Endpoint;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
+import okhttp3.Call;
+import okhttp3.EventListener;
+import okhttp3.Interceptor;
+import okhttp3.Request;
+import okhttp3.Response;
+
+/** Runs all the attempts of a call as its caller, outside the SDK's retrier. */
+final class WholeCall implements Interceptor {
+  private final Map<Call, Caller> callers = Collections.synchronizedMap(new WeakHashMap<>());
+  private final HttpBulkhead bulkhead;
+  private final CallThreads threads;
+
+  WholeCall(HttpBulkhead bulkhead, CallThreads threads) {
+    this.bulkhead = bulkhead;
+    this.threads = threads;
+  }
+
+  /** The factory of listeners is OkHttp's only hook on the thread that makes a call. */
+  EventListener.Factory notingCallers(EventListener.Factory listeners) {
+    return call -> {
+      callers.put(call, bulkhead.currentCaller());
+      return listeners.create(call);
+    };
+  }
+
+  @Override
+  public Response intercept(Chain chain) throws IOException {
+    Caller caller = Objects.requireNonNullElseGet(callers.remove(chain.call()), Caller::current);
+    Endpoint endpoint =
+        Endpoint.of(chain.request().method(), chain.request().url().uri()).orElse(null);
+    if (endpoint == null) {
+      return chain.proceed(chain.request());
+    }
+    try {
+      if (!threads.isEnqueued()) {
+        return proceed(chain, caller);
+      }
+      return buffered(proceed(chain, waitingFinitely(caller, endpoint)));
+    } catch (OneAttempt.NotSent e) {
+      // On an enqueued call, an unchecked exception would reach the thread's uncaught handler.
+      if (!threads.isEnqueued() && e.failure.getCause() instanceof BulkheadRejectedException no) {
+        throw no;
+      }
+      throw e.failure;
+    }
+  }
+
+  private static Response proceed(Chain chain, Caller caller) throws IOException {
+    Request request = chain.request();
+    return caller.<Response, IOException>call(() -> chain.proceed(request));
+  }
+
+  /** Nothing tells of a future that its caller has given up, so it must not wait for ever. */
+  private Caller waitingFinitely(Caller caller, Endpoint endpoint) {
+    boolean bounded =
+        bulkhead.defaults().timeout().isPresent()
+            || endpoint
+                .model()
+                .flatMap(bulkhead::bulkheadFor)
+                .flatMap(LlmBulkhead::queueTimeout)
+                .isPresent();
+    return bounded ? caller : caller.orElse(Caller.anonymous().withTimeout(bulkhead.longestWait()));
+  }
+
+  /** Nobody may ever read the reply to such a future, so a plain one is read here. */
+  private Response buffered(Response reply) throws IOException {
+    if (reply.request().url().encodedPath().contains(":stream")) {
+      return reply;
+    }
+    try {
+      return threads.onPlatformThread(
+          () -> {
+            Objects.requireNonNull(reply.body()).source().request(Long.MAX_VALUE);
+            return reply;
+          });
+    } catch (IOException | RuntimeException e) {
+      reply.close();
+      throw e;
+    }
+  }
+}

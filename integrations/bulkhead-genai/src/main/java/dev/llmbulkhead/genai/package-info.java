@@ -1,0 +1,2 @@
+/** The adapter for Google's Gen AI SDK, for the Gemini API and Vertex AI. */
+package dev.llmbulkhead.genai;
