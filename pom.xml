@@ -35,8 +35,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>25</maven.compiler.release>
-    <!-- The Java that a module's main source targets. Tests are always on 25. -->
-    <main.release>25</main.release>
+    <!-- What main source targets. Unpublished modules set 25, and tests are always on it. -->
+    <main.release>21</main.release>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <openai.version>4.109.0</openai.version>
     <anthropic.version>3.19.0</anthropic.version>

@@ -12,10 +12,6 @@
   <artifactId>bulkhead-adaptive</artifactId>
   <description>The self-calibrating token estimator.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

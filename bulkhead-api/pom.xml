@@ -13,6 +13,5 @@
   <description>The types and entry points that users name.</description>
 
   <properties>
-    <main.release>21</main.release>
   </properties>
 </project>

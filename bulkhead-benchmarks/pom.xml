@@ -14,6 +14,7 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <main.release>25</main.release>
     <jmh.version>1.37</jmh.version>
     <nullaway.extra>-XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup -XepOpt:NullAway:ExcludedFieldAnnotations=org.openjdk.jmh.annotations.Param</nullaway.extra>
     <!-- Left empty, each takes its default from the class Settings. -->
@@ -168,7 +169,6 @@
                   <executable>java</executable>
                   <workingDirectory>${project.parent.basedir}</workingDirectory>
                   <arguments>
-                    <argument>--enable-preview</argument>
                     <argument>--sun-misc-unsafe-memory-access=allow</argument>
                     <argument>-Dbench=${bench}</argument>
                     <argument>-Dbench.quick=${bench.quick}</argument>

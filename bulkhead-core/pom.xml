@@ -12,10 +12,6 @@
   <artifactId>bulkhead-core</artifactId>
   <description>The bulkhead itself: the one artifact to depend on.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
@@ -64,7 +60,7 @@
       <id>soak</id>
       <properties>
         <soak.operations>100000000</soak.operations>
-        <test.jvm.options>--enable-preview -Xmx128m -XX:+UseSerialGC -Dsoak.operations=${soak.operations}</test.jvm.options>
+        <test.jvm.options>-Xmx128m -XX:+UseSerialGC -Dsoak.operations=${soak.operations}</test.jvm.options>
       </properties>
       <build>
         <plugins>
@@ -130,7 +126,7 @@
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
                     <!-- Tests that mostly block threads would make many mutants wait for a timeout. -->
                     <argument>--targetTests=*.AdmissionPropertiesTest,*.DecisionTest,*.AttemptTest,*.Fair*Test,*.SharedGateTest,*.quota.*Test</argument>
-                    <argument>--jvmArgs=--enable-preview,-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
+                    <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
                     <argument>--timeoutConst=2500</argument>
                     <argument>--verbosity=QUIET</argument>
                     <argument>--threads=1</argument>

@@ -12,10 +12,6 @@
   <artifactId>bulkhead-dedup</artifactId>
   <description>Request keys, single flight and share safety.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -12,10 +12,6 @@
   <artifactId>bulkhead-estimators</artifactId>
   <description>The naive and model-aware token estimators.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -14,6 +14,7 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <main.release>25</main.release>
   </properties>
 
   <dependencies>

@@ -14,6 +14,7 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <main.release>25</main.release>
     <demo.main>dev.llmbulkhead.examples/dev.llmbulkhead.examples.demo.Demo</demo.main>
   </properties>
 

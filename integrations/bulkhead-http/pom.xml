@@ -13,10 +13,6 @@
   <artifactId>bulkhead-http</artifactId>
   <description>What the adapters for LLM clients share.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

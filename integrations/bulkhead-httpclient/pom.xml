@@ -13,10 +13,6 @@
   <artifactId>bulkhead-httpclient</artifactId>
   <description>Sends the calls of the JDK's HttpClient through a bulkhead.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

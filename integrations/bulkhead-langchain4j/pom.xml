@@ -13,10 +13,6 @@
   <artifactId>bulkhead-langchain4j</artifactId>
   <description>Sends the calls of LangChain4j's models through a bulkhead.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -14,7 +14,6 @@
   <description>Shows a bulkhead's statistics as Micrometer meters.</description>
 
   <properties>
-    <main.release>21</main.release>
     <micrometer.version>1.18.1</micrometer.version>
   </properties>
 

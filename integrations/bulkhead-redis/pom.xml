@@ -13,10 +13,6 @@
   <artifactId>bulkhead-redis</artifactId>
   <description>One set of limits for all replicas, on Redis or Valkey.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -14,7 +14,6 @@
   <description>Protects the calls of Spring AI, from properties alone.</description>
 
   <properties>
-    <main.release>21</main.release>
     <spring-boot.version>4.1.2</spring-boot.version>
     <spring-ai.version>2.0.2</spring-ai.version>
     <!-- Spring binds properties and an endpoint's arguments by their names. -->

@@ -13,10 +13,6 @@
   <artifactId>bulkhead-spring-web</artifactId>
   <description>Sends the calls of Spring's RestClient and WebClient through a bulkhead.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

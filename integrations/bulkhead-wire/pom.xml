@@ -13,10 +13,6 @@
   <artifactId>bulkhead-wire</artifactId>
   <description>Reads the requests, replies and rate-limit headers of LLM providers.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

@@ -15,6 +15,7 @@
 
   <properties>
     <unpublished>true</unpublished>
+    <main.release>25</main.release>
   </properties>
 
   <dependencies>

@@ -51,7 +51,7 @@ final class JmhTimer implements Timer {
             .warmupTime(TimeValue.milliseconds(settings.millis()))
             .measurementIterations(settings.iterations())
             .measurementTime(TimeValue.milliseconds(settings.millis()))
-            .jvmArgsPrepend("--enable-preview", "--sun-misc-unsafe-memory-access=allow")
+            .jvmArgsPrepend("--sun-misc-unsafe-memory-access=allow")
             // A fixed heap, so that nobody's allocation is timed together with page faults.
             .jvmArgsAppend("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .addProfiler(GCProfiler.class)
