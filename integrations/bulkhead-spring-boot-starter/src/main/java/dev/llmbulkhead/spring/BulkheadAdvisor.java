@@ -1,5 +1,7 @@
 package dev.llmbulkhead.spring;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.http.CallHandle;
@@ -18,6 +20,7 @@ import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.ai.tool.execution.ToolExecutionException;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 /**
@@ -35,6 +38,12 @@ import reactor.util.context.Context;
  */
 public final class BulkheadAdvisor implements CallAdvisor, StreamAdvisor {
   private static final String CALLER = "llm-bulkhead.caller";
+
+  /**
+   * Before Spring AI 2.0.2, a cancel blocks until the next chunk comes, unless the reply is cut
+   * off. Doing that first would make every cancel an error in the log.
+   */
+  private static final long CANCEL_MILLIS = 100;
 
   private final Callers callers;
 
@@ -93,6 +102,8 @@ public final class BulkheadAdvisor implements CallAdvisor, StreamAdvisor {
     return Flux.defer(() -> RoundAdvisor.addTo(chain, this, handle.caller()).nextStream(request))
         .contextWrite(Context.of(Caller.class, caller))
         .onErrorMap(RuntimeException.class, BulkheadAdvisor::bareIfRefusal)
+        .doOnCancel(
+            () -> Schedulers.parallel().schedule(handle::close, CANCEL_MILLIS, MILLISECONDS))
         .doFinally(
             signal -> {
               following.close();

@@ -2,11 +2,13 @@ package dev.llmbulkhead.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.simulator.Reply;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -27,14 +29,18 @@ class SlimApplicationTest {
   @SpringBootConfiguration(proxyBeanMethods = false)
   @EnableAutoConfiguration
   public static class Slim implements Callable<Long> {
-    /** Makes a call and a stream, if it has a model, and returns how many were admitted. */
+    /**
+     * Makes a call and a stream that it drops midway, if it has a model, and returns how many were
+     * admitted.
+     */
     @Override
     public Long call() {
       try (var app = new Running(Slim.class, "llm-bulkhead.bulkheads.chat.max-concurrent=2")) {
         if (app.context.containsBean("chatClientBuilder")) {
           ChatClient chat = app.bean(ChatClient.Builder.class).build();
           chat.prompt("Hello").call().content();
-          chat.prompt("Hello").stream().content().blockLast();
+          app.provider.enqueue(Reply.normal().outputTokens(100).heldAfterChunks(3));
+          chat.prompt("Hello").stream().content().take(3).blockLast(Duration.ofSeconds(30));
         }
         return app.bulkhead("chat").stats().counters().admitted();
       }
