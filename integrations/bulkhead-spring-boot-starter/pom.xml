@@ -58,6 +58,14 @@
     </dependency>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-bedrock</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-genai</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-spring-web</artifactId>
     </dependency>
     <dependency>
@@ -123,6 +131,12 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>bedrockruntime</artifactId>
+      <version>${bedrock.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -14,6 +14,8 @@ module dev.llmbulkhead.spring {
   requires spring.context;
   requires spring.core;
   requires static dev.llmbulkhead.anthropic;
+  requires static dev.llmbulkhead.bedrock;
+  requires static dev.llmbulkhead.genai;
   requires static dev.llmbulkhead.micrometer;
   requires static dev.llmbulkhead.openai;
   requires static dev.llmbulkhead.redis;

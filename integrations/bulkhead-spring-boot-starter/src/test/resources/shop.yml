@@ -25,6 +25,10 @@ llm-bulkhead:
       max-concurrent: 1
       quota:
         requests-per-day: 1
+    private:
+      models: private
+      max-concurrent: 1
+      require-tenant: true
     deduplicated:
       models: deduplicated
       max-concurrent: 10

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.monitor.BulkheadEvent;
+import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.simulator.Reply;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -94,11 +95,17 @@ class LostCallerTest {
 
   @Test
   void aToolOfAStreamEmbedsAndRunsAsItsCaller() {
-    var tool = new Stock(LostCallerTest::embed);
+    LlmRequest request = LlmRequest.builder().user("Hi").build();
+    var tool =
+        new Stock(
+            () -> {
+              embed();
+              BULKHEAD.run(request, _ -> "done");
+            });
 
     chat.prompt("Hello").tools(tool).stream().content().blockLast();
 
-    assertAllPaid(3);
+    assertAllPaid(4);
   }
 
   @Test

@@ -41,6 +41,14 @@ interface RefusalReplies {
   }
 
   @Test
+  default void aCallWithoutATenantIsA403WhereOneIsRequired() {
+    JsonNode problem = problemIn(shop().get("/nobody"), 403, "no_tenant");
+
+    assertThat(problem.get("retryable").asBoolean()).isFalse();
+    assertThat(shop().get("/call?model=private").statusCode()).isEqualTo(200);
+  }
+
+  @Test
   default void aQuotaSaysWhenToRetry() {
     assertThat(shop().get("/call?model=metered-1").body()).isEqualTo(InShop.ANSWER);
 

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.spring;
 
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.request.LlmRequest;
 import java.util.Map;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.model.ChatModel;
@@ -69,8 +70,10 @@ class Shop {
   @RestController
   static class Questions {
     private final Chats chats;
+    private final Bulkheads bulkheads;
 
-    Questions(Chats chats) {
+    Questions(Chats chats, Bulkheads bulkheads) {
+      this.bulkheads = bulkheads;
       this.chats = chats;
     }
 
@@ -87,6 +90,11 @@ class Shop {
       } catch (RuntimeException e) {
         throw new IllegalStateException("The shop could not answer", e);
       }
+    }
+
+    @GetMapping("/nobody")
+    String nobody() {
+      return bulkheads.get("private").run(LlmRequest.builder().user("Hi").build(), _ -> "served");
     }
 
     @GetMapping("/large")

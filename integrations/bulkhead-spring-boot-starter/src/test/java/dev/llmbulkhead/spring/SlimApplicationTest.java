@@ -24,7 +24,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 class SlimApplicationTest {
   private static final String EXTRAS =
       "actuator|health|micrometer-metrics|redis|lettuce|spring-data|webmvc|webflux|tomcat|servlet"
-          + "|google-genai|ollama|web-server|boot-(starter-)?reactor-netty";
+          + "|google-genai|bedrockruntime|ollama|web-server|boot-(starter-)?reactor-netty";
 
   @SpringBootConfiguration(proxyBeanMethods = false)
   @EnableAutoConfiguration

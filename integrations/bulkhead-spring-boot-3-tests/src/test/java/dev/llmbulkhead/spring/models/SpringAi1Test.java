@@ -123,7 +123,8 @@ class SpringAi1Test extends ModelScenarios {
 
   @Override
   Stream<String> models() {
-    return Stream.of("openAi", "anthropic", "ollama", "mistralAi", "deepSeek")
+    return Stream.of(
+            "openAi", "anthropic", "ollama", "mistralAi", "deepSeek", "bedrockProxy", "googleGenAi")
         .map(vendor -> vendor + "ChatModel");
   }
 

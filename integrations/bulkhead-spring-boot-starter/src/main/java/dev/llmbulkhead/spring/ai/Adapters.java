@@ -2,9 +2,12 @@ package dev.llmbulkhead.spring.ai;
 
 import com.anthropic.client.AnthropicClient;
 import com.anthropic.client.AnthropicClientAsync;
+import com.google.genai.Client;
 import com.openai.client.OpenAIClient;
 import com.openai.client.OpenAIClientAsync;
 import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.bedrock.BulkheadBedrock;
+import dev.llmbulkhead.genai.BulkheadGenAi;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.openai.BulkheadOpenAi;
 import dev.llmbulkhead.springweb.BulkheadRestClient;
@@ -13,6 +16,8 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
+import software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeAsyncClient;
+import software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeClient;
 
 /** The adapter of each client that Spring AI's models call through. */
 final class Adapters {
@@ -36,6 +41,12 @@ final class Adapters {
           (client, routes) -> BulkheadRestClient.protect((RestClient) client, routes);
       case "org.springframework.web.reactive.function.client.WebClient" ->
           (client, routes) -> BulkheadWebClient.protect((WebClient) client, routes);
+      case "com.google.genai.Client" ->
+          (client, routes) -> BulkheadGenAi.protect((Client) client, routes);
+      case "software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeClient" ->
+          (client, routes) -> BulkheadBedrock.protect((BedrockRuntimeClient) client, routes);
+      case "software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeAsyncClient" ->
+          (client, routes) -> BulkheadBedrock.protect((BedrockRuntimeAsyncClient) client, routes);
       default -> null;
     };
   }

@@ -64,7 +64,7 @@ public final class Callers {
 
   /** Returns who makes any other call on this thread, as far as the thread's block leaves open. */
   public @Nullable Caller outsideChatClient() {
-    Caller known = ofRunningTool().orElse(Caller.current());
+    Caller known = NextRound.take().orElse(ofRunningTool()).orElse(Caller.current());
     Caller resolved = isResolved(known) ? null : tryToResolve(NO_REQUEST, Context.empty());
     return orFailed(resolved == null ? known : known.orElse(resolved));
   }

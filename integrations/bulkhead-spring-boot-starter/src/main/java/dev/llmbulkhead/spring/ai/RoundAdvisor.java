@@ -11,6 +11,7 @@ import org.springframework.ai.chat.client.advisor.api.StreamAdvisor;
 import org.springframework.ai.chat.client.advisor.api.StreamAdvisorChain;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
+import reactor.util.context.Context;
 
 /**
  * Subscribes to the model as one stream's caller. It stands just before the model, since advisors
@@ -56,7 +57,8 @@ public final class RoundAdvisor implements StreamAdvisor {
   @Override
   public Flux<ChatClientResponse> adviseStream(
       ChatClientRequest request, StreamAdvisorChain chain) {
-    Flux<ChatClientResponse> round = chain.nextStream(request);
+    Flux<ChatClientResponse> round =
+        chain.nextStream(request).contextWrite(Context.of(RoundAdvisor.class, caller));
     return Flux.from(subscriber -> caller.run(() -> round.subscribe(subscriber)));
   }
 }

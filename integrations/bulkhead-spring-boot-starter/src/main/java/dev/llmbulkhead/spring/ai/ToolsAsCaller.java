@@ -2,6 +2,7 @@ package dev.llmbulkhead.spring.ai;
 
 import java.util.List;
 import org.springframework.ai.chat.model.ChatResponse;
+import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
 import org.springframework.ai.model.tool.ToolCallingChatOptions;
 import org.springframework.ai.model.tool.ToolCallingManager;
@@ -24,6 +25,12 @@ public final class ToolsAsCaller implements ToolCallingManager {
 
   @Override
   public ToolExecutionResult executeToolCalls(Prompt prompt, ChatResponse response) {
-    return Callers.ofRunningTool().call(() -> manager.executeToolCalls(prompt, response));
+    ToolExecutionResult result =
+        Callers.ofRunningTool().call(() -> manager.executeToolCalls(prompt, response));
+    ChatOptions options = prompt.getOptions();
+    if (options != null && !result.returnDirect()) {
+      NextRound.expect(options);
+    }
+    return result;
   }
 }

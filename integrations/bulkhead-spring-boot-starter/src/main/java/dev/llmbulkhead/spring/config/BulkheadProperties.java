@@ -18,6 +18,7 @@ import org.springframework.util.StringUtils;
 /**
  * One bulkhead.
  *
+ * @param requireTenant Whether a call that has no tenant is refused.
  * @param models The models that it covers, in which * stands for any text. By default, all that no
  *     other bulkhead covers.
  * @param maxConcurrent How many calls may run at once. Required.
@@ -49,6 +50,7 @@ public record BulkheadProperties(
     @Nullable String defaultClass,
     @NestedConfigurationProperty @Nullable QuotaProperties quota,
     @DefaultValue("false") Boolean deduplicate,
+    @DefaultValue("false") Boolean requireTenant,
     @DefaultValue("enforce") Mode mode,
     @DefaultValue("false") Boolean shared,
     @DefaultValue("0") Long initialRevision) {
@@ -77,6 +79,9 @@ public record BulkheadProperties(
     ifSet(highPriorityReserve, builder::highPriorityReserve);
     ifSet(outputCap, builder::outputCap);
     ifSet(quota, rates -> builder.quota(Settings.under("quota", rates::toQuota)));
+    if (requireTenant) {
+      builder.requireTenant();
+    }
     addQueue(builder);
     addClasses(builder);
     return deduplicate ? builder.deduplicate() : builder;

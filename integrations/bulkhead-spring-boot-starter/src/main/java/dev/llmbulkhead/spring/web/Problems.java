@@ -19,12 +19,15 @@ final class Problems {
 
   static ResponseEntity<ProblemDetail> replyTo(Rejection rejection) {
     HttpStatus status =
-        rejection.reason() == RejectReason.SHUTDOWN
-            ? HttpStatus.SERVICE_UNAVAILABLE
-            : HttpStatus.TOO_MANY_REQUESTS;
+        switch (rejection.reason()) {
+          case SHUTDOWN -> HttpStatus.SERVICE_UNAVAILABLE;
+          case NO_TENANT -> HttpStatus.FORBIDDEN;
+          default -> HttpStatus.TOO_MANY_REQUESTS;
+        };
     ProblemDetail problem = ProblemDetail.forStatusAndDetail(status, detail(rejection));
     problem.setProperty("reason", rejection.reason().name().toLowerCase(Locale.ROOT));
-    problem.setProperty("retryable", !rejection.neverFits());
+    problem.setProperty(
+        "retryable", !rejection.neverFits() && rejection.reason() != RejectReason.NO_TENANT);
     // The type is set because the client may have asked for an event stream.
     var reply = ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
     rejection
@@ -37,6 +40,9 @@ final class Problems {
   private static String detail(Rejection rejection) {
     if (rejection.reason() == RejectReason.SHUTDOWN) {
       return "The service is shutting down.";
+    }
+    if (rejection.reason() == RejectReason.NO_TENANT) {
+      return "The service does not know whose request this is.";
     }
     return rejection.neverFits()
         ? "The request is too large for the service's limits."

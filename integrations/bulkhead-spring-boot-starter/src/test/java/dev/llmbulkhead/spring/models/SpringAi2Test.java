@@ -49,6 +49,6 @@ class SpringAi2Test extends ModelScenarios {
 
   @Override
   Stream<String> models() {
-    return Stream.of("ollama");
+    return Stream.of("ollama", "gemini");
   }
 }
