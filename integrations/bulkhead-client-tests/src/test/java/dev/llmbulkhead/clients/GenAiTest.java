@@ -1,11 +1,13 @@
 package dev.llmbulkhead.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.genai.BulkheadGenAi;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.simulator.Reply;
+import java.io.InterruptedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -53,6 +55,21 @@ class GenAiTest extends Scenario {
         awaitPending(1);
       }
       assertThat(releases(2).getLast().complete()).isTrue();
+    }
+  }
+
+  @Test
+  void aStreamThatFailsToBeReadIsReleasedThoughNobodyClosesIt() {
+    use(slots(1));
+    provider.enqueue(Reply.normal().heldAfterChunks(2));
+    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 0), bulkhead);
+        var events = genAi.models.generateContentStream(Ask.MODEL, "Hi", null)) {
+      Thread.currentThread().interrupt();
+      assertThatThrownBy(() -> events.forEach(_ -> {}))
+          .hasCauseInstanceOf(InterruptedIOException.class);
+      assertThat(Thread.interrupted()).isTrue();
+
+      assertThat(bulkhead.stats().inFlight()).isZero();
     }
   }
 

@@ -15,6 +15,11 @@ import okhttp3.EventListener;
 import okhttp3.Interceptor;
 import okhttp3.Request;
 import okhttp3.Response;
+import okhttp3.ResponseBody;
+import okio.Buffer;
+import okio.ForwardingSource;
+import okio.Okio;
+import okio.Source;
 
 /** Runs all the attempts of a call as its caller, outside the SDK's retrier. */
 final class WholeCall implements Interceptor {
@@ -44,10 +49,12 @@ final class WholeCall implements Interceptor {
       return chain.proceed(chain.request());
     }
     try {
-      if (!threads.isEnqueued()) {
-        return proceed(chain, caller);
+      boolean enqueued = threads.isEnqueued();
+      Response reply = proceed(chain, enqueued ? waitingFinitely(caller, endpoint) : caller);
+      if (chain.request().url().encodedPath().contains(":stream")) {
+        return closedByAFailedRead(reply);
       }
-      return buffered(proceed(chain, waitingFinitely(caller, endpoint)));
+      return enqueued ? buffered(reply) : reply;
     } catch (OneAttempt.NotSent e) {
       // On an enqueued call, an unchecked exception would reach the thread's uncaught handler.
       if (!threads.isEnqueued() && e.failure.getCause() instanceof BulkheadRejectedException no) {
@@ -74,11 +81,31 @@ final class WholeCall implements Interceptor {
     return bounded ? caller : caller.orElse(Caller.anonymous().withTimeout(bulkhead.longestWait()));
   }
 
+  /**
+   * Older versions read a stream's first event before they give it to anyone who could close it.
+   */
+  private static Response closedByAFailedRead(Response reply) {
+    ResponseBody body = Objects.requireNonNull(reply.body());
+    Source source =
+        new ForwardingSource(body.source()) {
+          @Override
+          public long read(Buffer sink, long count) throws IOException {
+            try {
+              return super.read(sink, count);
+            } catch (IOException e) {
+              reply.close();
+              throw e;
+            }
+          }
+        };
+    return reply
+        .newBuilder()
+        .body(ResponseBody.create(Okio.buffer(source), body.contentType(), body.contentLength()))
+        .build();
+  }
+
   /** Nobody may ever read the reply to such a future, so a plain one is read here. */
   private Response buffered(Response reply) throws IOException {
-    if (reply.request().url().encodedPath().contains(":stream")) {
-      return reply;
-    }
     try {
       return threads.onPlatformThread(
           () -> {

@@ -273,6 +273,7 @@ class LimitDialectsTest {
           You exceeded your current quota, please check your plan and billing details. |
           Rate limit exceeded, add credits to raise it at https://x.test/billing |
           Too many requests |
+          Your request of 500 tokens hit the limit of 60 requests per minute | REQUESTS
           Too many tokens, please wait before trying again. | TOKENS
           Token budget exceeded: 100 tokens per minute | TOKENS
           Limit 7000, Used 6500, Requested 900 on TPM | TOKENS

@@ -140,7 +140,8 @@ final class ErrorDetails {
   private boolean passesALimitAlone(List<Limit> known) {
     long requested = text.requested();
     if (text.limit() != UNKNOWN) {
-      return requested > text.limit();
+      // A call is one request, whatever its tokens.
+      return (text.meter() == Meter.REQUESTS ? Math.min(1, requested) : requested) > text.limit();
     }
     return known.stream()
         .anyMatch(l -> l.meter() != Meter.REQUESTS && l.limit() > 0 && requested > l.limit());
