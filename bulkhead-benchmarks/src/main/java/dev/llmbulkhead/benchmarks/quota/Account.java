@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * An account with a provider: its limits a minute, and how they are enforced.
@@ -166,18 +167,30 @@ record Account(
     return quota;
   }
 
-  /** Returns how many calls of a mix the scarce limit allows a minute, by the judge's prices. */
+  /** Returns how many calls of a mix the scarce limit allows a minute. */
   double callsPerMinute(Mix mix) {
     int samples = 5000;
     var random = new SplittableRandom(0);
+    return (double) amount()
+        * samples
+        / cost(Stream.generate(() -> mix.next(random)).limit(samples));
+  }
+
+  /** Returns what calls cost on the scarce limit, by the judge's prices. */
+  long cost(Stream<Job> jobs) {
     var judge = enforcement.apply(QuotaJudge.builder(rule)).limit(scarce, 1L << 40).build();
-    for (int i = 0; i < samples; i++) {
-      Job job = mix.next(random);
-      if (judge.arrive(job.demand()) instanceof Verdict.Accepted call) {
-        call.produce(job.output());
-        call.finish();
-      }
-    }
-    return (double) amount() * samples / judge.totals().charged(scarce);
+    jobs.forEach(
+        job -> {
+          if (judge.arrive(job.demand()) instanceof Verdict.Accepted call) {
+            call.produce(job.output());
+            call.finish();
+          }
+        });
+    return judge.totals().charged(scarce);
+  }
+
+  /** Returns an account with this much of the scarce limit, and no other limit. */
+  Account withAmount(long amount) {
+    return new Account(name, rule, Map.of(scarce, amount), scarce, enforcement);
   }
 }

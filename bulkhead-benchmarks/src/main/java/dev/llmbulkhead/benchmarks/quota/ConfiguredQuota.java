@@ -46,7 +46,7 @@ public final class ConfiguredQuota implements Experiment {
             "Retry alone",
             "Resilience4j + Bucket4j");
     for (Account account : Account.ALL) {
-      var runs = new Runs(account, false, false, settings);
+      var runs = new Runs(account, Simulation.Twist.NONE, false, settings);
       Outcome ours = runs.bulkhead(BulkheadClient.waiting(account).quota(account.quota()));
       table.row(
           account.name(),
@@ -57,7 +57,7 @@ public final class ConfiguredQuota implements Experiment {
           runs.bucket4j());
     }
     Account strict = Account.BEDROCK_IN_WINDOWS;
-    var runs = new Runs(strict, false, false, settings);
+    var runs = new Runs(strict, Simulation.Twist.NONE, false, settings);
     Quota windowed = Quota.of(ChargingRule.BEDROCK.forModel(strict.model()).windowed());
     return table
         .note(

@@ -47,7 +47,7 @@ enum Mix {
         streamed);
   }
 
-  private static double noise(RandomGenerator random) {
+  static double noise(RandomGenerator random) {
     return Math.exp(0.1 * random.nextGaussian());
   }
 }

@@ -22,16 +22,19 @@ record RetryingClient(Link link, int retries, RandomGenerator random) implements
         job,
         reply -> {
           if (reply.isRefusal() && retry < retries) {
-            link.after((long) (seconds(reply, retry) * 1e9), () -> attempt(job, retry + 1));
+            link.after(backOff(reply, retry, random), () -> attempt(job, retry + 1));
           }
         },
         () -> {});
   }
 
-  private double seconds(Link.Reply reply, int retry) {
+  /** Returns the nanoseconds that the SDKs wait before a retry. */
+  static long backOff(Link.Reply reply, int retry, RandomGenerator random) {
     List<String> told = reply.headers().get("retry-after");
-    return told != null
-        ? Double.parseDouble(told.getFirst())
-        : Math.min(0.5 * (1 << retry), 8) * random.nextDouble(0.75, 1);
+    double seconds =
+        told != null
+            ? Double.parseDouble(told.getFirst())
+            : Math.min(0.5 * (1 << retry), 8) * random.nextDouble(0.75, 1);
+    return (long) (seconds * 1e9);
   }
 }

@@ -9,10 +9,9 @@ import java.util.stream.IntStream;
 /**
  * The simulations behind one cell of a table: every mix, with several seeds.
  *
- * @param shared whether a second client sends half the quota
  * @param learning whether the first minute's 429s are left out
  */
-record Runs(Account account, boolean shared, boolean learning, Settings settings) {
+record Runs(Account account, Simulation.Twist twist, boolean learning, Settings settings) {
   private static final int MINUTES = 20;
 
   static String method(Settings settings) {
@@ -45,7 +44,7 @@ record Runs(Account account, boolean shared, boolean learning, Settings settings
         .flatMap(
             mix ->
                 IntStream.rangeClosed(101, 100 + seeds(settings))
-                    .mapToObj(seed -> new Simulation(account, mix, shared, MINUTES, seed)))
+                    .mapToObj(seed -> new Simulation(account, mix, twist, MINUTES, seed)))
         .map(simulation -> simulation.run(client, learning))
         .reduce(Outcome::worst)
         .orElseThrow();

@@ -22,6 +22,8 @@ final class SimulatedLink implements Link {
   private final Limit scarce;
   private final RandomGenerator random;
 
+  private Front front = Front.NONE;
+
   long sent;
   long refused;
   long charged;
@@ -31,6 +33,11 @@ final class SimulatedLink implements Link {
     this.judge = judge;
     this.scarce = scarce;
     this.random = random;
+  }
+
+  SimulatedLink behind(Front front) {
+    this.front = front;
+    return this;
   }
 
   @Override
@@ -45,8 +52,14 @@ final class SimulatedLink implements Link {
 
   private void arrive(Job job, Consumer<Reply> onReply, Runnable onEnd) {
     sent++;
-    Verdict verdict = judge.arrive(job.demand());
     long back = transit();
+    Reply instead = front.answer(job, time.nanoTime());
+    if (instead != null && instead.isRefusal()) {
+      refused++;
+      after(back, () -> onReply.accept(instead));
+      return;
+    }
+    Verdict verdict = judge.arrive(job.demand());
     if (!(verdict instanceof Verdict.Accepted call)) {
       refused++;
       after(back, () -> onReply.accept(reply(verdict)));
@@ -58,18 +71,26 @@ final class SimulatedLink implements Link {
       long step = Math.min(TOKENS_PER_STEP, job.output() - done);
       after(FIRST_TOKEN + (done + step) * PER_TOKEN, () -> call.produce(step));
     }
-    long length = FIRST_TOKEN + job.output() * PER_TOKEN;
+    long length = length(job);
     after(
         length,
         () -> {
           call.finish();
+          front.ended();
           charged += call.charged(scarce) - onArrival;
         });
-    after((job.streamed() ? FIRST_TOKEN : length) + back, () -> onReply.accept(reply(verdict)));
+    after(
+        (job.streamed() ? FIRST_TOKEN : length) + back,
+        () -> onReply.accept(instead != null ? instead : reply(verdict)));
     after(length + back, onEnd);
   }
 
-  private long transit() {
+  /** Returns how long the provider works on a call. */
+static long length(Job job) {
+ return FIRST_TOKEN + job.output() * PER_TOKEN;
+}
+
+private long transit() {
     return (long) ((20 + 10 * random.nextExponential()) * MILLI);
   }
 

@@ -8,7 +8,7 @@ final class Meter {
   private static final double EPSILON = 1e-6;
 
   final Limit limit;
-  final long size;
+  long size;
   private final long span;
   private final boolean fixedWindows;
   private double level;
@@ -29,6 +29,13 @@ final class Meter {
       level = (double) size;
     }
     now = time;
+  }
+
+  /** Changes the size by a factor, keeping what has been spent. */
+  void scale(double factor) {
+    long scaled = Math.max(1, Math.round(size * factor));
+    level = fixedWindows ? level + (scaled - size) : Math.min(level, (double) scaled);
+    size = scaled;
   }
 
   /** Takes {@code amount}, or gives it back if it is negative. */

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -89,6 +90,13 @@ public final class QuotaJudge {
       }
     }
     return blocking == null ? accept(demand, now) : refuse(demand, blocking, now);
+  }
+
+  /** Changes a limit from now on. {@link #totals} then takes it to have always been so. */
+  public synchronized void resize(Limit limit, long amount) {
+    var _ = catchUp();
+    double factor = (double) amount / Objects.requireNonNull(advertised.get(limit)).size;
+    enforced.stream().filter(meter -> meter.limit == limit).forEach(meter -> meter.scale(factor));
   }
 
   /** Returns the counts since the judge was built. */

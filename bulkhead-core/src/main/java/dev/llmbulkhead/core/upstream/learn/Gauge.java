@@ -20,6 +20,11 @@ final class Gauge {
   /** A reading that is this share of the limit below what we expected is a surprise. */
   private static final double SURPRISE = 0.25;
 
+  /**
+   * Remainders are rounded to thousands, which against a limit below this looks like a surprise.
+   */
+  private static final long COARSE = 20_000;
+
   private static final long FIRST_PROBE = Nanos.SECOND;
 
   /** Just above a minute, so that an honest limit for the minute is never probed. */
@@ -30,7 +35,10 @@ final class Gauge {
    */
   private static final double BUCKET_CUSHION = 0.1;
 
-  private static final double WINDOW_CUSHION = 0.02;
+  private static final double WINDOW_CUSHION = 0.01;
+
+  /** How much dearer than we think the calls may be that no remainder has yet taken in. */
+  private static final double ESTIMATE_ERROR = 0.15;
 
   final Meter meter;
   private final Bucket level = new Bucket(1, 1, 1);
@@ -45,9 +53,14 @@ final class Gauge {
   private int crowdReplies;
   private Reading lowest;
 
+  /** What is booked at our own prices. */
+  private double unconfirmed;
+
   private long probeInterval = SLOWEST_PROBE;
   private long nextProbe;
-  private long lastProbe;
+  private long doubtedAt;
+  private @Nullable Send probe;
+  private int servedProbes;
   private boolean surprised;
 
   /** Whether calls got through that it had no room for. It then holds nobody until a 429. */
@@ -119,7 +132,7 @@ final class Gauge {
         last,
         before,
         window.isFixed() ? 0 : level.refill(before == null ? 0 : send.time - before.time));
-    boolean cut = before != null && rate.amount() < this.rate.amount();
+    boolean isNew = before == null || (isStated() && rate.amount() < this.rate.amount());
     this.rate = rate;
     last = reading;
     latest = send;
@@ -144,11 +157,19 @@ final class Gauge {
       level.set(believed, now);
     }
 
-    double gain = (reported - believed) / rate.amount();
+    double gain =
+        (reported - believed)
+            / Math.max(
+                rate.amount(), meter == Meter.REQUESTS || meter == Meter.TOKENS ? 1 : COARSE);
     disproved |= surprised && gain > SURPRISE && !window.isFixed();
-    surprised = gain < -SURPRISE || cut;
-    probeInterval = surprised ? FIRST_PROBE : Math.min(2 * probeInterval, SLOWEST_PROBE);
-    nextProbe = now + probeInterval;
+    surprised = gain < -SURPRISE;
+    if (surprised || isNew) {
+      doubtedAt = now;
+      probeInterval = FIRST_PROBE;
+    } else if (send.time > doubtedAt) {
+      probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
+    }
+    nextProbe = send.time > doubtedAt || doubtedAt == now ? now + probeInterval : nextProbe;
     return true;
   }
 
@@ -169,6 +190,7 @@ final class Gauge {
         markup.of(crowd.on(meter)) * Math.max(0, 1 - (double) crowdReplies / crowd.requests());
     double reported = implied(lowest, newest, spending, rule, now);
     level.set(Math.clamp(believed, reported - unsure, reported), now);
+    unconfirmed = Math.max(0, unsure + lowest.remaining() - reported);
   }
 
   /** Returns the level now, if a reading describes the moment at which {@code send} arrived. */
@@ -186,6 +208,7 @@ final class Gauge {
   double available(long now) {
     if (window.rollsOver(now)) {
       level.set(level.capacity(), now);
+      unconfirmed = 0;
     }
     return level.available(now);
   }
@@ -198,7 +221,11 @@ final class Gauge {
       return 0;
     }
     double share =
-        window.isFixed() ? (meter == Meter.REQUESTS ? 0 : WINDOW_CUSHION) : BUCKET_CUSHION;
+        window.isFixed()
+            ? (meter == Meter.REQUESTS
+                ? 0
+                : WINDOW_CUSHION + ESTIMATE_ERROR * (cost + unconfirmed) / level.capacity())
+            : BUCKET_CUSHION;
     double cushion = cushioned ? Math.floor(share * level.capacity()) + spare.on(meter) : 0;
     double wanted = level.levelFor(cost, cushion);
     if (available(now) >= wanted) {
@@ -228,17 +255,27 @@ final class Gauge {
     if (cost <= rate.amount()) {
       double available = available(now);
       if (available < cost && now >= nextProbe) {
-        lastProbe = available < cost / 2 ? send.number : 0;
+        probe = available < cost / 2 && (probe == null || probe.isTurnedAway()) ? send : probe;
         probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
         nextProbe = now + probeInterval;
       }
       level.book(cost, now, now);
+      unconfirmed += cost;
     }
   }
 
   /** A probe that was served disproves it, unless newer figures have shown the room for that. */
   void served(Send send, QuotaCost change, long now) {
-    disproved |= send.number == lastProbe && (heard < send.time || last.remaining() == 0);
+    if (send.equals(probe)) {
+      boolean unexplained =
+          (latest != null && latest.number < send.number)
+              || lowest.remaining() < cost(send.price) / 2;
+      servedProbes = unexplained ? servedProbes + 1 : 0;
+      // Output is counted as it is produced, so a call can start on the very last of it.
+      disproved |= servedProbes >= (meter == Meter.OUTPUT_TOKENS ? 3 : 1);
+      nextProbe = unexplained ? Math.min(nextProbe, now + FIRST_PROBE) : nextProbe;
+      probe = null;
+    }
     if (markup.isNone() && !window.hasEndedSince(send.time)) {
       level.book((double) change.on(meter), now, now);
     }
@@ -262,6 +299,7 @@ final class Gauge {
             && last.remaining() < Math.max(1, 1.5 * cost(throttled.price));
     if (explains) {
       disproved = false;
+      servedProbes = 0;
       lastRefusal = now;
     }
     return explains;

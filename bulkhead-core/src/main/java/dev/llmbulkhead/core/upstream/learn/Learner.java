@@ -165,9 +165,10 @@ public final class Learner {
       }
     }
     if (verdict.meter() != null) {
+      send.limitNamed = true;
       Gauge hit =
           gauges.first(gauge -> gauge.meter == verdict.meter() && gauge.statesOnlyLimit(send));
-      pace.named(verdict.meter(), hit == null ? null : hit.rate());
+      pace.named(verdict.meter(), hit == null ? null : hit.rate(), now);
     }
     failed(send, Send.Fate.THROTTLED, wait, now);
   }

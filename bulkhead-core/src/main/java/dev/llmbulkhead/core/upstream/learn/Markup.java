@@ -42,7 +42,10 @@ final class Markup {
     priced = priced * KEEP + pendingPriced;
     pendingCharged = 0;
     pendingPriced = 0;
-    if (meter != Meter.REQUESTS && reading.limit() > 0 && reading.remaining() >= 0) {
+    // Output may be counted only as it is produced, so a remainder says nothing of its price.
+    if ((meter == Meter.TOKENS || meter == Meter.INPUT_TOKENS)
+        && reading.limit() > 0
+        && reading.remaining() >= 0) {
       pendingCharged = (double) (reading.limit() - reading.remaining());
       pendingPriced = (double) send.price.on(meter);
       double fall = last.remaining() + refill - reading.remaining();

@@ -17,36 +17,33 @@ import org.jspecify.annotations.Nullable;
  * that, until the next surge measures it anew.
  *
  * <p>Errors that come while we are below the measured rate are not ours to cure. They raise what
- * the {@link Surge} takes for usual, so that no more alarms come and the pace outgrows the load.
+ * the {@link Errors} take for usual, so that no more alarms come and the pace outgrows the load.
  */
 final class Pace {
-  /** A cycle starts at this share of the measured rate. */
-  private static final double BELOW = 0.93;
-
-  /** Over one cycle the rate rises by this share. After that it doubles in each quarter. */
-  private static final double CLIMB = 0.2;
 
   /** A cycle ends in a few errors, so it should hold this many calls. */
   private static final int CALLS_PER_CYCLE = 1_200;
 
   private static final double SHORTEST_CYCLE_SECONDS = 5;
-  private static final double LONGEST_CYCLE_SECONDS = 300;
-  private static final int MOST_CYCLES = 4;
+  private static final double LONGEST_CYCLE_SECONDS = 220;
+  private static final double SLOWEST_DOUBLING_SECONDS = 15;
+  private static final int MOST_DOUBLINGS = 12;
 
   /** The part of a cycle that is surely below the measured rate. */
   private static final double SAFE_PART = 0.3;
 
   /** With fewer errors than this below the measured rate, slowing down has worked. */
-  private static final double RARE = 0.03;
+  private static final double RARE = 0.04;
 
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
-  private static final long SHORT_BLOCK = 3 * Nanos.SECOND;
+  private static final long SHORT_BLOCK = 5 * Nanos.SECOND;
   private static final long OUTAGES_REMEMBERED = 10 * Nanos.MINUTE;
+  private static final long SHEDS_AFTER = 10 * Nanos.SECOND;
 
   private final Throughput throughput = new Throughput();
-  private final Surge surge = new Surge(0.05);
+  private final Errors errors = new Errors();
   private final Trial trial = new Trial();
   private final Bucket bucket = new Bucket(1, 1, (double) Nanos.SECOND);
   private double failingShare;
@@ -54,6 +51,9 @@ final class Pace {
   // The limit that errors have named, and its rate a second if they gave that too.
   private Meter named = Meter.REQUESTS;
   private double stated = Double.POSITIVE_INFINITY;
+
+  /** When a higher limit than the one before was first named. */
+  private long statedAt = Nanos.LONG_AGO;
 
   private boolean active;
   private Meter meter = Meter.REQUESTS;
@@ -67,33 +67,41 @@ final class Pace {
   private double reached;
   private boolean cameEarly;
 
+  /** The rate before slowing down was first in vain. */
+  private double undoTo;
+
   private long holdsUntil = Nanos.LONG_AGO;
   private long overrunUntil = Nanos.LONG_AGO;
+  private long mostlyFineAt;
+
+  /** Whether most calls were failing, so that it holds even those that have no queue to wait in. */
   private boolean sheds;
 
-  /** How long the provider last turned everything away, if that is what set the pace. */
+  /** How long the provider last turned everything away, if that set the pace. */
   private long lastBlock;
 
   private long blocksAreOutagesUntil = Nanos.LONG_AGO;
 
   /** Notes which limit a 429 named. Tokens are paced only on the provider's word. */
-  void named(Meter hit, @Nullable Rate limit) {
+  void named(Meter hit, @Nullable Rate limit, long now) {
     named = hit;
+    double before = stated;
     stated =
         limit == null
             ? Double.POSITIVE_INFINITY
             : (double) limit.amount() * Nanos.SECOND / Nanos.of(limit.period());
+    statedAt = stated > before ? now : statedAt;
   }
 
   /** Drops the pace, since something else explains the errors up to this call. */
   void lift(long lastCall) {
     active = false;
     lastCallBeforeCut = lastCall;
-    surge.reset();
+    errors.reset();
   }
 
   boolean isActive(long now) {
-    active &= now - holdsUntil < IDLE && cycles < MOST_CYCLES;
+    active &= now - holdsUntil < IDLE && doublings() < MOST_DOUBLINGS;
     return active;
   }
 
@@ -112,18 +120,18 @@ final class Pace {
       return;
     }
     double cost = (double) send.price.on(meter);
+    double seconds = cost / perSecond();
+    // Only a rate that calls are really being sent at, or above, is tested by them.
+    boolean tests = now - holdsUntil < Nanos.SECOND / 4 && !send.duringPause;
     if (bucket.waitFor(0, now) > 0) {
       overrunUntil = now + Nanos.SECOND;
     } else {
-      if (send.duringPause) {
-        bucket.set(0, now);
-      }
-      bucket.book(cost, now, now);
-      // Only a rate that calls are really being sent at is tested by them.
-      if (now - holdsUntil < Nanos.SECOND / 4 && !send.duringPause) {
-        cycles += Math.min(0.1, cost / perSecond() / cycleSeconds);
-        resize(now);
-      }
+      bucket.set((send.duringPause ? 0 : bucket.available(now)) - cost, now);
+      throughput.busyFor(tests ? seconds : 0);
+    }
+    if (tests) {
+      cycles += Math.min(0.1, seconds / cycleSeconds);
+      resize(now);
     }
     send.pastPace = now < overrunUntil;
   }
@@ -131,6 +139,8 @@ final class Pace {
   /** Books a later change to the price of a call that was accepted. */
   void correct(QuotaCost change, long now) {
     throughput.corrected(change);
+    throughput.busyFor(
+        isActive(now) && now - holdsUntil < Nanos.SECOND ? change.on(meter) / perSecond() : 0);
     bucket.book((double) change.on(meter), now, now);
   }
 
@@ -141,11 +151,15 @@ final class Pace {
       throughput.accepted(send.price, now);
     }
     failingShare += ((failed ? 1 : 0) - failingShare) / 16;
+    mostlyFineAt = failingShare < 0.35 || !active ? now : mostlyFineAt;
     if (send.pastPace && !send.duringPause) {
-      sheds = trial.count(true, failed, now) ? failingShare > 0.5 : sheds;
-      sheds |= failingShare > 0.6;
+      trial.count(failed, errors.shareAtPace(), now);
+      sheds = now - mostlyFineAt > SHEDS_AFTER || (sheds && trial.isUpheld(now));
     }
     boolean sinceCut = send.number > lastCallBeforeCut && !send.pastPace;
+    if (sinceCut && !send.duringPause) {
+      errors.count(failed);
+    }
     // Until calls get through again, it is the same shortage still.
     if (!sinceCut
         || (isActive(now)
@@ -153,11 +167,16 @@ final class Pace {
       return;
     }
     boolean safe = measured && cycles < SAFE_PART && !send.duringPause;
-    if (isActive(now) && safe) {
-      surge.countUsual(failed);
-    }
-    if (surge.isSurgingAfter(failed)) {
-      surge.reset();
+    // Above the measured rate, one 429 that names its limit is proof enough.
+    boolean expected =
+        failed
+            && send.limitNamed
+            && isActive(now)
+            && measured
+            && !safe
+            && errors.shareAtPace() < RARE;
+    if (errors.isSurgingAfter(failed, isActive(now) && safe) || expected) {
+      errors.reset();
       lastCallBeforeCut = lastCall;
       cut(now);
     }
@@ -166,6 +185,7 @@ final class Pace {
   private void cut(long now) {
     boolean continues = active && meter == named;
     meter = named;
+    double before = reached;
     reached =
         Math.min(
             continues ? perSecond() : Double.MAX_VALUE,
@@ -176,39 +196,48 @@ final class Pace {
     }
     active = true;
     holdsUntil = now;
+    boolean clean = errors.shareAtPace() < RARE;
+    undoTo = errors.isInDoubt() ? undoTo : before;
+    if (errors.isSlowingFutile(continues && measured && reached < before)) {
+      undo(undoTo, now);
+      return;
+    }
     boolean foreseen = continues && measured && !cameEarly && cycles < 1.5;
     restart(throughput.surged(meter, now), now);
-    if (foreseen && surge.usualShare() < RARE) {
+    if (foreseen && clean) {
       upholdForCycle(now);
     }
   }
 
   /**
    * Measures again after the provider turned everything away for a while, as it does at the end of
-   * a fixed window. If it does that for as long however slowly we send, no pace helps.
+   * a fixed window. If it does that for as long however slowly we send, it is an outage. The pace
+   * then only lets the calls that have piled up resume gently.
    */
   void resumed(boolean throttled, long blocked, long now) {
     if (!isActive(now)) {
       return;
     }
-    if (throttled
-        && cameEarly
-        && blocked > Math.max(SHORT_BLOCK, 0.7 * lastBlock)
-        && lastBlock > 0) {
+    boolean remeasured = throughput.blockedUntil(now);
+    mostlyFineAt = now;
+    if (cameEarly && lastBlock > 0 && blocked > Math.max(SHORT_BLOCK, 0.7 * lastBlock)) {
       blocksAreOutagesUntil = now + OUTAGES_REMEMBERED;
     }
-    throughput.blockedUntil(now);
-    if (throttled && (now >= blocksAreOutagesUntil || stated < reached)) {
-      restart(throughput.measured(meter).accepted().requests() > 0, now);
-      lastBlock = measured ? blocked : 0;
-      if (start < 0.6 * reached) {
-        upholdForCycle(now);
-      }
+    lastBlock = remeasured ? blocked : 0;
+    if (throttled && (stated < reached || (remeasured && now >= blocksAreOutagesUntil))) {
+      restart(remeasured, now);
+      upholdForCycle(now);
     } else {
-      trial.dismiss();
-      throughput.begin(now);
-      begin(reached, 0, false, now);
+      undo(reached, now);
     }
+  }
+
+  /** Goes back to a rate, from which the pace soon outgrows the load. */
+  private void undo(double rate, long now) {
+    trial.dismiss();
+    sheds = false;
+    throughput.begin(now);
+    begin(rate, 0, false, now);
   }
 
   /** The cycle itself tests the pace, so the calls that cannot wait need not. */
@@ -218,20 +247,25 @@ final class Pace {
 
   private void restart(boolean remeasured, long now) {
     Throughput.Stretch known = throughput.measured(meter);
+
     double mean = remeasured ? known.perSecond(meter) : 0;
     double fullCycle =
         Math.clamp(
             CALLS_PER_CYCLE / (mean > 0 ? known.perSecond(Meter.REQUESTS) : 1),
             30,
             LONGEST_CYCLE_SECONDS);
-    if (stated < reached && (mean == 0 || mean > 0.85 * stated)) {
-      begin(BELOW * stated, fullCycle, true, now);
+    // A rate far above the mean was either saved up or is new. The next cycle will tell which.
+    boolean doubtful =
+        reached > 1.6 * mean && cycles > 1 && measured && !throughput.isSteady(meter);
+    boolean newlyStated = now - statedAt < IDLE;
+    // A lull lowers the mean, though the rate that the cycle began with was safe.
+    mean =
+        mean > 0 && measured && !cameEarly && throughput.hadLull() ? Math.max(mean, start) : mean;
+    if (stated < reached && (mean == 0 || mean > 0.8 * stated || newlyStated)) {
+      begin((1 - margin()) * stated, fullCycle, true, now);
     } else if (mean > 0) {
-      // A rate far above the mean was either saved up or is new. The next cycle will tell which.
-      boolean doubtful =
-          reached > 1.6 * mean && cycles > 1 && measured && !throughput.isSteady(meter);
       begin(
-          Math.min(0.9 * reached, BELOW * mean),
+          Math.min(0.92 * reached, (1 - margin()) * mean),
           Math.min(fullCycle, known.seconds() * (doubtful ? 0.1 : 5)),
           true,
           now);
@@ -242,9 +276,9 @@ final class Pace {
 
   private void begin(double rate, double cycleSeconds, boolean measured, long now) {
     this.start = rate;
-    this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
+    this.cycleSeconds = Math.max(errors.areCommon() ? 0 : cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
-    lastBlock = cameEarly ? lastBlock : 0;
+
     cycles = 0;
     resize(now);
     bucket.set(0, now);
@@ -257,7 +291,19 @@ final class Pace {
   }
 
   private double perSecond() {
-    return start * (cycles <= 1 ? 1 + CLIMB * cycles : (1 + CLIMB) * Math.pow(16, cycles - 1));
+    return start * (1 + 3 * margin() * Math.min(1, cycles)) * Math.pow(2, doublings());
+  }
+
+  private double doublings() {
+    return Math.max(0, cycles - 1) * Math.max(4, cycleSeconds / SLOWEST_DOUBLING_SECONDS);
+  }
+
+  /**
+   * Returns how far below the measured rate a cycle starts. Tokens that go unused are mostly saved
+   * up for later, as a cushion for calls of mixed sizes; requests are often lost.
+   */
+  private double margin() {
+    return meter == Meter.REQUESTS ? 0.05 : 0.1;
   }
 
   /** Returns the pace as a rate a minute. */

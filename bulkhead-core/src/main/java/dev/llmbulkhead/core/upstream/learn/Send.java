@@ -25,6 +25,9 @@ public final class Send {
 
   Fate fate = Fate.UNKNOWN;
 
+  /** Whether its 429 said which limit it had hit. */
+  boolean limitNamed;
+
   /** Whether its fate has been taken in. */
   boolean judged;
 

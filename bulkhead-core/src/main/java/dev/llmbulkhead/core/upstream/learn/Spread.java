@@ -15,7 +15,11 @@ final class Spread {
   /** A full queue that this has held for longer is not a burst: the rate itself is too low. */
   private static final long LONGEST_BURST = 2 * Nanos.SECOND;
 
+  /** With this share of errors among the calls that keep to it, the guess explains nothing. */
+  private static final double HOPELESS = 0.12;
+
   private final Trial trial = new Trial();
+  private final ErrorCount keptTo = new ErrorCount();
   private @Nullable Rate rate;
   private @Nullable ChargingRule rule;
   private boolean configured;
@@ -78,7 +82,15 @@ final class Spread {
 
   /** Counts a call's fate, and returns whether that first showed the check to be real. */
   boolean count(Send send, long now) {
-    boolean upheld = trial.count(send.time < overrunUntil, send.fate == Send.Fate.THROTTLED, now);
+    boolean failed = send.fate == Send.Fate.THROTTLED;
+    if (send.time >= overrunUntil) {
+      keptTo.add(failed);
+      if (failed && (send.duringPause || keptTo.share(0) > HOPELESS)) {
+        trial.dismiss();
+      }
+      return false;
+    }
+    boolean upheld = trial.count(failed, Math.max(HOPELESS, keptTo.share(0)) + HOPELESS / 2, now);
     boolean first = upheld && now >= shownUntil;
     shownUntil = upheld ? now + Nanos.HOUR : shownUntil;
     return first;

@@ -5,50 +5,26 @@ package dev.llmbulkhead.core.upstream.learn;
  * much likelier the latest calls are under a raised share of errors than under the usual one.
  */
 final class Surge {
-  /** One call in some thousands sets off a false alarm. */
-  private static final double ALARM = 5.5;
-
-  private static final double PLAINLY_FEWER = 2.5;
-
-  private static final double LEAST_USUAL_SHARE = 0.002;
-
-  /** The last 500 or so calls make the usual share. */
-  private static final double KEEP = 0.998;
-
-  private final double rise;
-  private double errors = 0.1;
-  private double calls = 15;
+  private final double alarm;
   private double score;
 
-  /** How many errors have failed to come, had they come at half the usual share. */
-  private double missing;
-
-  /** Watches for errors among this share of the calls that would usually succeed. */
-  Surge(double rise) {
-    this.rise = rise;
+  /** Makes one that is sure of a surge at these log odds. */
+  Surge(double alarm) {
+    this.alarm = alarm;
   }
 
-  double usualShare() {
-    return Math.max(LEAST_USUAL_SHARE, errors / calls);
+  /** Counts a call, and returns whether errors are well above the usual share. */
+  boolean isSurgingAfter(boolean failed, double usual) {
+    // The usual share is only roughly known, so the more errors are usual, the more are needed.
+    double more = Math.min(0.04 + 1.5 * usual, 0.6);
+    score =
+        Math.clamp(score + Math.log(failed ? 1 + more * (1 - usual) / usual : 1 - more), 0, alarm);
+    return score == alarm;
   }
 
-  /** Counts a call that our own load cannot have made fail. */
-  void countUsual(boolean failed) {
-    errors = errors * KEEP + (failed ? 1 : 0);
-    calls = calls * KEEP + 1;
-  }
-
-  /** Counts a call that it may have, and returns whether errors are surging. */
-  boolean isSurgingAfter(boolean failed) {
-    missing = Math.max(0, missing + usualShare() / 2 - (failed ? 1 : 0));
-    if (missing > PLAINLY_FEWER) {
-      errors /= 2;
-      missing = 0;
-    }
-    double usual = usualShare();
-    double likelier = failed ? 1 + rise * (1 - usual) / usual : 1 - rise;
-    score = Math.clamp(score + Math.log(likelier), 0, ALARM);
-    return score == ALARM;
+  /** Returns whether no recent error is under suspicion. */
+  boolean isCalm() {
+    return score == 0;
   }
 
   void reset() {

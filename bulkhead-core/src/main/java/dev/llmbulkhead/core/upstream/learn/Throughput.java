@@ -19,17 +19,30 @@ final class Throughput {
   /** The time over which recent traffic is averaged. */
   private static final double RECENT_SECONDS = 2;
 
+  private static final double BUSY_SHARE = 0.6;
+  private static final double BLOCKED_SHARE = 0.25;
+
   private static final Stretch NONE = new Stretch(QuotaCost.NONE, 0);
 
   private double recentCalls;
+  private double recentSeconds = RECENT_SECONDS;
   private long recentAt;
   private QuotaCost typical = QuotaCost.NONE;
 
   // What was accepted since the last surge, in the stretch that it ended, and in those before.
   private QuotaCost accepted = QuotaCost.NONE;
   private long since;
+
+  /** For how much of that time calls were waiting for the pace. */
+  private double busySeconds;
+
   private Stretch last = NONE;
   private Stretch earlier = NONE;
+
+  /** Whether calls were waiting in the last stretch. If not, it shows only our own demand. */
+  private boolean limited;
+
+  private boolean lull;
 
   /** What was accepted over a length of time. */
   record Stretch(QuotaCost accepted, double seconds) {
@@ -39,7 +52,10 @@ final class Throughput {
   }
 
   void accepted(QuotaCost price, long now) {
-    recentCalls = recentCalls * Math.exp((recentAt - now) / (RECENT_SECONDS * Nanos.SECOND)) + 1;
+    double keep = Math.exp((recentAt - now) / (RECENT_SECONDS * Nanos.SECOND));
+    recentSeconds =
+        recentCalls == 0 ? RECENT_SECONDS / 8 : recentSeconds * keep + RECENT_SECONDS * (1 - keep);
+    recentCalls = recentCalls * keep + 1;
     recentAt = now;
     long weight = (long) Math.ceil(recentCalls);
     QuotaCost before = typical;
@@ -48,13 +64,22 @@ final class Throughput {
     accepted = accepted.plus(price);
   }
 
+  void busyFor(double seconds) {
+    busySeconds += seconds;
+  }
+
   void corrected(QuotaCost change) {
     accepted = accepted.plus(change);
   }
 
   /** Returns the rate of the last few seconds, and at least a call a second. */
   double recent(Meter meter) {
-    return Math.max(1, recentCalls / RECENT_SECONDS) * Math.max(1, typical.on(meter));
+    return Math.max(1, recentCalls / recentSeconds) * Math.max(1, typical.on(meter));
+  }
+
+  /** Returns whether no calls were waiting for a good part of the last stretch. */
+  boolean hadLull() {
+    return lull;
   }
 
   long callsSinceSurge() {
@@ -63,30 +88,43 @@ final class Throughput {
 
   /** Begins to measure, at the first surge. */
   void begin(long now) {
+    limited = false;
     last = NONE;
     earlier = NONE;
     accepted = QuotaCost.NONE;
+    busySeconds = 0;
     since = now;
   }
 
-  /** Ends a stretch at a surge, and returns false if it is still too short for that. */
+  /** Ends a stretch at a surge, and returns whether that has measured anything. */
   boolean surged(Meter meter, long now) {
-    if (accepted.requests() < FEWEST_CALLS || now == since) {
+    double seconds = (double) (now - since) / Nanos.SECOND;
+    if (accepted.requests() < FEWEST_CALLS || seconds == 0) {
       return false;
     }
-    earlier = measured(meter);
-    last = new Stretch(accepted, (double) (now - since) / Nanos.SECOND);
-    accepted = QuotaCost.NONE;
-    since = now;
-    return true;
+    lull = busySeconds < 0.9 * seconds;
+    boolean busy = busySeconds >= BUSY_SHARE * seconds;
+    Stretch before = limited ? measured(meter) : NONE;
+    var ended = new Stretch(accepted, seconds);
+    begin(now);
+    earlier = before;
+    last = ended;
+    limited = busy;
+    return busy;
   }
 
-  /** Counts the time since the last surge, in which all calls failed, as part of its stretch. */
-  void blockedUntil(long now) {
+  /**
+   * Adds the time in which all calls failed to its stretch, and returns whether that is measured.
+   */
+  boolean blockedUntil(long now) {
     if (accepted.requests() < FEWEST_CALLS) {
-      last = new Stretch(last.accepted(), last.seconds() + (double) (now - since) / Nanos.SECOND);
+      double blocked = (double) (now - since) / Nanos.SECOND;
+      last = new Stretch(last.accepted(), last.seconds() + blocked);
+      limited |= last.accepted().requests() > 0 && blocked > BLOCKED_SHARE * last.seconds();
+      lull &= blocked < BLOCKED_SHARE * last.seconds();
       since = now;
     }
+    return limited;
   }
 
   /** Returns whether the last stretch differs from those before it by no more than chance. */

@@ -8,13 +8,10 @@ import dev.llmbulkhead.core.rate.Nanos;
  * and for longer each time.
  */
 final class Trial {
-  private static final long FIRST_TERM = 2 * Nanos.MINUTE;
-  private static final long LONGEST_TERM = 32 * Nanos.MINUTE;
+  private static final long FIRST_TERM = 50 * Nanos.SECOND;
+  private static final long LONGEST_TERM = 30 * Nanos.MINUTE;
 
-  /** With this share of errors among calls that keep to it, the guess explains nothing. */
-  private static final double HOPELESS = 0.1;
-
-  private final Surge surge = new Surge(0.4);
+  private final Surge surge = new Surge(6);
   private long term = FIRST_TERM;
   private long upheldUntil = Nanos.LONG_AGO;
 
@@ -22,19 +19,18 @@ final class Trial {
     return now < upheldUntil;
   }
 
-  /** Counts a call, and returns whether that upheld the guess. */
-  boolean count(boolean wentAgainst, boolean failed, long now) {
-    if (!wentAgainst) {
-      surge.countUsual(failed);
-      if (isUpheld(now) && surge.usualShare() > HOPELESS) {
-        dismiss();
-      }
-    } else if (!isUpheld(now) && surge.isSurgingAfter(failed)) {
-      term = now - upheldUntil < FIRST_TERM ? Math.min(4 * term, LONGEST_TERM) : FIRST_TERM;
-      upheldUntil = now + term;
-      return true;
+  /**
+   * Counts a call that went against the guess, and returns whether that upheld it.
+   *
+   * @param usual the share of errors among the calls that keep to it
+   */
+  boolean count(boolean failed, double usual, long now) {
+    if (isUpheld(now) || !surge.isSurgingAfter(failed, usual)) {
+      return false;
     }
-    return false;
+    term = now - upheldUntil < FIRST_TERM ? Math.min(6 * term, LONGEST_TERM) : FIRST_TERM;
+    upheldUntil = now + term;
+    return true;
   }
 
   /** Upholds the guess on other evidence, for a first term beyond this time. */

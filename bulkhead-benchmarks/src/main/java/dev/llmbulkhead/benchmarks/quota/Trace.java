@@ -1,0 +1,142 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import static dev.llmbulkhead.benchmarks.quota.Account.MINUTE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.simulator.SimulatedTime;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+
+/** Calls as a production service received them. No trace has output caps, so those are assumed. */
+record Trace(String name, List<Call> calls) {
+  private static final Pattern MOONCAKE =
+      Pattern.compile(
+          "\"timestamp\": *(\\d+).*\"input_length\": *(\\d+).*\"output_length\": *(\\d+).*");
+
+  /** Mooncake's times come in clumps this far apart, over which its calls are spread. */
+  private static final long CLUMP = Duration.ofSeconds(3).toNanos();
+
+  record Call(long at, Job job) {}
+
+  /** Reads the gzipped traces in a folder: Azure's as CSV, and Mooncake's as JSON lines. */
+  static List<Trace> allIn(Path folder) throws IOException {
+    List<Trace> all = new ArrayList<>();
+    try (Stream<Path> files = Files.list(folder)) {
+      for (Path file : files.filter(path -> path.toString().endsWith(".gz")).sorted().toList()) {
+        try (var text = new GZIPInputStream(Files.newInputStream(file))) {
+          String name = file.getFileName().toString();
+          all.add(
+              parse(name.substring(0, name.indexOf('.')), new String(text.readAllBytes(), UTF_8)));
+        }
+      }
+    }
+    return all;
+  }
+
+  /** Returns half an hour of made-up chat, for when no trace is at hand. */
+  static Trace generated() {
+    var random = new SplittableRandom(1);
+    List<Call> calls = new ArrayList<>();
+    for (long at = 0; at < 30 * MINUTE.toNanos(); at += (long) (2e8 * random.nextExponential())) {
+      calls.add(new Call(at, Mix.CHAT.next(random)));
+    }
+    return new Trace("generated, not a real trace", calls);
+  }
+
+  private static Trace parse(String name, String text) {
+    var random = new SplittableRandom(1);
+    List<Call> calls = new ArrayList<>();
+    for (String line :
+        text.lines().filter(row -> !row.isBlank() && !row.startsWith("TIMESTAMP")).toList()) {
+      Matcher json = MOONCAKE.matcher(line);
+      if (json.find()) {
+        calls.add(
+            call(
+                1_000_000 * Long.parseLong(json.group(1)) + random.nextLong(CLUMP),
+                json.group(2),
+                json.group(3),
+                random));
+      } else {
+        String[] cells = line.split(",", -1);
+        Instant at = Instant.parse(cells[0].replace(' ', 'T') + "Z");
+        calls.add(call(ChronoUnit.NANOS.between(Instant.EPOCH, at), cells[1], cells[2], random));
+      }
+    }
+    long first = calls.stream().mapToLong(Call::at).min().orElseThrow();
+    return new Trace(
+        name, calls.stream().map(call -> new Call(call.at() - first, call.job())).toList());
+  }
+
+  /** The cap is the next power of two from 256, and estimates are 10% out. */
+  private static Call call(long at, String inputs, String outputs, RandomGenerator random) {
+    long input = Math.max(1, Long.parseLong(inputs));
+    long output = Math.max(1, Long.parseLong(outputs));
+    long cap = Math.max(256, 2 * Long.highestOneBit(output));
+    return new Call(
+        at,
+        new Job(
+            (long) (4 * input * Mix.noise(random)),
+            input,
+            (long) (input * Mix.noise(random)),
+            cap,
+            output,
+            true));
+  }
+
+  /**
+   * Plays it to an account whose scarce limit is two thirds of what the trace asks for on average.
+   * All calls may wait, and use is counted from the minute after the first in which some do.
+   */
+  Outcome run(Account template, boolean configured) {
+    long length = calls.stream().mapToLong(Call::at).max().orElseThrow();
+    long asked = template.cost(calls.stream().map(Call::job));
+    Account account = template.withAmount(asked * 2 / 3 * MINUTE.toNanos() / length);
+    var time = new SimulatedTime();
+    var link =
+        new SimulatedLink(
+            time, account.judge().time(time).build(), account.scarce(), new SplittableRandom(1));
+    BulkheadBuilder builder =
+        LlmBulkhead.builder(account.model(), 500).fairQueue(calls.size()).timeSource(time);
+    var client =
+        new BulkheadClient(link, account, configured ? builder.quota(account.quota()) : builder);
+    calls.forEach(call -> link.after(call.at(), () -> client.offer(call.job())));
+    long busyMinutes = 0;
+    long charged = 0;
+    long sentAtFirst = 0;
+    long refusedAtFirst = 0;
+    boolean counting = false;
+    for (long minute = 0; minute * MINUTE.toNanos() < length; minute++) {
+      long before = link.charged;
+      boolean busy = true;
+      for (int second = 0; second < 60; second++) {
+        busy &= client.waiting() > 0;
+        time.advance(Duration.ofSeconds(1));
+      }
+      if (counting && busy) {
+        busyMinutes++;
+        charged += link.charged - before;
+      } else if (!counting && (client.waiting() > 0 || link.refused > 0)) {
+        counting = true;
+        sentAtFirst = configured ? 0 : link.sent;
+        refusedAtFirst = configured ? 0 : link.refused;
+      }
+    }
+    return new Outcome(
+        (double) (link.refused - refusedAtFirst) / (link.sent - sentAtFirst),
+        (double) charged / (busyMinutes * account.amount()));
+  }
+}
