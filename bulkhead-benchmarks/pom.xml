@@ -21,6 +21,7 @@
     <bench/>
     <bench.quick/>
     <bench.rows/>
+    <bench.traces/>
     <bench.forks/>
     <bench.warmups/>
     <bench.iterations/>
@@ -173,6 +174,7 @@
                     <argument>-Dbench=${bench}</argument>
                     <argument>-Dbench.quick=${bench.quick}</argument>
                     <argument>-Dbench.rows=${bench.rows}</argument>
+                    <argument>-Dbench.traces=${bench.traces}</argument>
                     <argument>-Dbench.forks=${bench.forks}</argument>
                     <argument>-Dbench.warmups=${bench.warmups}</argument>
                     <argument>-Dbench.iterations=${bench.iterations}</argument>

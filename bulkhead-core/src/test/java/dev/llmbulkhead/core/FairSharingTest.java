@@ -4,6 +4,7 @@ import static dev.llmbulkhead.core.FairTraffic.in;
 import static dev.llmbulkhead.core.FairTraffic.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.Reservation;
@@ -11,9 +12,12 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.FairTraffic.Job;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.simulator.SimulatedTime;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -216,5 +220,39 @@ class FairSharingTest {
     assertThat(preview.apply("b")).isEqualTo(Preview.Outcome.ADMITTED);
     assertThat(traffic.bulkhead.stats()).isEqualTo(before);
     assertThat(traffic.send(tenant("b"), 100).isRunning()).isTrue();
+  }
+
+  @Test
+  void aTenantThatSendsOneLargeCallAtATimeKeepsItsLeadWhileOthersWait() {
+    var clock = new SimulatedTime();
+    LlmBulkhead shared = Fixtures.builder(10, clock).fairQueue(1_000).build();
+    long[] served = new long[2];
+    for (int caller = 0; caller < 150; caller++) {
+      callForEver(shared, clock, "tenant " + caller % 50, 1_000, () -> served[0] += 1_000);
+    }
+    callForEver(shared, clock, "large", 100_000, () -> served[1] += 100_000);
+
+    clock.advance(Duration.ofSeconds(3_000));
+
+    assertThat((double) served[1] / (served[0] + served[1])).isBetween(0.015, 0.025);
+  }
+
+  private static void callForEver(
+      LlmBulkhead bulkhead, SimulatedTime clock, String tenant, long tokens, Runnable count) {
+    var work = new CompletableFuture<TokenUsage>();
+    var _ =
+        bulkhead
+            .runAsync(
+                Fixtures.REQUEST,
+                Fixtures.reserving(tokens, 0).withTenant(tenant),
+                _ -> {
+                  var _ =
+                      clock.schedule(
+                          Fixtures.SECOND, () -> work.complete(TokenUsage.of(tokens, 0)));
+                  return work;
+                },
+                usage -> usage)
+            .thenRun(count)
+            .thenRun(() -> callForEver(bulkhead, clock, tenant, tokens, count));
   }
 }

@@ -18,6 +18,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.core.Fixtures.Caller;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.simulator.SimulatedTime;
@@ -171,5 +172,54 @@ class FollowerWaitTest {
     reply.complete("done");
     assertThat(leader.result()).isEqualTo("done");
     assertIdle(bulkhead);
+  }
+
+  @Test
+  void callsToDifferentUpstreamsShareNothing() {
+    LlmBulkhead roomy = Fixtures.builder(2, time).deduplicate().build();
+    var first = blocked(() -> roomy.run(REQUEST, DEFAULTS.withUpstream("a"), _ -> reply.get()));
+
+    assertThat(roomy.<String, RuntimeException>run(REQUEST, DEFAULTS.withUpstream("b"), _ -> "own"))
+        .isEqualTo("own");
+    reply.complete("first");
+    assertThat(first.result()).isEqualTo("first");
+  }
+
+  @Test
+  void aHighPriorityCallDoesNotWaitForAQueuedNormalLeader() {
+    LlmBulkhead reserved =
+        Fixtures.builder(9, time)
+            .fairQueue(9)
+            .tokenBudget(300)
+            .highPriorityReserve(150)
+            .deduplicate()
+            .build();
+    Permit holder = reserved.acquire(REQUEST).orElseThrow();
+    var leader = blocked(() -> reserved.run(REQUEST, _ -> "normal"));
+
+    var urgent =
+        Fixtures.start(
+            () -> reserved.run(REQUEST, DEFAULTS.withPriority(Priority.HIGH), _ -> "high"));
+
+    assertThat(urgent.result()).isEqualTo("high");
+    holder.release();
+    assertThat(leader.result()).isEqualTo("normal");
+  }
+
+  @Test
+  void afterAnHourAFollowerGoesOnAloneAndNobodyJoinsThatFlight() {
+    LlmBulkhead roomy = Fixtures.builder(9, time).deduplicate().build();
+    var leader = blocked(() -> roomy.run(REQUEST, _ -> reply.get()));
+    var follower = blocked(() -> roomy.run(REQUEST, _ -> "alone"));
+
+    time.advance(Duration.ofMinutes(59));
+    assertThat(follower.isDone()).isFalse();
+    time.advance(Duration.ofMinutes(1));
+
+    assertThat(follower.result()).isEqualTo("alone");
+    assertThat(roomy.<String, RuntimeException>run(REQUEST, _ -> "later")).isEqualTo("later");
+    reply.complete("stuck");
+    assertThat(leader.result()).isEqualTo("stuck");
+    Fixtures.assertIdle(roomy);
   }
 }

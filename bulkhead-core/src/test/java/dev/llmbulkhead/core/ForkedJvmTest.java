@@ -5,6 +5,7 @@ import static dev.llmbulkhead.core.Fixtures.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.batch.Batch;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -85,6 +87,39 @@ class ForkedJvmTest {
               + " in all, "
               + bulkhead.stats().inFlight()
               + " held");
+    }
+  }
+
+  @Test
+  void aReleaseOnAFullHeapStillLetsTheWaiterRun() throws Exception {
+    assertThat(run(FullHeap.class, "-Xmx16m", "-XX:TieredStopAtLevel=1")).contains("ran; 0 held");
+  }
+
+  static final class FullHeap {
+    private static Object[] ballast;
+
+    public static void main(String[] args) throws InterruptedException {
+      LlmBulkhead bulkhead =
+          LlmBulkhead.builder("m", 1).estimator(TokenEstimator.naive()).fairQueue(1).build();
+      Permit holder = bulkhead.acquire(Fixtures.REQUEST).orElseThrow();
+      Thread waiter =
+          Thread.ofPlatform().daemon().start(() -> bulkhead.run(Fixtures.REQUEST, _ -> "ran"));
+      Fixtures.await(() -> waiter.getState() == Thread.State.WAITING);
+      for (int size = 1 << 16; size > 0; ) {
+        try {
+          var more = new Object[size];
+          more[0] = ballast;
+          ballast = more;
+        } catch (OutOfMemoryError _) {
+          size /= 2;
+        }
+      }
+
+      holder.close();
+      ballast = null;
+
+      String outcome = waiter.join(Duration.ofSeconds(20)) ? "ran" : "slept";
+      System.out.println(outcome + "; " + bulkhead.stats().slotsInUse() + " held");
     }
   }
 }

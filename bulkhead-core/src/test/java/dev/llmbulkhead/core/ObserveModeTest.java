@@ -25,6 +25,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
@@ -121,6 +122,20 @@ class ObserveModeTest {
     assertThat(waiter.result()).map(Rejection::reason).hasValue(BUDGET_LIMIT);
     assertThat(bulkhead.stats().bypasses().afterWait()).isEqualTo(1);
     assertIdle(bulkhead);
+  }
+
+  @Test
+  void inAFairQueueItRunsAtOnceAndCountsAsBypassed() {
+    LlmBulkhead fair = Fixtures.builder(1, time).fairQueue(9).mode(Mode.OBSERVE).build();
+    try (Permit _ = fair.acquire(REQUEST).orElseThrow()) {
+      assertThat(fair.run(REQUEST, Call::bypassed))
+          .map(Rejection::reason)
+          .hasValue(RejectReason.CONCURRENCY_LIMIT);
+      assertThat(fair.wouldAdmit(REQUEST).outcome()).isEqualTo(Preview.Outcome.QUEUED);
+    }
+
+    assertThat(fair.stats().bypasses().total()).isOne();
+    assertThat(fair.stats().bypasses().afterWait()).isZero();
   }
 
   @Test

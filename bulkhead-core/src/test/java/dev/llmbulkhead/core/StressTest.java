@@ -11,9 +11,12 @@ import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Priority;
+import dev.llmbulkhead.Registration;
+import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
+import dev.llmbulkhead.quota.Quota;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Queue;
@@ -22,8 +25,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -125,5 +131,39 @@ class StressTest {
       surprises.add(thrown);
     }
     Thread.interrupted();
+  }
+
+  @Test
+  void threadsThatWaitForTheLockAreParked() throws InterruptedException {
+    var entered = new CountDownLatch(1);
+    var leave = new CompletableFuture<Long>();
+    var stalls = new AtomicBoolean();
+    var stalling =
+        new TimeSource() {
+          @Override
+          public long nanoTime() {
+            if (!stalls.get()) {
+              return 0;
+            }
+            entered.countDown();
+            return leave.join();
+          }
+
+          @Override
+          public Registration schedule(long delayNanos, Runnable task) {
+            return () -> {};
+          }
+        };
+    LlmBulkhead held = Fixtures.builder(1, stalling).quota(Quota.settled()).build();
+    stalls.set(true);
+    Thread holder = Thread.ofPlatform().start(held::stats);
+    entered.await();
+
+    var callers = Stream.generate(() -> Thread.ofPlatform().start(held::limits)).limit(20).toList();
+
+    Fixtures.await(
+        () -> callers.stream().allMatch(each -> each.getState() == Thread.State.BLOCKED));
+    leave.complete(0L);
+    holder.join();
   }
 }

@@ -12,6 +12,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** A link over real HTTP and real time, to an OpenAI-shaped endpoint. */
@@ -20,6 +21,8 @@ final class HttpLink implements Link, TimeSource, AutoCloseable {
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final URI endpoint;
+  private final AtomicLong served = new AtomicLong();
+  private final AtomicLong refused = new AtomicLong();
 
   HttpLink(URI endpoint) {
     this.endpoint = endpoint;
@@ -59,6 +62,7 @@ final class HttpLink implements Link, TimeSource, AutoCloseable {
             .thenAcceptAsync(
                 response -> {
                   boolean accepted = response.statusCode() == 200;
+                  (accepted ? served : refused).incrementAndGet();
                   String error = accepted ? "" : response.body();
                   onReply.accept(new Reply(response.statusCode(), response.headers().map(), error));
                   if (accepted) {
@@ -66,6 +70,17 @@ final class HttpLink implements Link, TimeSource, AutoCloseable {
                   }
                 },
                 loop);
+  }
+
+  void resetCounts() {
+    served.set(0);
+    refused.set(0);
+  }
+
+  /** Returns how it has fared, if the provider would have served this many calls. */
+  Outcome outcome(long allowed) {
+    return new Outcome(
+        (double) refused.get() / (served.get() + refused.get()), (double) served.get() / allowed);
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.llmbulkhead.benchmarks.quota;
 
-import java.util.stream.Stream;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.simulator.quota.QuotaJudge;
 import java.time.Duration;
@@ -9,6 +8,7 @@ import java.util.SplittableRandom;
 import java.util.function.BiFunction;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * A limit on requests that is unlike any of the judge's providers', in how it refills or in what it
@@ -28,6 +28,11 @@ record OddLimit(String name, Account format, double perSecond, Supplier<Front> f
               OPENAI,
               5,
               () -> bucket(5, 5, 429, _ -> new Object[0])),
+          new OddLimit(
+              "2 a second with no burst, bare 429s",
+              OPENAI,
+              2,
+              () -> bucket(2, 1, 429, _ -> new Object[0])),
           new OddLimit(
               "20 a second in bursts of 2, bare 503s",
               OPENAI,
@@ -107,12 +112,19 @@ record OddLimit(String name, Account format, double perSecond, Supplier<Front> f
                             left,
                             "x-ratelimit-reset-requests",
                             (120 - left) / 2,
-                            "x-ratelimit-renewalperiod-requests", 60})),
- new OddLimit("20 at once, bare 503s", OPENAI, 20 / meanSeconds(), () -> atOnce(20)));
+                            "x-ratelimit-renewalperiod-requests",
+                            60
+                          })),
+          new OddLimit("20 at once, bare 503s", OPENAI, 20 / meanSeconds(), () -> atOnce(20)));
 
   private static double meanSeconds() {
     var random = new SplittableRandom(0);
-    return Stream.generate(() -> Mix.CHAT.next(random)).limit(50_000).mapToLong(SimulatedLink::length).average().orElseThrow() / SECOND;
+    return Stream.generate(() -> Mix.CHAT.next(random))
+            .limit(50_000)
+            .mapToLong(SimulatedLink::length)
+            .average()
+            .orElseThrow()
+        / SECOND;
   }
 
   private static Front atOnce(int most) {

@@ -86,11 +86,11 @@ final class SimulatedLink implements Link {
   }
 
   /** Returns how long the provider works on a call. */
-static long length(Job job) {
- return FIRST_TOKEN + job.output() * PER_TOKEN;
-}
+  static long length(Job job) {
+    return FIRST_TOKEN + job.output() * PER_TOKEN;
+  }
 
-private long transit() {
+  private long transit() {
     return (long) ((20 + 10 * random.nextExponential()) * MILLI);
   }
 

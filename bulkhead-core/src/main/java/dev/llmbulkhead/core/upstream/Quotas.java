@@ -351,12 +351,15 @@ public final class Quotas {
         new TreeMap<Rate, QuotaStats.Level>(
             Comparator.comparing(Rate::meter).thenComparing(Rate::period));
     long pause = 0;
+    int cap = Integer.MAX_VALUE;
     for (RateLimit limit : rates.limits()) {
       long available = (long) Math.floor(limit.available(tick()) + 1e-6);
       levels.put(limit.rate(), new Snapshots.Level(limit.rate(), available, false));
     }
     for (Upstream upstream : upstreams.all()) {
       pause = Math.max(pause, upstream.learner.pauseLeft(tick()));
+
+      cap = Math.min(cap, upstream.learner.slotCap(now));
       upstream
           .learner
           .levels(now)
@@ -365,7 +368,7 @@ public final class Quotas {
     return new Snapshots.QuotaStats(
         List.copyOf(levels.values()),
         Duration.ofNanos(pause),
-        OptionalInt.empty(),
+        cap == Integer.MAX_VALUE ? OptionalInt.empty() : OptionalInt.of(cap),
         upstreams.areSeveral(),
         throttled,
         refused,

@@ -23,6 +23,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfiguredQuotaTest {
   /** Ten tokens a second. */
@@ -121,6 +123,31 @@ class ConfiguredQuotaTest {
       rig.admit(600, 0);
 
       assertThat(rig.refuse(600, 0).retryAfter()).contains(Duration.ofDays(1));
+    }
+
+    @Test
+    void aPeriodAboveAMinuteIsAHardCap() {
+      for (Quota preset : List.of(Quota.settled(), Quota.openAi(), Quota.gemini())) {
+        Rig rig = Rig.of(preset.requestsPerDay(1_000));
+        int served = 0;
+        for (int minute = 0; minute < 24 * 60; minute++) {
+          for (; rig.ask(1, 1) instanceof Permit permit; served++) {
+            permit.release();
+          }
+          rig.pass(59.9);
+        }
+        assertThat(served).isEqualTo(1_000);
+        rig.pass(150);
+        assertThat(rig.available(REQUESTS)).isEqualTo(1_000);
+      }
+    }
+
+    @Test
+    void aLongRateStillKeepsASmallerBurstAndRefunds() {
+      Rig rig = Rig.of(Quota.settled().limit(TOKENS, 1_000_000, Duration.ofDays(30), 1_000));
+      rig.admit(500, 500).release(TokenUsage.of(500, 100));
+
+      assertThat(rig.available(TOKENS)).isEqualTo(400);
     }
 
     @Test
@@ -237,6 +264,29 @@ class ConfiguredQuotaTest {
 
       rig.admit(10_000, 0);
       assertThat(39_000 - rig.available(TOKENS)).isBetween(11_500L, 12_000L);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+      "us.anthropic.claude-sonnet-4-5-20250929-v1:0, 64000",
+      "anthropic.claude-opus-4-8, 128000",
+      "anthropic.claude-3-5-haiku-20241022-v1:0, 8192",
+      "arn:aws:bedrock:us-east-1:1:application-inference-profile/x, 64000",
+      "meta.llama3, 2048"
+    })
+    void bedrockReservesTheModelsLongestOutputOfARequestWithNoCap(String model, long output) {
+      Rig rig =
+          Rig.with(
+              builder ->
+                  builder.quota(Quota.bedrock().tokensPerMinute(200_000)).estimator((_, _) -> 100));
+      Permit permit =
+          rig.bulkhead
+              .acquire(LlmRequest.builder().model(model).user("Hello").build())
+              .orElseThrow();
+
+      assertThat(rig.available(TOKENS)).isEqualTo(180_000 - 100 - output);
+      permit.release(TokenUsage.of(100, 10));
+      assertThat(rig.available(TOKENS)).isEqualTo(180_000 - 110);
     }
 
     @Test

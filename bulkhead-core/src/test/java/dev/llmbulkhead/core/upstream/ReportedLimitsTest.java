@@ -9,6 +9,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.snapshot.Snapshots;
@@ -122,6 +124,70 @@ class ReportedLimitsTest {
     assertThat(rig.stats().levels())
         .extracting(l -> l.rate().amount())
         .containsExactly(60L, 14_400L);
+  }
+
+  @Test
+  void aWindowGivesNothingUntilItsEndAndThenAll() {
+    Rig rig = Rig.learning();
+    rig.hear(
+        100,
+        Feedback.chargedBy(ChargingRule.AZURE),
+        limit(TOKENS, 10_000, 0).withReset(ofSeconds(20)));
+
+    assertThat(rig.refuse(10, 0).retryAfter()).contains(ofSeconds(21));
+    rig.pass(21);
+    assertThat(rig.available(TOKENS)).isEqualTo(10_000);
+  }
+
+  @Test
+  void aResetThatMovesOnWithEachCallShowsABucketWhateverTheRule() {
+    Rig rig = Rig.of(Quota.azure().requestsPerMinute(5).burst(REQUESTS, 5));
+    for (int used = 1; used <= 2; used++) {
+      rig.hear(1, limit(REQUESTS, 5, 3 - used).withReset(ofSeconds(12 * (2 + used))));
+      rig.pass(1);
+    }
+
+    assertThat(rig.available(REQUESTS)).isOne();
+    rig.pass(11);
+    assertThat(rig.available(REQUESTS)).isEqualTo(2);
+  }
+
+  @Test
+  void aResetThatStandsStillShowsAWindowWhateverTheRule() {
+    Rig rig = Rig.learning();
+    for (int second = 0; second < 10; second++) {
+      rig.hear(
+          1,
+          limit(REQUESTS, 100, 90 - 10 * second)
+              .withReset(ofSeconds(40 - second))
+              .withPeriod(MINUTE));
+      rig.pass(1);
+    }
+
+    rig.pass(20);
+    assertThat(rig.available(REQUESTS)).isZero();
+  }
+
+  @Test
+  void aRemainderWithoutALimitStillHoldsCallsBack() {
+    Rig rig = Rig.learning();
+    rig.hear(1000, limit(TOKENS, UNKNOWN, 5000));
+    rig.admit(5000, 0);
+
+    assertThat(rig.refuse(100, 0).retryAfter()).contains(ofSeconds(1));
+  }
+
+  @Test
+  void aLimitThatIsNoLongerMentionedLapses() {
+    Rig rig = Rig.learning();
+    rig.hear(100, limit(TOKENS, 6000, 5900), limit(REQUESTS, 60, UNKNOWN));
+
+    rig.pass(121);
+    assertThat(rig.stats().levels())
+        .extracting(level -> level.rate().meter())
+        .containsExactly(TOKENS);
+    rig.pass(3600);
+    assertThat(rig.stats().levels()).isEmpty();
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.upstream.learn;
 /** Tells the errors that our own load causes from those that come whatever we send. */
 final class Errors {
   private static final double LEAST_USUAL_SHARE = 0.002;
+  private static final double RARE = 0.05;
   private static final double COMMON = 0.08;
 
   /** One call in some thousands sets off a false alarm. */
@@ -45,6 +46,10 @@ final class Errors {
     return surging;
   }
 
+  boolean areCalm() {
+    return surge.isCalm();
+  }
+
   void reset() {
     surge.reset();
     suspect.clear();
@@ -69,6 +74,11 @@ final class Errors {
     shareBefore = share;
     sinceSurge.clear();
     return futile;
+  }
+
+  /** Returns whether few calls have failed since the last surge, and few fail anyway. */
+  boolean areRare() {
+    return Math.max(usual.share(0), sinceSurge.share(0)) < RARE;
   }
 
   /** Returns whether so many errors come anyway that those of a surge hardly matter. */

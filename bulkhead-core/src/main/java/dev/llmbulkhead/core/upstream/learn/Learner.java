@@ -35,6 +35,7 @@ public final class Learner {
   private final Pause pause = new Pause();
   private final Pace pace = new Pace();
   private final Spread spread = new Spread();
+  private final Crowding crowding = new Crowding();
   private final ArrayDeque<Send> unjudged = new ArrayDeque<>(2);
 
   private ChargingRule rule = ChargingRule.SETTLED;
@@ -67,6 +68,9 @@ public final class Learner {
   public long delay(
       QuotaCost price, QuotaCost spare, @Nullable String tenant, Leeway leeway, long now) {
     advance(now);
+    if (crowding.holds(inFlight, leeway, now)) {
+      return Nanos.FOREVER;
+    }
     long delay = pause.delay(price, tenant, leeway, waiting, now);
     if (delay > 0 && !unjudged.isEmpty()) {
       // A probe's silence may end the pause sooner.
@@ -247,7 +251,9 @@ public final class Learner {
     } else if (spread.count(send, now)) {
       pace.lift(sent);
     }
-    pace.count(send, sent, now);
+    if (!crowding.count(send, now)) {
+      pace.count(send, sent, now);
+    }
     if (wasPaused && !pause.isActive(now) && pause.age(now) > BLOCKED) {
       pace.resumed(lastWasThrottled, pause.age(now), now);
     }
@@ -267,6 +273,11 @@ public final class Learner {
   /** Returns what is left of a stated wait, or -1 if our own calls have not changed that. */
   public long pauseNews(long now) {
     return pause.takeNews() ? pause.statedWait(now) : -1;
+  }
+
+  /** Returns the most calls that may be in flight after overloads, or {@code Integer.MAX_VALUE}. */
+  public int slotCap(long now) {
+    return crowding.cap(now);
   }
 
   /** Returns whether anything was learned from errors that it would hurt to forget. */

@@ -32,9 +32,6 @@ final class Pace {
   /** The part of a cycle that is surely below the measured rate. */
   private static final double SAFE_PART = 0.3;
 
-  /** With fewer errors than this below the measured rate, slowing down has worked. */
-  private static final double RARE = 0.04;
-
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
@@ -69,6 +66,9 @@ final class Pace {
 
   /** The rate before slowing down was first in vain. */
   private double undoTo;
+
+  /** The rate at the first error of the last surge. */
+  private double onset;
 
   private long holdsUntil = Nanos.LONG_AGO;
   private long overrunUntil = Nanos.LONG_AGO;
@@ -167,14 +167,10 @@ final class Pace {
       return;
     }
     boolean safe = measured && cycles < SAFE_PART && !send.duringPause;
+    onset = failed && errors.areCalm() ? perSecond() : onset;
     // Above the measured rate, one 429 that names its limit is proof enough.
     boolean expected =
-        failed
-            && send.limitNamed
-            && isActive(now)
-            && measured
-            && !safe
-            && errors.shareAtPace() < RARE;
+        failed && send.limitNamed && isActive(now) && measured && !safe && errors.areRare();
     if (errors.isSurgingAfter(failed, isActive(now) && safe) || expected) {
       errors.reset();
       lastCallBeforeCut = lastCall;
@@ -196,7 +192,7 @@ final class Pace {
     }
     active = true;
     holdsUntil = now;
-    boolean clean = errors.shareAtPace() < RARE;
+    boolean clean = errors.areRare();
     undoTo = errors.isInDoubt() ? undoTo : before;
     if (errors.isSlowingFutile(continues && measured && reached < before)) {
       undo(undoTo, now);
@@ -263,6 +259,12 @@ final class Pace {
         mean > 0 && measured && !cameEarly && throughput.hadLull() ? Math.max(mean, start) : mean;
     if (stated < reached && (mean == 0 || mean > 0.8 * stated || newlyStated)) {
       begin((1 - margin()) * stated, fullCycle, true, now);
+    } else if (meter == Meter.REQUESTS
+        && cycles > 1
+        && Math.min(onset, reached) > 1.25 * mean
+        && mean > 0) {
+      // Where unused requests are lost, the mean of a long climb is far below the limit at its end.
+      begin(0.85 * Math.min(onset, reached), Math.min(fullCycle, 3 * known.seconds()), true, now);
     } else if (mean > 0) {
       begin(
           Math.min(0.92 * reached, (1 - margin()) * mean),
@@ -286,7 +288,7 @@ final class Pace {
 
   /** Limits on tokens let a minute's worth be saved up, so their pace may save some too. */
   private void resize(long now) {
-    double savedSeconds = meter == Meter.REQUESTS ? 0.01 : cycleSeconds / 20;
+    double savedSeconds = meter == Meter.REQUESTS ? 0.0002 : cycleSeconds / 20;
     bucket.resize(perSecond() * savedSeconds, perSecond() * 60, (double) Nanos.MINUTE, now);
   }
 
