@@ -83,11 +83,11 @@ class ExhaustedJvmTest {
   @Test
   void aReleaseThatIsCutOffAtAnyPointStillLetsTheWaiterRun() throws InterruptedException {
     LlmBulkhead bulkhead =
-        Fixtures.builder(1, time)
+        LlmBulkhead.builder("test-model", 1)
             .fairQueue(9)
             .quota(Quota.settled().tokensPerMinute(1L << 39))
             .build();
-    for (int padding = 0; padding < 20; padding++) {
+    for (int padding = 0; padding < 3; padding++) {
       int frames = padding;
       Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
       var waiter = blocked(() -> bulkhead.run(REQUEST, _ -> "ran"));

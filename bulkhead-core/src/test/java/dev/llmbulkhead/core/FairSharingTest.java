@@ -232,7 +232,7 @@ class FairSharingTest {
     }
     callForEver(shared, clock, "large", 100_000, () -> served[1] += 100_000);
 
-    clock.advance(Duration.ofSeconds(3_000));
+    clock.advance(Duration.ofMinutes(50));
 
     assertThat((double) served[1] / (served[0] + served[1])).isBetween(0.015, 0.025);
   }

@@ -101,6 +101,7 @@ class ForkedJvmTest {
     public static void main(String[] args) throws InterruptedException {
       LlmBulkhead bulkhead =
           LlmBulkhead.builder("m", 1).estimator(TokenEstimator.naive()).fairQueue(1).build();
+      bulkhead.acquire(Fixtures.REQUEST).orElseThrow().close();
       Permit holder = bulkhead.acquire(Fixtures.REQUEST).orElseThrow();
       Thread waiter =
           Thread.ofPlatform().daemon().start(() -> bulkhead.run(Fixtures.REQUEST, _ -> "ran"));

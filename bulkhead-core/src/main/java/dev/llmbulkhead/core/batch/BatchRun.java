@@ -152,7 +152,12 @@ final class BatchRun<I, R extends @Nullable Object> {
       Ticket ticket =
           spec.runner()
               .ticket(spec.toRequest().apply(value), spec.optionsOf().apply(value), Kind.ITEM);
-      candidate = new Candidate<>(item, ticket, engine.arrive(ticket, 0, null));
+      try {
+        candidate = new Candidate<>(item, ticket, engine.arrive(ticket, 0, null));
+      } catch (Throwable thrown) {
+        engine.end(ticket, Outcome.UNSENT, null);
+        throw thrown;
+      }
     } catch (RuntimeException e) {
       fail(item, e);
       reportProgress();

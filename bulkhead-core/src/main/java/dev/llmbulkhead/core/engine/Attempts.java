@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.spi.Checks;
+import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The work that runs on one admitted call's slot and tokens, and keeps them held until it ends. */
@@ -28,7 +29,17 @@ final class Attempts {
       total =
           total == null
               ? usage
-              : Reports.combine(total, usage, (a, b) -> Math.min(a + b, Checks.MAX_TOKENS));
+              : combine(total, usage, (a, b) -> Math.min(a + b, Checks.MAX_TOKENS));
     }
+  }
+
+  /** Returns usage of which each figure is made of the two given. */
+  static TokenUsage combine(TokenUsage a, TokenUsage b, LongBinaryOperator figure) {
+    return new TokenUsage(
+        figure.applyAsLong(a.input(), b.input()),
+        figure.applyAsLong(a.output(), b.output()),
+        figure.applyAsLong(a.cacheRead(), b.cacheRead()),
+        figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
+        figure.applyAsLong(a.reasoning(), b.reasoning()));
   }
 }

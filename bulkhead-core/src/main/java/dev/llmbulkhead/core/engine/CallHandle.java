@@ -47,13 +47,13 @@ public class CallHandle implements Call {
 
   private UsageReport report(TokenUsage usage, long remaining, long margin) {
     Objects.requireNonNull(usage, "usage");
-    return engine.guard.step(null, state -> state.reports.report(ticket, usage, remaining, margin));
+    return engine.guard.step(state -> state.reports.report(ticket, usage, remaining, margin));
   }
 
   @Override
   public final void feedback(Feedback feedback) {
     Objects.requireNonNull(feedback, "feedback");
-    engine.controls().change(state -> state.reports.feedback(ticket, feedback));
+    engine.guard.change(state -> state.reports.feedback(ticket, feedback));
   }
 
   @Override
@@ -70,7 +70,6 @@ public class CallHandle implements Call {
     }
     String fresh = (call.kind() == Kind.BYPASSED ? "shadow-" : "") + AdmissionIds.next();
     return engine.guard.step(
-        null,
         state -> {
           if (call.id == null) {
             call.id = fresh;

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 
 /** What an operator, or another replica, does to a bulkhead as a whole. Any thread may use it. */
 public final class Controls {
@@ -31,23 +30,13 @@ public final class Controls {
     this.time = time;
   }
 
-  void change(Consumer<State> step) {
-    guard.step(
-        null,
-        state -> {
-          step.accept(state);
-          return true;
-        });
-  }
-
   public Limits limits() {
-    return guard.step(null, state -> state.ledger.limits());
+    return guard.step(state -> state.ledger.limits());
   }
 
   /** Swaps in limits that have been checked against {@code current}, unless others came first. */
   public boolean swap(Limits current, Limits next, Executor deliverOn) {
     return guard.step(
-        null,
         state -> {
           if (!state.ledger.limits().equals(current)) {
             return false;
@@ -61,7 +50,7 @@ public final class Controls {
 
   /** Announces something that happened to the bulkhead, on a thread of its own. */
   public void announce(BulkheadEvent event) {
-    change(state -> post(state, event, time::execute));
+    guard.change(state -> post(state, event, time::execute));
   }
 
   private void post(State state, BulkheadEvent event, Executor deliverOn) {
@@ -72,7 +61,7 @@ public final class Controls {
 
   /** Forgets what was spent and learned, here and if asked on all other replicas. */
   public void resetQuota(boolean everywhere) {
-    change(
+    guard.change(
         state -> {
           state.quotas.reset();
           if (everywhere) {
@@ -85,7 +74,7 @@ public final class Controls {
 
   /** Takes in the wait that another replica was told, or with zero that its probe got through. */
   public void relayPause(String upstream, Duration left) {
-    change(
+    guard.change(
         state -> {
           state.quotas.relayed(upstream, Alarm.nanos(left));
           state.dispatcher.dispatch();
@@ -94,7 +83,7 @@ public final class Controls {
 
   /** Lets the waiters whose grants were denied ask again. */
   public void retryDenied() {
-    change(
+    guard.change(
         state -> {
           state.confirmations.newRound();
           state.dispatcher.dispatch();
@@ -103,7 +92,7 @@ public final class Controls {
 
   public BulkheadStats stats(BulkheadStats.Dedup dedup, Optional<SharedStats> shared) {
     long userCodeErrors = errors.count();
-    return guard.step(null, state -> state.stats(dedup, shared, userCodeErrors));
+    return guard.step(state -> state.stats(dedup, shared, userCodeErrors));
   }
 
   public boolean isClosed() {
@@ -112,12 +101,12 @@ public final class Controls {
 
   /** Refuses all waiters and later calls, and leaves any shared limits once the rest have ended. */
   public void close() {
-    change(
+    guard.change(
         state -> {
           if (!state.admissions.closed) {
             closed = true;
             state.admissions.closed = true;
-            state.onIdle.add(() -> change(idle -> idle.confirmations.tell(Gate::close)));
+            state.onIdle.add(() -> guard.change(idle -> idle.confirmations.tell(Gate::close)));
           }
           state.dispatcher.shutDown();
         });
@@ -128,7 +117,7 @@ public final class Controls {
     var idle = new Signal();
     var expired = new Signal();
     var alarm = new Alarm(time, timeout, expired);
-    change(state -> state.onIdle.add(idle));
+    guard.change(state -> state.onIdle.add(idle));
     if (timeout > 0 && timeout < Alarm.NEVER && !idle.isRaised()) {
       alarm.arm();
     }
@@ -139,7 +128,6 @@ public final class Controls {
     alarm.cancel();
     DrainResult result =
         guard.step(
-            null,
             state ->
                 state.onIdle.remove(idle)
                     ? new DrainResult(false, state.running(), state.room.pending())

@@ -18,6 +18,17 @@ final class Effects implements Executor {
     Task(Runnable work) {
       this.work = work;
     }
+
+    /** One task's failure, such as a time source's, must not leave the next waiter asleep. */
+    void run() {
+      try {
+        work.run();
+      } catch (VirtualMachineError passing) {
+        throw passing;
+      } catch (RuntimeException | Error e) {
+        UserCodeErrors.log("A wake-up", e);
+      }
+    }
   }
 
   @Override

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +54,8 @@ public final class Engine {
                     errors,
                     reentry,
                     ticket -> new CallHandle(this, ticket)));
-    settings = new Settings(config, time, guard.step(null, state -> state.ledger.accounts()));
-    quotas = guard.step(null, state -> state.quotas);
+    settings = new Settings(config, time, guard.step(state -> state.ledger.accounts()));
+    quotas = guard.step(state -> state.quotas);
     controls = new Controls(guard, listeners, errors, time);
   }
 
@@ -90,9 +91,14 @@ public final class Engine {
 
   /** Admits or refuses a call, blocking while it waits. */
   public void admit(Ticket ticket) {
-    Wait wait = arrive(ticket, 0, null);
-    if (wait != null) {
-      await(wait);
+    try {
+      Wait wait = arrive(ticket, 0, null);
+      if (wait != null) {
+        await(wait);
+      }
+    } catch (Throwable thrown) {
+      end(ticket, Outcome.UNSENT, null);
+      throw thrown;
     }
   }
 
@@ -104,14 +110,13 @@ public final class Engine {
    */
   public @Nullable Wait arrive(Ticket ticket, long spent, @Nullable Runnable onChange) {
     Stopwatch stopwatch = listeners.exist() ? new Stopwatch(settings.time) : null;
+    ticket.stopwatch = stopwatch;
     Function<State, @Nullable Ticket> bind = prepare(ticket);
     long timeout = ticket.timeout();
     long left = timeout == Alarm.NEVER ? timeout : timeout - spent;
     Wait wait =
         guard.<@Nullable Wait>step(
-            ticket,
             state -> {
-              ticket.stopwatch = stopwatch;
               Wait opened = state.admissions.arrive(ticket, bind.apply(state), left, onChange);
               ticket.decided();
               return opened;
@@ -152,7 +157,7 @@ public final class Engine {
   /** Returns whether a wait is in the queue, first letting a newcomer's grant be answered. */
   public boolean awaitQueued(Wait wait) {
     while (!wait.queued && !wait.decided && !Thread.currentThread().isInterrupted()) {
-      guard.park(() -> wait.queued || wait.decided);
+      LockSupport.park(this);
     }
     return wait.queued;
   }
@@ -163,7 +168,7 @@ public final class Engine {
       if (Thread.currentThread().isInterrupted()) {
         abort(wait);
       } else {
-        guard.park(wait::isDecided);
+        LockSupport.park(this);
       }
     }
     announce(wait.ticket, wait.queued);
@@ -172,7 +177,7 @@ public final class Engine {
   /** Makes sure that a wait has a verdict. It may be a grant that came first. */
   public void abort(Wait wait) {
     if (!wait.decided) {
-      controls.change(state -> state.dispatcher.giveUp(wait, RejectReason.ABORTED));
+      guard.change(state -> state.dispatcher.giveUp(wait, RejectReason.ABORTED));
     }
   }
 
@@ -180,13 +185,9 @@ public final class Engine {
   public void refuse(
       Ticket ticket, RejectReason reason, @Nullable Stopwatch stopwatch, boolean waited) {
     ticket.estimate();
-    guard.step(
-        ticket,
-        state -> {
-          ticket.stopwatch = stopwatch;
-          state.verdicts.refuse(ticket, state.rejections.of(ticket, reason), waited);
-          return true;
-        });
+    ticket.stopwatch = stopwatch;
+    guard.change(
+        state -> state.verdicts.refuse(ticket, state.rejections.of(ticket, reason), waited));
     announce(ticket, waited);
   }
 
@@ -213,12 +214,12 @@ public final class Engine {
 
   public Preview preview(Ticket ticket) {
     Function<State, @Nullable Ticket> bind = prepare(ticket);
-    return guard.step(null, state -> state.admissions.preview(ticket, bind.apply(state)));
+    return guard.step(state -> state.admissions.preview(ticket, bind.apply(state)));
   }
 
   /** Takes in the answer that {@link Confirmer#confirm} has promised. */
   public void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
-    controls.change(state -> state.admissions.answer(ticket, demand, answer));
+    guard.change(state -> state.admissions.answer(ticket, demand, answer));
   }
 
   /**
@@ -229,16 +230,12 @@ public final class Engine {
    * @return the tokens refunded
    */
   public long end(Ticket ticket, Outcome outcome, @Nullable TokenUsage given) {
-    try {
-      return guard.step(ticket, state -> state.endings.end(ticket, outcome, given));
-    } catch (VirtualMachineError cutOff) {
-      return 0;
-    }
+    return guard.end(ticket, outcome, given);
   }
 
   /** Ends a call whose owner has dropped it, and counts that if it had not ended. */
   public void reclaim(Ticket ticket, boolean stream) {
-    controls.change(
+    guard.change(
         state -> {
           if (ticket.phase == Phase.RUNNING) {
             state.leakedStreams += stream ? 1 : 0;
@@ -250,11 +247,11 @@ public final class Engine {
 
   /** Puts off the end of a call until {@code work} completes, as an attempt would. */
   public void holdUntil(Ticket ticket, CompletionStage<?> work) {
-    controls.change(state -> ticket.attempts().open++);
+    guard.change(state -> ticket.attempts().open++);
     var unused =
         work.whenComplete(
             (result, failure) ->
-                controls.change(
+                guard.change(
                     state -> {
                       ticket.attempts().open--;
                       state.endings.finish(ticket);
@@ -263,6 +260,6 @@ public final class Engine {
 
   /** Gives back a borrowed slot, and returns whether there was one. */
   public boolean abandonSlot(Ticket ticket, AbandonCause cause, Executor deliverOn) {
-    return guard.step(null, state -> state.endings.abandonSlot(ticket, cause, deliverOn));
+    return guard.step(state -> state.endings.abandonSlot(ticket, cause, deliverOn));
   }
 }

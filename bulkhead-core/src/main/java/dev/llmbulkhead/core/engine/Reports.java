@@ -10,7 +10,6 @@ import dev.llmbulkhead.core.upstream.Upstream;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
-import java.util.function.LongBinaryOperator;
 
 /** What a running call tells the bulkhead: its usage, and the provider's feedback. */
 final class Reports {
@@ -38,7 +37,7 @@ final class Reports {
     // An old report's remaining output would be wrong, so none of it counts.
     boolean stale = newOutput < 0 && (remaining != PLAIN || ticket.remainingOutput != PLAIN);
     if (ticket.phase.isRunning() && !stale) {
-      TokenUsage now = before == null ? usage : combine(before, usage, Math::max);
+      TokenUsage now = before == null ? usage : Attempts.combine(before, usage, Math::max);
       ticket.usage = now;
       if (remaining != PLAIN) {
         ticket.remainingOutput = remaining;
@@ -99,16 +98,6 @@ final class Reports {
                 ? new EventRecords.BypassUsageReported(call, usage, standing(ticket))
                 : new EventRecords.UsageReported(call, usage, standing(ticket)),
         Runnable::run);
-  }
-
-  /** Returns usage of which each figure is made of the two given. */
-  static TokenUsage combine(TokenUsage a, TokenUsage b, LongBinaryOperator figure) {
-    return new TokenUsage(
-        figure.applyAsLong(a.input(), b.input()),
-        figure.applyAsLong(a.output(), b.output()),
-        figure.applyAsLong(a.cacheRead(), b.cacheRead()),
-        figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
-        figure.applyAsLong(a.reasoning(), b.reasoning()));
   }
 
   void feedback(Ticket ticket, Feedback feedback) {

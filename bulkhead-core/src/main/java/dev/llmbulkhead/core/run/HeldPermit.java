@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A call that its owner ends. If the owner drops it instead, it ends when it is collected. */
 final class HeldPermit extends CallHandle implements Permit {
+  /**
+   * A permit cannot see how its work went. Loading this now spares a release that on a full heap.
+   */
+  private static final Outcome UNKNOWN = Outcome.UNFINISHED;
+
   private final Registration watch;
 
   private HeldPermit(Engine engine, Ticket ticket) {
@@ -30,9 +35,12 @@ final class HeldPermit extends CallHandle implements Permit {
   @Override
   public long release(@Nullable TokenUsage usage) {
     try {
-      long refunded = engine.end(ticket, Outcome.UNFINISHED, usage);
+      long refunded = engine.end(ticket, UNKNOWN, usage);
       watch.close();
       return refunded;
+    } catch (Error cutOff) {
+      // Should the call not have ended, it does when this is collected.
+      return 0;
     } finally {
       Reference.reachabilityFence(this);
     }

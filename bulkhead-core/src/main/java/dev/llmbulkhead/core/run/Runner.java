@@ -61,11 +61,11 @@ public final class Runner {
       throws E {
     try {
       engine.admit(ticket);
-    } catch (Throwable thrown) {
-      engine.end(ticket, Outcome.UNSENT, null);
-      throw thrown;
+      return run(ticket, callback, usageOf);
+    } catch (VirtualMachineError cutOff) {
+      engine.end(ticket, Outcome.UNFINISHED, null);
+      throw cutOff;
     }
-    return run(ticket, callback, usageOf);
   }
 
   /** Runs a call that has its verdict, or throws its refusal. */

@@ -2,8 +2,10 @@ package dev.llmbulkhead.core.time;
 
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.TimeSource;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /**
  * The system's monotonic clock. All bulkheads share one timer thread, which ends when nothing is
@@ -22,6 +24,20 @@ public enum SystemTime implements TimeSource {
   public Registration schedule(long delayNanos, Runnable task) {
     var scheduled = Timer.EXECUTOR.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     return () -> scheduled.cancel(false);
+  }
+
+  /** Runs {@code task} each second until it returns false. A full heap does not end that. */
+  public static void eachSecond(BooleanSupplier task) {
+    var unused =
+        Timer.EXECUTOR.scheduleWithFixedDelay(
+            () -> {
+              if (!task.getAsBoolean()) {
+                throw new CancellationException();
+              }
+            },
+            1,
+            1,
+            TimeUnit.SECONDS);
   }
 
   private static final class Timer {

@@ -53,7 +53,7 @@ class LearnedLimitsTest {
     limit(burst, false, status == 429 ? throttled() : overloaded());
     for (double limit : new double[] {10, 5, 20}) {
       perSecond = limit;
-      provider.load(CALL, 3 * limit, limit == 20 ? 260 : 90);
+      provider.load(CALL, 3 * limit, limit == 20 ? 300 : 120);
       assertKeptTo(limit);
     }
   }

@@ -143,7 +143,7 @@ class ReportedLimitsTest {
   void aResetThatMovesOnWithEachCallShowsABucketWhateverTheRule() {
     Rig rig = Rig.of(Quota.azure().requestsPerMinute(5).burst(REQUESTS, 5));
     for (int used = 1; used <= 2; used++) {
-      rig.hear(1, limit(REQUESTS, 5, 3 - used).withReset(ofSeconds(12 * (2 + used))));
+      rig.hear(1, limit(REQUESTS, 5, 3 - used).withReset(ofSeconds(12L * (2 + used))));
       rig.pass(1);
     }
 

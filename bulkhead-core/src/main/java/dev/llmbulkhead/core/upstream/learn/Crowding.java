@@ -14,9 +14,9 @@ final class Crowding {
   private static final int OVERLOADS_TO_DROP = 5;
 
   /**
-   * One more call is tried after this many successes at the cap, and sooner after each that works.
+   * More calls are tried after a few successes at the cap, or up to this many if tries have failed.
    */
-  private static final int FIRST_TRY = 200;
+  private static final int RAREST_TRY = 200;
 
   private static final long MEMORY = 2 * Nanos.MINUTE;
 
@@ -26,6 +26,7 @@ final class Crowding {
   private int overloads;
   private int successes;
   private int nextTry;
+  private int retry;
   private long lastFelt;
   private long droppedAt = Nanos.LONG_AGO;
 
@@ -52,8 +53,8 @@ final class Crowding {
       mostServed = Math.max(mostServed, send.inFlight);
       lastFelt = send.inFlight == cap ? now : lastFelt;
       if (send.inFlight == cap && ++successes >= nextTry) {
-        overloads = nextTry == FIRST_TRY ? Math.max(0, overloads - 1) : overloads;
-        moveTo(cap + 1 + cap / 50, Math.max(cap / 4, nextTry / 4), now);
+        overloads = Math.max(0, overloads - nextTry / (RAREST_TRY / 4));
+        moveTo(cap + 1 + (nextTry > FEWEST_CALLS ? 0 : cap / 8), FEWEST_CALLS, now);
       }
     }
     return overloaded && send.inFlight > cap;
@@ -73,7 +74,8 @@ final class Crowding {
         && (cap != NONE || overloads >= OVERLOADS_TO_CAP)
         && now - droppedAt > 5 * MEMORY) {
       overloads = cap == NONE ? 0 : overloads;
-      moveTo(Math.min(send.inFlight - 1, mostServed), FIRST_TRY, now);
+      retry = cap == NONE ? 2 * FEWEST_CALLS : Math.min(4 * retry, RAREST_TRY);
+      moveTo(Math.min(send.inFlight - 1, mostServed), retry, now);
     }
   }
 

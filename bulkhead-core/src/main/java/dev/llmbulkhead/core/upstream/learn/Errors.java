@@ -3,14 +3,19 @@ package dev.llmbulkhead.core.upstream.learn;
 /** Tells the errors that our own load causes from those that come whatever we send. */
 final class Errors {
   private static final double LEAST_USUAL_SHARE = 0.002;
+  private static final double NEGLIGIBLE = 0.018;
   private static final double RARE = 0.05;
-  private static final double COMMON = 0.08;
 
   /** One call in some thousands sets off a false alarm. */
   private final Surge surge = new Surge(5.5);
 
   /** The calls that our load cannot have made fail. */
   private final ErrorCount usual = new ErrorCount();
+
+  /**
+   * Those of them that were sent below a measured rate. They bound the share, should it be wrong.
+   */
+  private final ErrorCount safe = new ErrorCount();
 
   /** The calls since the surge was last calm. If it calms down again, they were usual ones. */
   private final ErrorCount suspect = new ErrorCount();
@@ -21,6 +26,10 @@ final class Errors {
   /** The calls since slowing down last lowered the share of errors. */
   private final ErrorCount inVain = new ErrorCount();
 
+  private double usualShare() {
+    return Math.min(usual.share(0), 1.5 * safe.share(0.25));
+  }
+
   /** Counts a call that kept to the pace. */
   void count(boolean failed) {
     sinceSurge.add(failed);
@@ -28,17 +37,20 @@ final class Errors {
 
   /** Returns the share of errors among the calls that kept to the pace, erring high. */
   double shareAtPace() {
-    return Math.max(usual.share(0), sinceSurge.share(0.2));
+    return Math.max(usualShare(), sinceSurge.share(0.2));
   }
 
   /**
    * Returns whether errors are surging, after one more call.
    *
-   * @param safe whether the call was sent below a rate that the provider has shown that it allows
+   * @param below whether the call was sent below a rate that the provider has shown that it allows
    */
-  boolean isSurgingAfter(boolean failed, boolean safe) {
-    boolean surging = surge.isSurgingAfter(failed, Math.max(LEAST_USUAL_SHARE, usual.share(0)));
-    (safe ? usual : suspect).add(failed);
+  boolean isSurgingAfter(boolean failed, boolean below) {
+    boolean surging = surge.isSurgingAfter(failed, Math.max(LEAST_USUAL_SHARE, usualShare()));
+    (below ? usual : suspect).add(failed);
+    if (below) {
+      safe.add(failed);
+    }
     if (surge.isCalm()) {
       usual.add(suspect);
       suspect.clear();
@@ -61,12 +73,14 @@ final class Errors {
    */
   boolean isSlowingFutile(boolean slowed) {
     double share = sinceSurge.share(0);
-    boolean noBetter = slowed && share > shareBefore / 2 && share < 3 * shareBefore;
+    boolean noBetter =
+        slowed && share > Math.max(RARE / 2, shareBefore / 2) && share < 3 * shareBefore;
     boolean futile = noBetter && !inVain.isEmpty();
     inVain.add(sinceSurge);
     if (futile) {
       usual.add(inVain);
       usual.add(inVain);
+      safe.add(inVain);
     }
     if (futile || !noBetter) {
       inVain.clear();
@@ -78,12 +92,17 @@ final class Errors {
 
   /** Returns whether few calls have failed since the last surge, and few fail anyway. */
   boolean areRare() {
-    return Math.max(usual.share(0), sinceSurge.share(0)) < RARE;
+    return Math.max(usualShare(), sinceSurge.share(0)) < RARE;
   }
 
-  /** Returns whether so many errors come anyway that those of a surge hardly matter. */
-  boolean areCommon() {
-    return usual.share(0) > COMMON;
+  /** Returns 1 while few errors come anyway, and next to 0 when those of a surge hardly matter. */
+  double surgeCost() {
+    return Math.min(1, Math.pow(NEGLIGIBLE / usualShare(), 3));
+  }
+
+  /** Returns the share of errors in the stretch that the last surge ended. */
+  double lastShare() {
+    return shareBefore;
   }
 
   /** Returns whether slowing down has been in vain once. */

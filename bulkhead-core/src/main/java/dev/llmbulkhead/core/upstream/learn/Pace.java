@@ -26,7 +26,7 @@ final class Pace {
 
   private static final double SHORTEST_CYCLE_SECONDS = 5;
   private static final double LONGEST_CYCLE_SECONDS = 220;
-  private static final double SLOWEST_DOUBLING_SECONDS = 15;
+  private static final double LONGEST_TAKE_OFF_SECONDS = 60;
   private static final int MOST_DOUBLINGS = 12;
 
   /** The part of a cycle that is surely below the measured rate. */
@@ -130,7 +130,12 @@ final class Pace {
       throughput.busyFor(tests ? seconds : 0);
     }
     if (tests) {
-      cycles += Math.min(0.1, seconds / cycleSeconds);
+      // Errors that go on below the limit show that slowing down is not what cures them.
+      double length = Math.max(errors.surgeCost() * cycleSeconds, SHORTEST_CYCLE_SECONDS);
+      cycles +=
+          Math.min(
+              0.1, seconds / (cycles > 1 ? Math.min(length, LONGEST_TAKE_OFF_SECONDS) : length));
+
       resize(now);
     }
     send.pastPace = now < overrunUntil;
@@ -161,9 +166,7 @@ final class Pace {
       errors.count(failed);
     }
     // Until calls get through again, it is the same shortage still.
-    if (!sinceCut
-        || (isActive(now)
-            && throughput.callsSinceSurge() < (measured ? Throughput.FEWEST_CALLS : 2))) {
+    if (!sinceCut || (isActive(now) && throughput.isStillShort(measured))) {
       return;
     }
     boolean safe = measured && cycles < SAFE_PART && !send.duringPause;
@@ -194,7 +197,7 @@ final class Pace {
     holdsUntil = now;
     boolean clean = errors.areRare();
     undoTo = errors.isInDoubt() ? undoTo : before;
-    if (errors.isSlowingFutile(continues && measured && reached < before)) {
+    if (errors.isSlowingFutile(continues && measured && reached < 0.95 * before)) {
       undo(undoTo, now);
       return;
     }
@@ -262,9 +265,10 @@ final class Pace {
     } else if (meter == Meter.REQUESTS
         && cycles > 1
         && Math.min(onset, reached) > 1.25 * mean
-        && mean > 0) {
+        && mean > 0
+        && errors.surgeCost() > 0.1) {
       // Where unused requests are lost, the mean of a long climb is far below the limit at its end.
-      begin(0.85 * Math.min(onset, reached), Math.min(fullCycle, 3 * known.seconds()), true, now);
+      begin(0.85 * Math.min(onset, reached), Math.min(fullCycle, 3 * known.seconds()), false, now);
     } else if (mean > 0) {
       begin(
           Math.min(0.92 * reached, (1 - margin()) * mean),
@@ -272,13 +276,13 @@ final class Pace {
           true,
           now);
     } else {
-      begin((cameEarly ? 0.6 : 0.8) * reached, 0, false, now);
+      begin(Math.clamp(1 - 2 * errors.lastShare(), 0.6, 0.88) * reached, 0, false, now);
     }
   }
 
   private void begin(double rate, double cycleSeconds, boolean measured, long now) {
     this.start = rate;
-    this.cycleSeconds = Math.max(errors.areCommon() ? 0 : cycleSeconds, SHORTEST_CYCLE_SECONDS);
+    this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
 
     cycles = 0;
@@ -297,7 +301,7 @@ final class Pace {
   }
 
   private double doublings() {
-    return Math.max(0, cycles - 1) * Math.max(4, cycleSeconds / SLOWEST_DOUBLING_SECONDS);
+    return 4 * Math.max(0, cycles - 1);
   }
 
   /**

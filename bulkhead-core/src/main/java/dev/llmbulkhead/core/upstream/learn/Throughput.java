@@ -11,7 +11,7 @@ import dev.llmbulkhead.shared.QuotaCost;
  */
 final class Throughput {
   /** With fewer accepted calls than this between surges, the rate is not known. */
-  static final int FEWEST_CALLS = 8;
+  private static final int FEWEST_CALLS = 8;
 
   /** Stretches that agree are measured together, up to this length. */
   private static final double LONGEST_SECONDS = 400;
@@ -82,8 +82,10 @@ final class Throughput {
     return lull;
   }
 
-  long callsSinceSurge() {
-    return accepted.requests();
+  /** Returns whether so few calls have got through since the last surge that it may not be over. */
+  boolean isStillShort(boolean measured) {
+    return accepted.requests()
+        < (measured ? Math.clamp(last.accepted().requests() / 30, FEWEST_CALLS, 16) : 2);
   }
 
   /** Begins to measure, at the first surge. */
@@ -117,7 +119,7 @@ final class Throughput {
    * Adds the time in which all calls failed to its stretch, and returns whether that is measured.
    */
   boolean blockedUntil(long now) {
-    if (accepted.requests() < FEWEST_CALLS) {
+    if (isStillShort(true)) {
       double blocked = (double) (now - since) / Nanos.SECOND;
       last = new Stretch(last.accepted(), last.seconds() + blocked);
       limited |= last.accepted().requests() > 0 && blocked > BLOCKED_SHARE * last.seconds();
