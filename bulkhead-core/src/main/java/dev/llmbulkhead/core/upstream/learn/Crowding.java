@@ -47,7 +47,8 @@ final class Crowding {
     boolean overloaded = send.fate == Send.Fate.OVERLOADED;
     if (send.inFlight > cap(now)) {
       trial.count(overloaded, 0.2, now);
-    } else if (overloaded) {
+    } else if (overloaded && (send.paced || cap != NONE)) {
+      // In a flood, calls at once cannot be told from calls a second.
       overloaded(send, now);
     } else if (!send.failed()) {
       mostServed = Math.max(mostServed, send.inFlight);

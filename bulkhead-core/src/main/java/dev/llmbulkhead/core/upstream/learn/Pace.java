@@ -139,6 +139,7 @@ final class Pace {
       resize(now);
     }
     send.pastPace = now < overrunUntil;
+    send.paced = !send.pastPace;
   }
 
   /** Books a later change to the price of a call that was accepted. */

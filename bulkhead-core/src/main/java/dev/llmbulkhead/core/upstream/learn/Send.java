@@ -23,6 +23,9 @@ public final class Send {
 
   boolean pastPace;
 
+  /** Whether a pace kept it apart from the call before. */
+  boolean paced;
+
   Fate fate = Fate.UNKNOWN;
 
   /** Whether its 429 said which limit it had hit. */

@@ -25,6 +25,8 @@ final class Spread {
   private boolean configured;
   private List<Allowance> allowances = List.of();
   private long shownUntil = Nanos.LONG_AGO;
+  private long lastServed = Nanos.LONG_AGO;
+  private long felt;
   private long overrunUntil = Nanos.LONG_AGO;
   private long holdingSince = Nanos.LONG_AGO;
   private long holdingUntil = Nanos.LONG_AGO;
@@ -74,7 +76,7 @@ final class Spread {
         allowance.book(1, now, now);
       } else {
         // The calls around it may be the ones that pay for it.
-        long felt = allowance instanceof SlidingWindow ? allowance.span() : Nanos.SECOND;
+        felt = allowance instanceof SlidingWindow ? allowance.span() : Nanos.SECOND;
         overrunUntil = Math.max(overrunUntil, now + felt);
       }
     }
@@ -83,6 +85,7 @@ final class Spread {
   /** Counts a call's fate, and returns whether that first showed the check to be real. */
   boolean count(Send send, long now) {
     boolean failed = send.fate == Send.Fate.THROTTLED;
+    lastServed = send.failed() ? lastServed : send.time;
     if (send.time >= overrunUntil) {
       keptTo.add(failed);
       if (failed && (send.duringPause || keptTo.share(0) > HOPELESS)) {
@@ -90,7 +93,10 @@ final class Spread {
       }
       return false;
     }
-    boolean upheld = trial.count(failed, Math.max(HOPELESS, keptTo.share(0)) + HOPELESS / 2, now);
+    // Such a check lets some calls through in each span. An outage does not.
+    boolean upheld =
+        send.time - lastServed <= felt
+            && trial.count(failed, Math.max(HOPELESS, keptTo.share(0)) + HOPELESS / 2, now);
     boolean first = upheld && now >= shownUntil;
     shownUntil = upheld ? now + Nanos.HOUR : shownUntil;
     return first;
