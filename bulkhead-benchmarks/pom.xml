@@ -105,6 +105,98 @@
       <artifactId>slf4j-api</artifactId>
       <version>2.0.17</version>
     </dependency>
+
+    <!-- The other adapters and their clients. They come last, so the peers keep their versions. -->
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-okhttp</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-openai</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-anthropic</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-langchain4j</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-spring-web</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-bedrock</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-genai</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <version>${okhttp.version}</version>
+      <exclusions>
+        <!-- It and okio-jvm, which holds the classes, are both the module okio. -->
+        <exclusion>
+          <groupId>com.squareup.okio</groupId>
+          <artifactId>okio</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okio</groupId>
+      <artifactId>okio-jvm</artifactId>
+      <version>3.6.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.openai</groupId>
+      <artifactId>openai-java</artifactId>
+      <version>${openai.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.anthropic</groupId>
+      <artifactId>anthropic-java</artifactId>
+      <version>${anthropic.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-open-ai</artifactId>
+      <version>${langchain4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-http-client-jdk</artifactId>
+      <version>${langchain4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <version>${spring.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>bedrockruntime</artifactId>
+      <version>${bedrock.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>netty-nio-client</artifactId>
+      <version>${bedrock.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.genai</groupId>
+      <artifactId>google-genai</artifactId>
+      <version>${genai.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,181 +1,43 @@
 package dev.llmbulkhead.benchmarks.requests;
 
+import com.sun.management.ThreadMXBean;
 import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.benchmarks.harness.Comparison;
-import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.httpclient.BulkheadHttpClient;
-import io.github.bucket4j.Bucket;
-import io.github.resilience4j.bulkhead.Bulkhead;
+import dev.llmbulkhead.benchmarks.harness.Experiment;
+import dev.llmbulkhead.benchmarks.harness.Settings;
+import dev.llmbulkhead.benchmarks.harness.Table;
+import dev.llmbulkhead.benchmarks.requests.TimedClient.Ask;
+import dev.llmbulkhead.simulator.SimulatedProvider;
 import java.io.IOException;
-import java.lang.reflect.Method;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse.BodyHandlers;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.stream.Stream;
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.infra.BenchmarkParams;
-import tools.jackson.databind.json.JsonMapper;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 
-/** A whole call over loopback through the JDK's client, bare and protected. */
-@State(Scope.Thread)
-public class AdaptedCall implements Comparison {
-  private static final String MODEL = "gpt-4o";
-  private static final int MAX_TOKENS = 500;
-  private static final int EVENTS = 200;
-  private static final long BUDGET = 1_000_000_000;
-  private static final Duration WARM_UP = Duration.ofSeconds(6);
-  private static final JsonMapper JSON = new JsonMapper();
-  private static final String REPLY_START =
-      "{\"id\":\"chatcmpl-0123456789abcdefghijklmnopqrs\",\"created\":1790000000,\"model\":\"gpt-4o\",";
+/**
+ * A whole call over loopback through each client: bare, adapted and wrapped by hand.
+ *
+ * <p>What is wanted is a difference of microseconds between calls whose own time drifts by more
+ * than that from one JVM to the next. So the three take turns in one JVM, and not in JMH's forks.
+ */
+public final class AdaptedCall implements Experiment {
+  private static final int OUTPUT_TOKENS = 200;
+  private static final int CALLS_FOR_ALLOCATION = 21;
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-  /** The size of the request, and the form of the reply. */
-  public enum Shape {
-    SMALL(200, false),
-    LARGE(100 * 1024, false),
-    STREAMED(200, true);
+  private record Shape(String name, int promptBytes, boolean streamed, int warmUpPercent) {}
 
-    private final int promptBytes;
-    private final boolean streamed;
-
-    Shape(int promptBytes, boolean streamed) {
-      this.promptBytes = promptBytes;
-      this.streamed = streamed;
-    }
-  }
-
-  @Param public Shape shape;
-
-  private final LlmBulkhead bulkhead = LlmBulkhead.builder(MODEL, 25).tokenBudget(BUDGET).build();
-  private final Bulkhead slots = Bulkhead.ofDefaults("peer");
-  private final Bucket tokens =
-      Bucket.builder()
-          .addLimit(limit -> limit.capacity(BUDGET).refillGreedy(BUDGET, Duration.ofSeconds(1)))
-          .build();
-  private CannedServer server;
-  private HttpClient bare;
-  private HttpClient adapted;
-  private HttpRequest request;
-
-  /** Starts the server, and makes the clients and the request. */
-  @Setup
-  public void start(BenchmarkParams run) throws Exception {
-    var random = new Random(1);
-    server =
-        shape.streamed
-            ? new CannedServer("text/event-stream", streamedReply(random))
-            : new CannedServer("application/json", plainReply(random));
-    bare = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    adapted = BulkheadHttpClient.protect(bare, bulkhead);
-    Object message = Map.of("role", "user", "content", Prose.ASCII.text(shape.promptBytes, random));
-    Object body =
-        Map.of(
-            "model",
-            MODEL,
-            "max_tokens",
-            MAX_TOKENS,
-            "stream",
-            shape.streamed,
-            "messages",
-            List.of(message));
-    request =
-        HttpRequest.newBuilder(server.uri())
-            .header("Authorization", "Bearer key")
-            .header("Content-Type", "application/json")
-            .POST(BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)))
-            .build();
-    warmUp(getClass().getMethod(run.getBenchmark().replaceFirst(".*\\.", "")));
-  }
-
-  /** A whole HTTP client takes far longer to compile than the harness's own warm-up lasts. */
-  private void warmUp(Method benchmark) throws ReflectiveOperationException {
-    for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
-      benchmark.invoke(this);
-    }
-  }
-
-  /** Stops them. */
-  @TearDown
-  public void stop() throws IOException {
-    bare.shutdownNow();
-    server.close();
-  }
-
-  private String plainReply(Random random) {
-    return REPLY_START
-        + "\"choices\":[{\"index\":0,\"message\":{\"role\":\"assistant\",\"content\":%s},\"finish_reason\":\"stop\"}],%s}"
-            .formatted(JSON.writeValueAsString(Prose.ASCII.text(4 * EVENTS, random)), usage());
-  }
-
-  private String streamedReply(Random random) {
-    var reply = new StringBuilder();
-    for (int i = 1; i <= EVENTS; i++) {
-      reply
-          .append("data: " + REPLY_START)
-          .append(
-              "\"choices\":[{\"index\":0,\"delta\":{\"content\":%s},\"finish_reason\":%s}],\"usage\":null}\n\n"
-                  .formatted(
-                      JSON.writeValueAsString(Prose.ASCII.text(1, random)),
-                      i < EVENTS ? "null" : "\"stop\""));
-    }
-    return reply + "data: " + REPLY_START + "\"choices\":[]," + usage() + "}\n\ndata: [DONE]\n\n";
-  }
-
-  private String usage() {
-    int input = shape.promptBytes / 4;
-    return "\"usage\":{\"prompt_tokens\":%d,\"completion_tokens\":%d,\"total_tokens\":%d}"
-        .formatted(input, EVENTS, input + EVENTS);
-  }
-
-  /** Through the adapter. */
-  @Benchmark
-  public String adapter() throws IOException, InterruptedException {
-    return call(adapted);
-  }
-
-  /** With no protection. */
-  @Benchmark
-  public String bareClient() throws IOException, InterruptedException {
-    return call(bare);
-  }
-
-  /** Behind a slot and a bucket, which is charged by the body's length and settled with usage. */
-  @Benchmark
-  public String resilience4jAndBucket4j() throws Exception {
-    return slots.executeCallable(
-        () -> {
-          long reserved = request.bodyPublisher().orElseThrow().contentLength() / 4 + MAX_TOKENS;
-          if (!tokens.tryConsume(reserved)) {
-            throw new IllegalStateException("The budget is meant to be ample");
-          }
-          String last = call(bare);
-          tokens.addTokens(reserved - JSON.readTree(last).at("/usage/total_tokens").asLong());
-          return last;
-        });
-  }
-
-  /** Reads the whole reply, and returns its last JSON object. */
-  private String call(HttpClient client) throws IOException, InterruptedException {
-    if (!shape.streamed) {
-      return client.send(request, BodyHandlers.ofString()).body();
-    }
-    try (Stream<String> lines = client.send(request, BodyHandlers.ofLines()).body()) {
-      return lines
-          .filter(line -> line.startsWith("data: {"))
-          .reduce((_, later) -> later)
-          .orElseThrow()
-          .substring("data: ".length());
-    }
-  }
+  /** Small calls run the same code as large ones, and warm it up soonest. */
+  private static final List<Shape> SHAPES =
+      List.of(
+          new Shape("200 B", 200, false, 55),
+          new Shape("100 KB", 100 << 10, false, 10),
+          new Shape("200 B, streamed", 200, true, 30),
+          new Shape("100 KB, streamed", 100 << 10, true, 5));
 
   @Override
   public String title() {
@@ -185,25 +47,163 @@ public class AdaptedCall implements Comparison {
   @Override
   public String description() {
     return """
-    Each operation is one blocking call of the JDK's `HttpClient` over loopback, to a server that
-    answers at once with 200 tokens and OpenAI's rate-limit headers. The adapter parses and
-    estimates the request, and reads the headers and every event. The peers do less: they guess
-    from the body's length, and parse only the reply's last object, for its usage.
+    What each adapter adds to one blocking call over loopback, to a server that answers at once
+    with 200 tokens and rate-limit headers. The wrapper, written by hand, parses the request, counts
+    its text with JTokkit, takes a slot of Resilience4j and tokens of Bucket4j, and parses the reply,
+    or each of its events, for the usage. It reads no headers. The target is half of what it adds.
     """;
   }
 
   @Override
-  public List<Row> rows() {
-    return List.of(
-        row("Small request", Shape.SMALL),
-        row("100 KB request", Shape.LARGE),
-        row("Small request, 200 events streamed", Shape.STREAMED));
+  public Table run(Settings settings) throws Exception {
+    Duration warmUp = Duration.ofSeconds(settings.quick() ? 2 : 13);
+    Duration each = Duration.ofMillis(settings.quick() ? 200 : 1_000);
+    var table =
+        new Table(
+            "Client",
+            "Prompt",
+            "Bare call, µs",
+            "Adapter adds, µs",
+            "Wrapper adds, µs",
+            "Target",
+            "Adapter adds, KB",
+            "Wrapper adds, KB");
+    Pattern wanted = Pattern.compile(settings.rows(), Pattern.CASE_INSENSITIVE);
+    try (var provider =
+        SimulatedProvider.builder().outputTokens(OUTPUT_TOKENS).withoutRecording().start()) {
+      for (TimedClient client : TimedClient.values()) {
+        if (wanted.matcher(client.title).find()) {
+          measure(client, provider, warmUp, each, table);
+        }
+      }
+    }
+    return table.note(
+        """
+        The three take turns in a random order, for %d ms a row after %d s of warm-up a client. Times
+        are medians, of the bare call and of each turn's differences. KB are allocated by all threads.
+        A wrapper that parsed only a stream's last event would add what it does to a plain call.
+        """
+            .formatted(each.toMillis(), warmUp.toSeconds()));
   }
 
-  private static Row row(String work, Shape shape) {
-    return Row.of(work, "adapter")
-        .param("shape", shape)
-        .against("The bare client", "bareClient")
-        .against("Resilience4j + Bucket4j", "resilience4jAndBucket4j");
+  private static void measure(
+      TimedClient client, SimulatedProvider provider, Duration warmUp, Duration each, Table table)
+      throws Exception {
+    List<Trial> trials = new ArrayList<>();
+    for (Shape shape : SHAPES) {
+      trials.add(new Trial(client, shape, new CannedServer(provider.uri())));
+    }
+    for (int round = 0; round < 4; round++) {
+      for (Trial trial : trials) {
+        trial.warmUp(warmUp.multipliedBy(trial.shape.warmUpPercent).dividedBy(4 * 100));
+      }
+    }
+    for (Trial trial : trials) {
+      try (trial) {
+        List<long[]> turns = trial.takeTurns(each);
+        double adapter = medianMicros(turns, Trial.ADAPTED, true);
+        double wrapper = medianMicros(turns, Trial.WRAPPED, true);
+        double bareKb = trial.kilobytes(Trial.BARE);
+        System.err.printf(
+            "  %s, %s: %.0f against %.0f us, %d turns%n",
+            client.title, trial.shape.name, adapter, wrapper, turns.size());
+        table.row(
+            client.title,
+            trial.shape.name,
+            Math.round(medianMicros(turns, Trial.BARE, false)),
+            Math.round(adapter),
+            Math.round(wrapper),
+            Table.verdict(adapter <= wrapper / 2),
+            Math.round(trial.kilobytes(Trial.ADAPTED) - bareKb),
+            Math.round(trial.kilobytes(Trial.WRAPPED) - bareKb));
+      }
+    }
+  }
+
+  private static double medianMicros(List<long[]> turns, int way, boolean aboveBare) {
+    long[] sorted =
+        turns.stream()
+            .mapToLong(turn -> turn[way] - (aboveBare ? turn[Trial.BARE] : 0))
+            .sorted()
+            .toArray();
+    return sorted[sorted.length / 2] / 1e3;
+  }
+
+  /** One request, and the three ways to send it. */
+  private static final class Trial implements AutoCloseable {
+    static final int BARE = 0;
+    static final int ADAPTED = 1;
+    static final int WRAPPED = 2;
+
+    final Shape shape;
+    private final CannedServer server;
+    private final LlmBulkhead bulkhead;
+    private final List<Callable<?>> ways;
+    private final Random random = new Random(1);
+
+    Trial(TimedClient client, Shape shape, CannedServer server) throws Exception {
+      this.shape = shape;
+      this.server = server;
+      bulkhead = LlmBulkhead.builder(client.model, 25).tokenBudget(1_000_000_000).build();
+      var ask =
+          new Ask(
+              server.uri(),
+              client.model,
+              Prose.ASCII.text(shape.promptBytes, random),
+              shape.streamed);
+      Callable<?> bare = client.open(ask, null);
+      bare.call();
+      var wrapper = new HandWrittenWrapper(server.request(), server.replyObjects());
+      // Each has a client of its own, so that none finds its connection warmer than another.
+      Callable<?> unwrapped = client.open(ask, null);
+      ways = List.of(bare, client.open(ask, bulkhead), () -> wrapper.call(unwrapped));
+    }
+
+    /** The adapted call runs all of the bare one's code too, and a count takes the wrapper long. */
+    void warmUp(Duration length) throws Exception {
+      var _ = takeTurns(length.dividedBy(4));
+      long end = System.nanoTime() + length.toNanos() * 3 / 4;
+      while (System.nanoTime() - end < 0) {
+        ways.get(ADAPTED).call();
+      }
+    }
+
+    /** Returns the nanoseconds of each way in each turn. */
+    List<long[]> takeTurns(Duration length) throws Exception {
+      List<long[]> turns = new ArrayList<>();
+      List<Integer> order = new ArrayList<>(List.of(BARE, ADAPTED, WRAPPED));
+      for (long began = System.nanoTime(); System.nanoTime() - began < length.toNanos(); ) {
+        Collections.shuffle(order, random);
+        long[] nanos = new long[ways.size()];
+        for (int way : order) {
+          long start = System.nanoTime();
+          ways.get(way).call();
+          nanos[way] = System.nanoTime() - start;
+        }
+        turns.add(nanos);
+      }
+      return turns;
+    }
+
+    double kilobytes(int way) throws Exception {
+      long[] bytes = new long[CALLS_FOR_ALLOCATION];
+      for (int i = 0; i < bytes.length; i++) {
+        long before = THREADS.getTotalThreadAllocatedBytes();
+        ways.get(way).call();
+        bytes[i] = THREADS.getTotalThreadAllocatedBytes() - before;
+      }
+      Arrays.sort(bytes);
+      return bytes[bytes.length / 2] / 1e3;
+    }
+
+    @Override
+    public void close() throws IOException {
+      server.close();
+      var counters = bulkhead.stats().counters();
+      if (counters.consumedTokens() < (counters.admitted() - 1) * OUTPUT_TOKENS
+          || counters.admitted() == 0) {
+        throw new IllegalStateException("The adapter has not read every reply's usage");
+      }
+    }
   }
 }
