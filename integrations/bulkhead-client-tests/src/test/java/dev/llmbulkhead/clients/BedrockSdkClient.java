@@ -144,7 +144,7 @@ final class BedrockSdkClient extends Client {
     var schema = ToolInputSchema.fromJson(Document.fromMap(Map.of()));
     Tool weather = Tool.fromToolSpec(tool -> tool.name("weather").inputSchema(schema));
     return ConverseRequest.builder()
-        .modelId(Ask.MODEL)
+        .modelId(ask.model())
         .inferenceConfig(config -> config.maxTokens(Ask.MAX_TOKENS))
         .messages(Message.builder().role("user").content(content).build())
         .toolConfig(
@@ -165,12 +165,17 @@ final class BedrockSdkClient extends Client {
     return reply.output().message().content().getFirst().text();
   }
 
+  @Override
+  String freshToken() {
+    return "ASIA" + System.nanoTime();
+  }
+
   /** Counting tokens is the closer call: it is a POST to a model. */
   @Override
   void listModels(Ask ask) {
     var request =
         CountTokensRequest.builder()
-            .modelId(Ask.MODEL)
+            .modelId(ask.model())
             .input(input -> input.converse(converse -> converse.messages(request(ask).messages())))
             .overrideConfiguration(headers(ask))
             .build();

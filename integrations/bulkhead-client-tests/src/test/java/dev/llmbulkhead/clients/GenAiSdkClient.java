@@ -46,9 +46,10 @@ final class GenAiSdkClient extends Client {
     }
     answer.cancelWith(Thread.currentThread()::interrupt);
     if (ask.streamed()) {
-      read(client.models.generateContentStream(Ask.MODEL, content(ask), config(ask)), answer);
+      read(client.models.generateContentStream(ask.model(), content(ask), config(ask)), answer);
     } else {
-      answer.whole(text(client.models.generateContent(Ask.MODEL, content(ask), config(ask))), null);
+      answer.whole(
+          text(client.models.generateContent(ask.model(), content(ask), config(ask))), null);
     }
   }
 
@@ -65,10 +66,10 @@ final class GenAiSdkClient extends Client {
                 () ->
                     ask.streamed()
                         ? models
-                            .generateContentStream(Ask.MODEL, content(ask), config(ask))
+                            .generateContentStream(ask.model(), content(ask), config(ask))
                             .thenAcceptAsync(events -> read(events, answer), asCaller)
                         : models
-                            .generateContent(Ask.MODEL, content(ask), config(ask))
+                            .generateContent(ask.model(), content(ask), config(ask))
                             .thenAcceptAsync(reply -> answer.whole(text(reply), null), asCaller));
     var _ = done.whenComplete((_, failure) -> answer.end(failure));
   }

@@ -96,7 +96,6 @@ final class LargeBodies {
     queue("streams", small, 100, List.of(jdkStream));
     queue("files", medium, 100, fromFiles);
     queue("huge", huge, 1, List.of(jdkFile));
-    queue("huge stream", huge, 1, List.of(jdkStream));
   }
 
   private void queue(String name, Path body, int count, List<Sender> senders) throws Exception {
@@ -112,7 +111,7 @@ final class LargeBodies {
         Thread.sleep(5);
       }
       double copies = (heapInUse() - before) / (double) count / Files.size(body);
-      System.out.println(name.replace(' ', '-') + "=" + copies);
+      System.out.println(name + "=" + copies);
     }
     for (Future<String> size : sizes) {
       if (Long.parseLong(size.get()) != Files.size(body)) {

@@ -125,6 +125,7 @@ class OwnAdapterTest extends Scenario {
 
   @Test
   void anSdkThatIsTooOldIsToldTheOldestThatWorks() {
+    use(slots(1));
     new SdkRelease("openai-java", "4.9.0", ClientOptions.class).require();
 
     assertThatIllegalStateException()

@@ -8,12 +8,14 @@ import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.monitor.BulkheadEvent.Admitted;
+import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
 import dev.llmbulkhead.simulator.Reply;
 import dev.llmbulkhead.springweb.BulkheadRestClient;
 import dev.llmbulkhead.springweb.BulkheadWebClient;
 import io.netty.handler.timeout.ReadTimeoutException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.web.client.HttpClientErrorException;
@@ -117,6 +119,22 @@ class SpringWebTest extends Scenario {
     WebClient web = WebClient.builder().exchangeFunction(own).build();
 
     assertThatIllegalArgumentException().isThrownBy(() -> BulkheadWebClient.protect(web, bulkhead));
+  }
+
+  @Test
+  void leavingAStreamOfApachesClientHangsUpInsteadOfReadingOn() throws Exception {
+    use(slots(1));
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    RestClient bare =
+        RestClient.builder().requestFactory(new HttpComponentsClientHttpRequestFactory()).build();
+
+    BulkheadRestClient.protect(bare, bulkhead)
+        .post()
+        .uri(baseUrl + "/chat/completions")
+        .body(ChatJson.request(Ask.stream()))
+        .exchange((_, reply) -> reply.getBody().read());
+
+    assertThat(provider.awaitCall(1).awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.llmbulkhead.springweb;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
@@ -8,6 +10,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
@@ -114,14 +117,25 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
     reply.close();
   }
 
-  /** Spring reads a reply to its end when it closes it, unless its body has been closed. */
+  /**
+   * Spring reads a reply to its end when it closes it, and so does Apache's client when its body is
+   * closed. On a virtual thread that is interrupted, such a read closes the socket instead.
+   */
   @Override
   protected void hangUp(ClientHttpResponse reply) {
-    try (reply) {
-      reply.getBody().close();
-    } catch (IOException e) {
-      // The connection is of no more use either way.
-    }
+    Runnable close =
+        () -> {
+          Thread.currentThread().interrupt();
+          try (reply) {
+            reply.getBody().close();
+          } catch (IOException e) {
+            // The connection is of no more use either way.
+          }
+        };
+    CompletableFuture.runAsync(close, Thread::startVirtualThread)
+        .completeOnTimeout(null, 1, SECONDS)
+        .exceptionally(failure -> null)
+        .join();
   }
 
   @Override
