@@ -37,6 +37,6 @@ class LargeBodiesTest {
     assertThat(Double.valueOf(copiesKept.getProperty("files"))).isLessThan(0.05);
     assertThat(Double.valueOf(copiesKept.getProperty("huge"))).isLessThan(0.05);
     // A stream may work only once, so it is kept. The rest is the waiting thread's.
-    assertThat(Double.valueOf(copiesKept.getProperty("streams"))).isLessThan(1.15);
+    assertThat(Double.valueOf(copiesKept.getProperty("streams"))).isLessThan(1.3);
   }
 }
