@@ -46,6 +46,9 @@
 
         <!-- It measures the integrations too. -->
         <module>../bulkhead-benchmarks</module>
+
+        <!-- It runs the jars of all the others, so it comes last. -->
+        <module>../tools/matrix</module>
       </modules>
     </profile>
 

@@ -13,10 +13,6 @@
   <artifactId>bulkhead-bedrock</artifactId>
   <description>Sends the calls of the AWS SDK's Bedrock clients through a bulkhead.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>

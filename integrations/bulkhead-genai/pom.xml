@@ -13,10 +13,6 @@
   <artifactId>bulkhead-genai</artifactId>
   <description>Sends the calls of google-genai through a bulkhead.</description>
 
-  <properties>
-    <main.release>21</main.release>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
