@@ -176,8 +176,9 @@ public final class CallOptions {
 
   /**
    * Returns a copy that names the provider quota which the call counts against, such as a digest of
-   * its host, credential and model. While calls to several upstreams pass through one bulkhead, the
-   * feedback of one does not throttle the others.
+   * its host, credential and model. Feedback holds only for its own upstream, and identical calls
+   * to different upstreams share no result. A configured quota counts all of them together. A
+   * bulkhead remembers 1,024 upstreams, and calls that name none share one.
    */
   public CallOptions withUpstream(String key) {
     Draft draft = draft();

@@ -9,10 +9,7 @@ public sealed interface Capacity permits Snapshots.Capacity {
   /** Returns slots held. */
   int slotsInUse();
 
-  /**
-   * Returns slots there are; below the configured figure after the provider said that it is
-   * overloaded.
-   */
+  /** Returns slots there are, as configured. Feedback does not lower this. */
   int maxConcurrent();
 
   /** Returns calls waiting. */

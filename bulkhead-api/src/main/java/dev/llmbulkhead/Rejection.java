@@ -25,7 +25,10 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
   /** Returns whether the call could fit an idle bulkhead, and so whether a retry can help. */
   Fit fit();
 
-  /** Returns how long until the quota could allow the call; empty if that is not known. */
+  /**
+   * Returns how long until the quota could allow the call; empty if that is not known. A wait that
+   * the provider stated is passed on however long it is, so bound it before sleeping.
+   */
   Optional<Duration> retryAfter();
 
   /**
@@ -34,7 +37,10 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
    */
   Optional<Shortfall> shortfall();
 
-  /** Whether a call could fit if the bulkhead were idle. A limit of 0 counts as a pause. */
+  /**
+   * Whether a call could fit the configured limits if the bulkhead were idle. A limit of 0 counts
+   * as a pause, and limits that the provider reports do not count.
+   */
   enum Fit {
     /** It could: a later retry may succeed. */
     POSSIBLE,

@@ -10,6 +10,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Pass on what the provider sent without checking it: figures that make no sense are ignored or
  * bounded by the bulkhead, never thrown back.
+ *
+ * <p>What feedback teaches holds for the call's {@linkplain
+ * dev.llmbulkhead.CallOptions#withUpstream upstream} alone, and is tested again by later calls. A
+ * call that the provider turned away gets its tokens back.
  */
 public sealed interface Feedback {
   /** Stands for a figure that the provider did not give. Any negative figure means the same. */
@@ -92,7 +96,8 @@ public sealed interface Feedback {
   }
 
   /**
-   * A 429 that waiting cures. It pauses all callers.
+   * A 429 that waiting cures. With a retry time it pauses the call's upstream, until that time or
+   * until a probe succeeds. Without one it refuses nothing, unless calls keep failing.
    *
    * @param retryAfter how long the provider said to wait, if it did
    * @param meter which limit was hit, if the provider said
@@ -122,9 +127,10 @@ public sealed interface Feedback {
   }
 
   /**
-   * A 503 or 529: the provider is busy. Repeated overload lowers concurrency.
+   * A 503 or 529: the provider is busy. If our load proves to be the cause, calls that can wait are
+   * sent more slowly or fewer at once.
    *
-   * @param retryAfter how long the provider said to wait, if it did
+   * @param retryAfter how long the provider said to wait, if it did; that pauses no other call
    */
   record Overloaded(@Nullable Duration retryAfter) implements Feedback {}
 }

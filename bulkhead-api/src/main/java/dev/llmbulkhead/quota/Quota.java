@@ -83,7 +83,7 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
   /**
    * Charges as Amazon Bedrock does: input plus output cap up front, settled at uncached input plus
    * output times a weight. That follows from the bulkhead's model, unless {@link #outputWeight}
-   * sets it.
+   * sets it. A request with no cap is charged the model's largest output, where that is known.
    */
   public static Quota bedrock() {
     return of(ChargingRule.BEDROCK);
@@ -109,17 +109,20 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
     return limit(Meter.OUTPUT_TOKENS, Checks.tokens("outputTokensPerMinute", amount), MINUTE);
   }
 
-  /** Limits requests per day. */
+  /** Limits requests in any 24 hours. */
   public Quota requestsPerDay(long amount) {
     return limit(Meter.REQUESTS, Checks.tokens("requestsPerDay", amount), DAY);
   }
 
-  /** Limits tokens per day: input and output, combined as the rule says. */
+  /** Limits tokens in any 24 hours: input and output, combined as the rule says. */
   public Quota tokensPerDay(long amount) {
     return limit(Meter.TOKENS, Checks.tokens("tokensPerDay", amount), DAY);
   }
 
-  /** Limits a meter over any period, with the rule's default burst. */
+  /**
+   * Limits a meter over any period, with the rule's default burst. A period longer than a minute is
+   * a hard cap: no span of that length gets more than the amount.
+   */
   public Quota limit(Meter meter, long amount, Duration period) {
     return limit(rule.rate(meter, amount, period));
   }
@@ -142,7 +145,8 @@ public record Quota(ChargingRule rule, List<Rate> rates) {
 
   /**
    * Sets how much of a meter may be spent at once, on its rate with the shortest period. Call it
-   * after setting that rate, which starts with the rule's default burst each time it is set.
+   * after setting that rate, which starts with the rule's default burst each time it is set. A
+   * burst of requests replaces the rule's guess that they are checked by the second.
    *
    * @throws IllegalArgumentException if the meter has no rate yet
    */

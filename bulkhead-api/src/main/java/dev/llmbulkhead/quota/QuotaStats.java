@@ -6,21 +6,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** The state of a bulkhead's quota and of what feedback has taught it, at one instant. */
+/**
+ * The state of a bulkhead's quota and of what feedback has taught it, at one instant. Where
+ * upstreams differ, it shows the tightest of each limit.
+ */
 public sealed interface QuotaStats permits Snapshots.QuotaStats {
   /** Returns each rate in force, configured or learned. */
   List<Level> levels();
 
-  /** Returns how much longer a 429 holds all calls back; zero if none does. */
+  /** Returns the longest that is left of any upstream's stated wait; zero if none is stated. */
   Duration pause();
 
-  /** Returns the slots allowed while overload has lowered them. */
+  /**
+   * Returns the calls at once to which overloads have capped an upstream. It holds only calls that
+   * queue.
+   */
   OptionalInt concurrencyCap();
 
-  /**
-   * Returns whether feedback is being ignored because calls go to several hosts, credentials or
-   * models.
-   */
+  /** Returns whether several named upstreams are known. Each keeps its own feedback. */
   boolean mixedUpstreams();
 
   /** Returns how many 429s that waiting cures were reported. */
@@ -32,7 +35,7 @@ public sealed interface QuotaStats permits Snapshots.QuotaStats {
   /** Returns how many overloads were reported. */
   long overloaded();
 
-  /** Returns how many pieces of feedback were nonsense, out of date or from mixed upstreams. */
+  /** Returns how many pieces of feedback were nonsense or out of date. */
   long ignored();
 
   /** Returns the state of a bulkhead with no quota that has had no feedback. */

@@ -1,17 +1,22 @@
 package dev.llmbulkhead.examples.manual;
 
-import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.request.LlmRequest;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The code of {@code docs/async.md}. */
 final class Async {
   private Async() {}
+
+  static CompletableFuture<Client.Reply> async(
+      LlmBulkhead bulkhead, LlmRequest request, Client client) {
+    CompletableFuture<Client.Reply> reply =
+        bulkhead.runAsync(
+            request, CallOptions.defaults(), _ -> client.chatAsync(request), Client.Reply::usage);
+    return reply;
+  }
 
   static CompletableFuture<Client.Reply> stage(
       LlmBulkhead bulkhead, LlmRequest request, Client client) {
@@ -30,21 +35,5 @@ final class Async {
             Client.Chunk::usage)) {
       chunks.forEach(chunk -> System.out.print(chunk.text()));
     }
-  }
-
-  static void async(
-      LlmBulkhead bulkhead,
-      LlmRequest request,
-      Client client,
-      Consumer<CompletableFuture<Client.Reply>> respond) {
-    CompletableFuture<Admission> admission = bulkhead.acquireAsync(request, CallOptions.defaults());
-    respond.accept(
-        admission.thenCompose(
-            verdict -> {
-              Permit permit = verdict.orElseThrow();
-              return CompletableFuture.completedFuture(request)
-                  .thenCompose(client::chatAsync)
-                  .whenComplete((reply, _) -> permit.release(reply == null ? null : reply.usage()));
-            }));
   }
 }
