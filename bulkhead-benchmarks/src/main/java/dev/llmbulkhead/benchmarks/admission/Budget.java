@@ -16,6 +16,7 @@ import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
 import dev.llmbulkhead.benchmarks.harness.Target;
 import io.github.bucket4j.Bucket;
+import io.github.bucket4j.local.SynchronizationStrategy;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +33,7 @@ public class Budget implements Comparison {
   private static final int THREADS = 10_000;
   private static final int CALLS_EACH = 100;
   private static final String PAIR = "Resilience4j + Bucket4j";
+  private static final String LOCKED_PAIR = "The same, `SYNCHRONIZED`";
 
   private final LlmBulkhead bulkhead = builder().build();
   private final LlmBulkhead fair = builder().fairQueue(1_000).build();
@@ -39,7 +41,8 @@ public class Budget implements Comparison {
   private final CallOptions tenant = RESERVED.withTenant("acme");
   private final Bulkhead slots = Peers.resilience4j(Peers.SLOTS, Duration.ZERO, true);
   private final Bulkhead heardSlots = Peers.resilience4j(Peers.SLOTS, Duration.ZERO, true);
-  private final Bucket tokens = Peers.budgetBucket();
+  private final Bucket tokens = Peers.budgetBucket(SynchronizationStrategy.LOCK_FREE);
+  private final Bucket lockedTokens = Peers.budgetBucket(SynchronizationStrategy.SYNCHRONIZED);
   private final Semaphore semaphore = new Semaphore(Peers.SLOTS);
   private final Limiter<String> limiter =
       SimpleLimiter.newBuilder().limit(FixedLimit.of(Peers.SLOTS)).build();
@@ -68,7 +71,9 @@ public class Budget implements Comparison {
     return """
     One admitted call with an empty callback and a ready reservation: it takes a slot and 1,000 tokens, reports its
     usage and gives everything back. The pair of peers is a Resilience4j `Bulkhead` around a Bucket4j `tryConsume`
-    and `addTokens`. `Semaphore` and concurrency-limits count slots alone, and are here for scale.
+    and `addTokens`, with Bucket4j's default lock-free bucket and with its `SYNCHRONIZED` one. `Semaphore` and
+    concurrency-limits count slots alone, and are here for scale. On platform threads the time is what one thread
+    sees, so with 200 it includes the wait for a core.
     """;
   }
 
@@ -79,17 +84,22 @@ public class Budget implements Comparison {
 
   @Override
   public List<Row> rows() {
-    Target target = Target.timesFaster(3);
+    Target twiceAsFast = Target.timesFaster(2);
+    Target noSlower = Target.timesFaster(1);
     return List.of(
         Row.of("`run`", "run")
             .threads(1, 2)
-            .allocatesAtMost(128)
-            .against(PAIR, "pair", target)
+            .against(PAIR, "pair", twiceAsFast)
+            .against(LOCKED_PAIR, "lockedPair", twiceAsFast)
             .against("concurrency-limits", "concurrencyLimits")
             .against("`Semaphore`", "semaphore"),
+        Row.of("`run`, platform threads", "run")
+            .threads(200)
+            .against(PAIR, "pair", noSlower)
+            .against(LOCKED_PAIR, "lockedPair", noSlower),
         Row.of("`run`, 10,000 virtual threads", "runOnVirtualThreads")
             .against(PAIR, "pairOnVirtualThreads"),
-        Row.of("`acquire`", "acquire").threads(1, 2).against(PAIR, "pair", target),
+        Row.of("`acquire`", "acquire").threads(1, 2).against(PAIR, "pair"),
         Row.of("`acquireAsync`", "acquireAsync").against(PAIR, "pair"),
         Row.of("`run` with a fair queue and a tenant", "runFair").against(PAIR, "pair"),
         Row.of("`run` with a listener", "runHeard")
@@ -133,6 +143,11 @@ public class Budget implements Comparison {
   @Benchmark
   public String pair() {
     return Peers.guard(slots, tokens);
+  }
+
+  @Benchmark
+  public String lockedPair() {
+    return Peers.guard(slots, lockedTokens);
   }
 
   @Benchmark

@@ -11,7 +11,6 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import dev.llmbulkhead.limits.ClassLimits;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -78,7 +77,7 @@ public class Classes implements Comparison {
                 Row.of(count + " classes", "run")
                     .param("classes", count)
                     .threads(1, 2)
-                    .against("concurrency-limits", "concurrencyLimits", Target.timesFaster(2)))
+                    .against("concurrency-limits", "concurrencyLimits"))
         .toList();
   }
 

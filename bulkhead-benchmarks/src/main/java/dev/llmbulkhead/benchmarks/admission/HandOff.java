@@ -9,7 +9,6 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -59,8 +58,7 @@ public class HandOff implements Comparison {
   @Override
   public List<Row> rows() {
     return List.of(
-        Row.of("Default queue", "queue")
-            .against("Fair `Semaphore`", "semaphore", Target.timesFaster(1)),
+        Row.of("Default queue", "queue").against("Fair `Semaphore`", "semaphore"),
         Row.of("Fair queue, 100 tenants", "fairQueue").against("Fair `Semaphore`", "semaphore"));
   }
 

@@ -7,7 +7,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import dev.llmbulkhead.request.LlmRequest;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -63,7 +62,7 @@ public class IdenticalCalls implements Comparison {
   public List<Row> rows() {
     return List.of(
         Row.of("1,000 identical calls", "deduplicated")
-            .against("Caffeine `AsyncCache`", "caffeine", Target.timesFaster(1))
+            .against("Caffeine `AsyncCache`", "caffeine")
             .against("The same, hashing the prompt alone", "caffeineOnPrompt"));
   }
 

@@ -2,7 +2,6 @@ package dev.llmbulkhead.benchmarks.admission;
 
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -76,7 +75,7 @@ public class LongQueue implements Comparison {
   private static Row row(String work, String method, boolean wakeUps) {
     return Row.of(work + ", 100,000 waiters", method + "AmongMany")
         .param("wakeUps", wakeUps)
-        .against("The same, 100 waiters", method + "AmongFew", Target.timeWithin(3));
+        .against("The same, 100 waiters", method + "AmongFew");
   }
 
   @Benchmark

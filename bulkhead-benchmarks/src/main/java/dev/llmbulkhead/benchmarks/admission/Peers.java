@@ -4,6 +4,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.request.LlmRequest;
 import io.github.bucket4j.Bucket;
+import io.github.bucket4j.local.SynchronizationStrategy;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import java.time.Duration;
@@ -33,9 +34,10 @@ final class Peers {
   }
 
   /** A bucket that stands for tokens in flight: calls put back what they took, not the clock. */
-  static Bucket budgetBucket() {
+  static Bucket budgetBucket(SynchronizationStrategy strategy) {
     return Bucket.builder()
         .addLimit(limit -> limit.capacity(BUDGET).refillGreedy(1, Duration.ofDays(1)))
+        .withSynchronizationStrategy(strategy)
         .build();
   }
 

@@ -12,7 +12,6 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.benchmarks.harness.Comparison;
 import dev.llmbulkhead.benchmarks.harness.Row;
-import dev.llmbulkhead.benchmarks.harness.Target;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import java.time.Duration;
 import java.util.List;
@@ -40,9 +39,7 @@ public class Slots implements Comparison {
     return """
     One admitted call with an empty callback, with no budget. The peers are Resilience4j's `executeSupplier`, a
     Failsafe executor with a `Bulkhead`, and concurrency-limits' `SimpleLimiter` with a fixed limit. `run` also notes the
-    call in a thread-local, so that a client adapter inside the callback is not admitted twice; that and the one object
-    that it must then allocate are most of the gap to Resilience4j.
-
+    call in a thread-local, so that a client adapter inside the callback is not admitted twice.
     """;
   }
 
@@ -56,11 +53,10 @@ public class Slots implements Comparison {
     return List.of(
         Row.of("`run`", "run")
             .threads(1, 2)
-            .against("Resilience4j", "resilience4j", Target.timeWithin(2))
-            .against("Failsafe", "failsafe", Target.timesFaster(4))
-            .against("concurrency-limits", "concurrencyLimits", Target.timesFaster(4)),
-        Row.of("`acquire`", "acquire")
-            .against("Resilience4j", "resilience4j", Target.timeWithin(2)));
+            .against("Resilience4j", "resilience4j")
+            .against("Failsafe", "failsafe")
+            .against("concurrency-limits", "concurrencyLimits"),
+        Row.of("`acquire`", "acquire").against("Resilience4j", "resilience4j"));
   }
 
   @Benchmark

@@ -89,7 +89,7 @@ public enum SampleText {
   }
 
   /** Returns texts of about this many bytes of UTF-8. */
-  String[] texts(int count, int bytes) throws IOException {
+  public String[] texts(int count, int bytes) throws IOException {
     String[] pieces = passage().split(boundary, -1);
     Random random = new Random(1);
     return Stream.generate(() -> text(pieces, bytes, random)).limit(count).toArray(String[]::new);

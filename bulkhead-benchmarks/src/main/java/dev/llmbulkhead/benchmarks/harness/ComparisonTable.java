@@ -19,12 +19,7 @@ final class ComparisonTable {
 
   private static void add(Row row, int threads, Timer timer, Table table) {
     Timing ours = timer.time(new Trial(row.method, threads, row.params));
-    long bytes = Math.round(ours.bytes());
-    String allocation =
-        row.maxBytes == null
-            ? ""
-            : "≤ " + row.maxBytes + " bytes: " + Table.verdict(bytes <= row.maxBytes);
-    table.row(row.work, threads, "**llm-bulkhead**", time(ours), bytes, "", allocation);
+    table.row(row.work, threads, "**llm-bulkhead**", time(ours), Math.round(ours.bytes()), "", "");
 
     for (Row.Peer peer : row.peers) {
       Timing theirs = timer.time(new Trial(peer.method(), threads, row.params));

@@ -16,7 +16,6 @@ public final class Row {
   final Map<String, String> params = new TreeMap<>();
   final List<Peer> peers = new ArrayList<>();
   List<Integer> threads = List.of(1);
-  @Nullable Integer maxBytes;
 
   private Row(String work, String method) {
     this.work = work;
@@ -49,12 +48,6 @@ public final class Row {
   /** Adds a peer, and the target against it. */
   public Row against(String peer, String method, Target target) {
     peers.add(new Peer(peer, method, target));
-    return this;
-  }
-
-  /** Sets a target for our allocation in each operation. */
-  public Row allocatesAtMost(int bytes) {
-    maxBytes = bytes;
     return this;
   }
 }

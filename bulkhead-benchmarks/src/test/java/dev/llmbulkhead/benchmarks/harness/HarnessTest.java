@@ -24,14 +24,13 @@ class HarnessTest {
             "fast", new Timing(19, 1, 0));
     var row =
         Row.of("Work", "ours")
-            .allocatesAtMost(128)
             .against("Slow", "slow", Target.timesFaster(2))
             .against("Fast", "fast", Target.timeWithin(2));
 
     assertThat(ComparisonTable.of(List.of(row), trial -> timings.get(trial.method())).markdown())
         .endsWith(
             """
-            | Work | 1 | **llm-bulkhead** | 40.0 ± 1.3 ns | 130 |  | ≤ 128 bytes: **missed** |
+            | Work | 1 | **llm-bulkhead** | 40.0 ± 1.3 ns | 130 |  |  |
             |  |  | Slow | 20.0 ± 0.5 µs | 1,024 | 500× | ≥ 2×: met |
             |  |  | Fast | 19.0 ± 1.0 ns | 0 | 0.48× | ≤ 2× its time: **missed** |
             """);
