@@ -50,8 +50,7 @@ final class Following {
    * has a better claim, or holds capacity that the leader may be waiting for.
    */
   static boolean outgrows(Ticket ticket, Flight flight, long now) {
-    boolean betterPlaced =
-        (ticket.isHighPriority() && !flight.isUrgent()) || ticket.caller() != null;
+    boolean betterPlaced = (ticket.isHighPriority() && !flight.isUrgent()) || ticket.isNested();
     return (flight.isQueued() && betterPlaced) || now - flight.began() >= STUCK;
   }
 

@@ -61,6 +61,16 @@ final class Admissions {
    */
   @Nullable Wait arrive(
       Ticket ticket, @Nullable Ticket parent, long timeout, @Nullable Runnable onChange) {
+    Wait wait = decide(ticket, parent, timeout, onChange);
+    // Even a call that runs unbooked changes what its upstream allows the waiters.
+    if (ticket.phase == Phase.RUNNING || ticket.phase == Phase.CONFIRMING) {
+      dispatcher.holdingsChanged(ticket);
+    }
+    return wait;
+  }
+
+  private @Nullable Wait decide(
+      Ticket ticket, @Nullable Ticket parent, long timeout, @Nullable Runnable onChange) {
     RejectReason barred = barred(ticket, parent);
     if (barred != null) {
       verdicts.refuse(ticket, rejections.of(ticket, barred), false);
@@ -120,14 +130,12 @@ final class Admissions {
   private @Nullable Wait start(Ticket ticket, long timeout, @Nullable Runnable onChange) {
     Gate.Patience patience = patienceOf(ticket, timeout);
     room.start(ticket);
-    Wait wait = null;
     if (confirmations.confirm(ticket, patience)) {
       verdicts.grant(ticket);
-    } else {
-      wait = open(ticket, onChange);
-      confirmations.open(wait, patience, timeout);
+      return null;
     }
-    dispatcher.holdingsChanged(ticket);
+    Wait wait = open(ticket, onChange);
+    confirmations.open(wait, patience, timeout);
     return wait;
   }
 
@@ -193,7 +201,7 @@ final class Admissions {
         return rejections.of(ticket, RejectReason.QUEUE_LIMIT);
       }
     }
-    Obstacle deadlock = ticket.kind().holdsCapacity() ? room.deadlock(ticket) : null;
+    Obstacle deadlock = room.deadlock(ticket);
     if (deadlock != null) {
       return rejections.of(ticket, deadlock, Constraint.NESTING);
     }
@@ -283,7 +291,7 @@ final class Admissions {
     }
     // Other replicas' calls may be blocked in the same way, and no replica can see that.
     if (obstacle != Obstacle.QUOTA
-        && ticket.caller() != null
+        && ticket.isNested()
         && room.blockedWith(ticket) >= ledger.inFlight()) {
       return rejections.of(ticket, obstacle, Constraint.NESTING);
     }

@@ -165,7 +165,8 @@ public final class Ticket extends Contender {
 
   @Override
   public @Nullable Ticket caller() {
-    return enclosing == null ? null : enclosing.root();
+    // An attempt waits only for quota, which comes back whatever its caller holds.
+    return enclosing == null || kind() == Kind.ATTEMPT ? null : enclosing.root();
   }
 
   @Override

@@ -77,6 +77,11 @@ public class Claim implements Billable {
     return "";
   }
 
+  @Override
+  public boolean isNested() {
+    return false;
+  }
+
   public final boolean hasReservation() {
     return reservation != null;
   }

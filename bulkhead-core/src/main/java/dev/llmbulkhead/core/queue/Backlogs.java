@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,7 +102,7 @@ final class Backlogs {
     delay = Nanos.FOREVER;
     for (Backlog backlog : held) {
       Waiter attempt = backlog.attempts.first;
-      if (attempt != null && noteDelay(attempt, ledger.check(attempt.claim)) == null) {
+      if (attempt != null && check(attempt) == null) {
         return attempt;
       }
     }
@@ -180,7 +181,19 @@ final class Backlogs {
     return wait > 0 || !backlogOf(waiter).attempts.isEmpty();
   }
 
-  private @Nullable Obstacle noteDelay(Waiter waiter, @Nullable Obstacle obstacle) {
+  /** Returns the waiters that may be holding up {@code waiter}, in whichever queue. */
+  Stream<Waiter> headsBefore(Waiter waiter) {
+    FairQueue own = waiter.queue;
+    return own == null
+        ? Stream.empty()
+        : Stream.concat(
+            own.headsBefore(waiter),
+            queues().stream().map(FairQueue::front).filter(Objects::nonNull));
+  }
+
+  /** Returns the limit that a waiter lacks, and takes its wait into {@link #delay}. */
+  @Nullable Obstacle check(Waiter waiter) {
+    Obstacle obstacle = ledger.check(waiter.claim);
     delay = Math.min(delay, ledger.delay(waiter.claim, obstacle));
     return obstacle;
   }
@@ -210,7 +223,8 @@ final class Backlogs {
     if (!byUpstream.containsKey(ledger.upstreamOf(claim))) {
       setAside();
     }
-    if (own != null) {
+    // An attempt that is paid for takes nothing from those who wait.
+    if (own != null || claim.isPrepaid()) {
       return own;
     }
     Waiter ahead = aheadOf(claim);

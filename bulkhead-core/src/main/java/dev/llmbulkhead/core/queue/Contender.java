@@ -27,6 +27,11 @@ public abstract class Contender extends Claim {
   /** Returns the running call whose callback is blocked until this has run, if there is one. */
   public abstract @Nullable Contender caller();
 
+  @Override
+  public final boolean isNested() {
+    return caller() != null;
+  }
+
   /** Returns what the flow is charged until the real usage is known. */
   final long cost() {
     return costOf(reserved().total());

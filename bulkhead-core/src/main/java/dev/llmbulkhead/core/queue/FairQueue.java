@@ -172,7 +172,7 @@ final class FairQueue {
   /** Returns the calls that {@code waiter} stands behind: in its flow, its class and the queue. */
   Stream<Waiter> headsBefore(Waiter waiter) {
     Waiter ofFlow = Objects.requireNonNull(waiter.flow).head();
-    return Stream.of(ofFlow, laneOf(waiter.claim).head(), front()).filter(Objects::nonNull);
+    return Stream.of(ofFlow, laneOf(waiter.claim).head()).filter(Objects::nonNull);
   }
 
   private @Nullable Waiter passerIn(Lane lane, @Nullable Waiter front) {

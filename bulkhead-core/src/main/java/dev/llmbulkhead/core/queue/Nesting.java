@@ -25,14 +25,14 @@ final class Nesting {
   }
 
   void add(Waiter waiter) {
-    if (waiter.claim.caller() != null) {
+    if (waiter.claim.isNested()) {
       waiters.add(waiter);
       changed();
     }
   }
 
   void remove(Waiter waiter) {
-    if (waiter.claim.caller() != null) {
+    if (waiter.claim.isNested()) {
       waiters.remove(waiter);
       changed();
     }
@@ -69,9 +69,10 @@ final class Nesting {
   }
 
   /** Returns a nested waiter that fits now, but stands behind a call that needs it to run. */
-  @Nullable Waiter next() {
+  @Nullable Waiter next(Backlogs backlogs) {
     for (Waiter waiter : waiters) {
-      if (isBehindStuckCall(waiter) && ledger.check(waiter.claim) == null) {
+      if (backlogs.headsBefore(waiter).anyMatch(head -> mayNeedCallersOf(waiter, head.claim))
+          && backlogs.check(waiter) == null) {
         waiter.claim.outOfTurn = true;
         return waiter;
       }
@@ -79,15 +80,13 @@ final class Nesting {
     return null;
   }
 
-  private boolean isBehindStuckCall(Waiter waiter) {
-    FairQueue queue = waiter.queue;
-    if (queue == null) {
-      return false;
-    }
+  /** The callers hold slots and tokens, and their upstream counts them as in flight. */
+  private boolean mayNeedCallersOf(Waiter waiter, Contender head) {
     if (blockedOnly == null) {
       blockedOnly = ledger.holdingOnly(blocked(null));
     }
-    Ledger blocked = blockedOnly;
-    return queue.headsBefore(waiter).anyMatch(head -> blocked.checkCopyOf(head.claim) != null);
+    return blockedOnly.checkCopyOf(head) != null
+        || (ledger.upstreamOf(head).equals(ledger.upstreamOf(waiter.claim))
+            && ledger.upstreamDelay(head) > 0);
   }
 }

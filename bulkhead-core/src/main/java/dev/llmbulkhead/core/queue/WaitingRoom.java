@@ -83,7 +83,7 @@ public final class WaitingRoom {
 
   /** Returns the limit in which only the calls that wait for {@code claim} could make room. */
   public @Nullable Obstacle deadlock(Contender claim) {
-    return claim.caller() == null ? null : nesting.deadlock(claim);
+    return claim.isNested() ? nesting.deadlock(claim) : null;
   }
 
   /** Returns how many running calls cannot end before {@code claim} or a nested waiter has run. */
@@ -152,7 +152,7 @@ public final class WaitingRoom {
       return ledger.hasFreeSlot() ? arrivals.first : null;
     }
     next = next != null || backlogs.isEmpty() ? next : backlogs.next();
-    return next != null ? next : nesting.next();
+    return next != null ? next : nesting.next(backlogs);
   }
 
   /**

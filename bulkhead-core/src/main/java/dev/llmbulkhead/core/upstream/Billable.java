@@ -13,6 +13,9 @@ public interface Billable {
 
   String model();
 
+  /** Returns whether a running call is blocked until this one has run. */
+  boolean isNested();
+
   /** Returns the tenant, or null if the call named none. */
   @Nullable String tenantName();
 

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.upstream;
 
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.upstream.learn.Learner;
 import dev.llmbulkhead.core.upstream.learn.Send;
 import dev.llmbulkhead.shared.QuotaCost;
 
@@ -21,6 +22,10 @@ public final class Charge {
   QuotaCost paid;
 
   Upstream upstream;
+
+  /** The one that knows of the send. After a reset, the upstream has another. */
+  Learner learner;
+
   Send send;
   boolean turnedAway;
   boolean ended;
@@ -40,6 +45,7 @@ public final class Charge {
     this.time = time;
     this.paid = price;
     this.upstream = upstream;
+    this.learner = upstream.learner;
     this.send = send;
   }
 

@@ -118,6 +118,12 @@ public final class Quotas {
 
   /** Returns 0 if a call's upstream allows it now, else the nanoseconds until it might. */
   public long learnedDelay(Billable call) {
+    // A nested call's callers are among the calls in flight, and cannot end before it does.
+    long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), tick());
+    return Math.max(crowded, ratedDelay(call));
+  }
+
+  private long ratedDelay(Billable call) {
     return upstreamOf(call)
         .learner
         .delay(price(call), spare(call), call.tenantName(), call.leeway(), tick());
@@ -146,7 +152,7 @@ public final class Quotas {
 
   /** Returns the wait to tell a refused caller: the provider's own figure, if it gave one. */
   public long retryAfter(Billable call) {
-    long learned = learnedDelay(call);
+    long learned = ratedDelay(call);
     long stated =
         upstreamOf(call)
             .learner
@@ -199,14 +205,15 @@ public final class Quotas {
   /** Lets an attempt use its call's charge, though it goes to an upstream of its own. */
   public void redirect(Charge charge, Billable attempt) {
     if (!upstreamOf(attempt).equals(charge.upstream)) {
-      charge.upstream.learner.dismiss(charge.send, tick());
+      charge.learner.dismiss(charge.send, tick());
       resend(charge, upstreamOf(attempt), price(attempt), attempt);
     }
   }
 
   private void resend(Charge charge, Upstream upstream, QuotaCost price, Billable call) {
-    charge.upstream.learner.ended(charge.send, QuotaCost.NONE, now);
+    charge.learner.ended(charge.send, QuotaCost.NONE, now);
     charge.upstream = upstream;
+    charge.learner = upstream.learner;
     charge.send = upstream.learner.send(price, call.tenantName(), now);
   }
 
@@ -215,7 +222,7 @@ public final class Quotas {
     if (charge.ended) {
       return QuotaCost.NONE;
     }
-    charge.upstream.learner.dismiss(charge.send, tick());
+    charge.learner.dismiss(charge.send, tick());
     return end(charge, QuotaCost.NONE, QuotaCost.NONE);
   }
 
@@ -259,7 +266,7 @@ public final class Quotas {
   private QuotaCost end(Charge charge, QuotaCost due, QuotaCost changeAtUpstream) {
     charge.ended = true;
     held = charge.booked ? held.minus(charge.price) : held;
-    charge.upstream.learner.ended(charge.send, changeAtUpstream, now);
+    charge.learner.ended(charge.send, changeAtUpstream, now);
     return reprice(charge, due);
   }
 
@@ -273,11 +280,9 @@ public final class Quotas {
   /** Takes in what the provider said, before or after the call is settled. */
   public QuotaCost hear(Charge charge, Feedback feedback, Billable call) {
     tick();
-    Upstream upstream = charge.upstream;
-    boolean failedAgain = charge.turnedAway && !charge.ended;
     switch (feedback) {
       case Feedback.ChargedBy named -> {
-        upstream.chargesBy(named.rule());
+        charge.upstream.chargesBy(named.rule());
         return QuotaCost.NONE;
       }
       case Feedback.Limit limit -> {
@@ -286,15 +291,17 @@ public final class Quotas {
       }
       case Feedback.Refused verdict -> {
         refused++;
-        upstream.learner.dismiss(charge.send, now);
+        charge.learner.dismiss(charge.send, now);
       }
       case Feedback.Throttled verdict -> {
         throttled++;
-        upstream.learner.throttled(verdict, latestSend(charge, failedAgain, call), now);
+        Send send = latestSend(charge, call);
+        charge.learner.throttled(verdict, send, now);
       }
       case Feedback.Overloaded verdict -> {
         overloaded++;
-        upstream.learner.overloaded(latestSend(charge, failedAgain, call), now);
+        Send send = latestSend(charge, call);
+        charge.learner.overloaded(send, now);
       }
     }
     // The request counts. Its tokens do not, unless usage shows that it ran after all.
@@ -304,8 +311,8 @@ public final class Quotas {
   }
 
   /** A second verdict on one call is that of a retry which its callback made by itself. */
-  private Send latestSend(Charge charge, boolean failedAgain, Billable call) {
-    if (failedAgain) {
+  private Send latestSend(Charge charge, Billable call) {
+    if (charge.turnedAway && !charge.ended) {
       resend(charge, charge.upstream, charge.send.price(), call);
     }
     return charge.send;
@@ -317,7 +324,7 @@ public final class Quotas {
    * counted, the difference is refunded.
    */
   private void read(Feedback.Limit report, Charge charge) {
-    QuotaStats.Level left = charge.upstream.learner.read(report, charge.send, now);
+    QuotaStats.Level left = charge.learner.read(report, charge.send, now);
     ChargingRule rule = charge.upstream.rule;
     if (left == null) {
       ignored++;
@@ -358,7 +365,6 @@ public final class Quotas {
     }
     for (Upstream upstream : upstreams.all()) {
       pause = Math.max(pause, upstream.learner.pauseLeft(tick()));
-
       cap = Math.min(cap, upstream.learner.slotCap(now));
       upstream
           .learner

@@ -21,6 +21,7 @@ public final class Upstream {
   ChargingRule rule = ChargingRule.SETTLED;
 
   private @Nullable Quota quota;
+  private int waiting;
   private ChargingRule named = ChargingRule.SETTLED;
 
   /** Makes one that has learned nothing. Some providers' prices depend on the bulkhead's model. */
@@ -37,6 +38,7 @@ public final class Upstream {
 
   /** Notes how many calls are waiting for it. */
   public void waiting(int calls) {
+    waiting = calls;
     learner.waiting(calls);
   }
 
@@ -62,6 +64,7 @@ public final class Upstream {
 
   void forget() {
     learner = new Learner();
+    learner.waiting(waiting);
     configure(quota);
   }
 

@@ -7,12 +7,17 @@ import static dev.llmbulkhead.quota.Meter.REQUESTS;
 import static dev.llmbulkhead.quota.Meter.TOKENS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.quota.Feedback;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -113,8 +118,7 @@ class LearnedLimitsTest {
     }
   }
 
-  @Test
-  void overloadsPastANumberOfCallsAtOnceCapThatNumberForAWhile() {
+  private void serveTwentyAtOnce() {
     var ends = new ArrayDeque<Long>();
     provider.script =
         _ -> {
@@ -123,6 +127,37 @@ class LearnedLimitsTest {
           return ends.size() < 20 && ends.add(now + 2_000) ? List.of() : List.of(overloaded());
         };
     provider.load(CALL, 30, 60);
+  }
+
+  @Test
+  @Timeout(60)
+  void aCapOnCallsAtOnceLetsNestedCallsPassAndLapsesThoughNoCallEnds() {
+    serveTwentyAtOnce();
+    rig.pass(20);
+
+    CompletableFuture<Admission> held =
+        rig.bulkhead.run(
+            Rig.REQUEST,
+            CALL,
+            _ -> {
+              CompletableFuture<Admission> last = null;
+              for (int i = 0; i < 40; i++) {
+                last = rig.enqueue(CALL.withTimeout(Duration.ofHours(1)));
+                rig.pass(0.5);
+              }
+              assertThat(rig.bulkhead.<String, RuntimeException>run(Rig.REQUEST, CALL, _ -> "ran"))
+                  .isEqualTo("ran");
+              return last;
+            });
+
+    assertThat(held).isNotDone();
+    rig.pass(150);
+    assertThat(held.getNow(null)).isInstanceOf(Permit.class);
+  }
+
+  @Test
+  void overloadsPastANumberOfCallsAtOnceCapThatNumberForAWhile() {
+    serveTwentyAtOnce();
 
     assertKeptTo(10);
     assertThat(rig.stats().concurrencyCap().orElseThrow()).isBetween(20, 21);

@@ -37,9 +37,12 @@ final class Crowding {
     return cap;
   }
 
-  boolean holds(int inFlight, Leeway leeway, long now) {
-    return inFlight >= cap(now)
-        && (leeway == Leeway.WAITS || (leeway != Leeway.NONE && trial.isUpheld(now)));
+  /** Returns 0 if the cap lets a call go, else the time until the cap is forgotten. */
+  long delay(int inFlight, Leeway leeway, long now) {
+    boolean holds =
+        inFlight >= cap(now)
+            && (leeway == Leeway.WAITS || (leeway != Leeway.NONE && trial.isUpheld(now)));
+    return holds ? lastFelt + MEMORY + 1 - now : 0;
   }
 
   /** Counts a call's fate, and returns whether the cap accounts for its failure. */

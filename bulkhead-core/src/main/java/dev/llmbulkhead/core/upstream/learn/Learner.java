@@ -64,13 +64,19 @@ public final class Learner {
     return rate.meter() == Meter.REQUESTS && period > Nanos.SECOND && period <= Nanos.MINUTE;
   }
 
-  /** Returns 0 if a call may be sent now, else the time after which to ask again. */
+  /** Returns how long the calls in flight hold another back if none of them ends. */
+  public long crowdedFor(Leeway leeway, long now) {
+    advance(now);
+    return crowding.delay(inFlight, leeway, now);
+  }
+
+  /**
+   * Returns 0 if the rates and pauses let a call be sent now, else the time after which to ask
+   * again.
+   */
   public long delay(
       QuotaCost price, QuotaCost spare, @Nullable String tenant, Leeway leeway, long now) {
     advance(now);
-    if (crowding.holds(inFlight, leeway, now)) {
-      return Nanos.FOREVER;
-    }
     long delay = pause.delay(price, tenant, leeway, waiting, now);
     if (delay > 0 && !unjudged.isEmpty()) {
       // A probe's silence may end the pause sooner.
