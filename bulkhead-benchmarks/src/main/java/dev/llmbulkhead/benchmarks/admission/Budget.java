@@ -32,6 +32,8 @@ import org.openjdk.jmh.annotations.State;
 public class Budget implements Comparison {
   private static final int THREADS = 10_000;
   private static final int CALLS_EACH = 100;
+  private static final int PLATFORM_THREADS = 200;
+  private static final int PLATFORM_CALLS_EACH = 20_000;
   private static final String PAIR = "Resilience4j + Bucket4j";
   private static final String LOCKED_PAIR = "The same, `SYNCHRONIZED`";
 
@@ -72,8 +74,8 @@ public class Budget implements Comparison {
     One admitted call with an empty callback and a ready reservation: it takes a slot and 1,000 tokens, reports its
     usage and gives everything back. The pair of peers is a Resilience4j `Bulkhead` around a Bucket4j `tryConsume`
     and `addTokens`, with Bucket4j's default lock-free bucket and with its `SYNCHRONIZED` one. `Semaphore` and
-    concurrency-limits count slots alone, and are here for scale. On platform threads the time is what one thread
-    sees, so with 200 it includes the wait for a core.
+    concurrency-limits count slots alone, and are here for scale. The 200 platform threads start together and
+    make 20,000 calls each; their time is the whole run's, divided by the calls.
     """;
   }
 
@@ -93,10 +95,9 @@ public class Budget implements Comparison {
             .against(LOCKED_PAIR, "lockedPair", twiceAsFast)
             .against("concurrency-limits", "concurrencyLimits")
             .against("`Semaphore`", "semaphore"),
-        Row.of("`run`, platform threads", "run")
-            .threads(200)
-            .against(PAIR, "pair", noSlower)
-            .against(LOCKED_PAIR, "lockedPair", noSlower),
+        Row.of("`run`, 200 platform threads", "runOnPlatformThreads")
+            .against(PAIR, "pairOnPlatformThreads", noSlower)
+            .against(LOCKED_PAIR, "lockedPairOnPlatformThreads", noSlower),
         Row.of("`run`, 10,000 virtual threads", "runOnVirtualThreads")
             .against(PAIR, "pairOnVirtualThreads"),
         Row.of("`acquire`", "acquire").threads(1, 2).against(PAIR, "pair"),
@@ -191,6 +192,35 @@ public class Budget implements Comparison {
         () -> {
           for (int i = 0; i < CALLS_EACH; i++) {
             pair();
+          }
+        });
+  }
+
+  @Benchmark
+  @OperationsPerInvocation(PLATFORM_THREADS * PLATFORM_CALLS_EACH)
+  public void runOnPlatformThreads() throws InterruptedException {
+    crowd(this::run);
+  }
+
+  @Benchmark
+  @OperationsPerInvocation(PLATFORM_THREADS * PLATFORM_CALLS_EACH)
+  public void pairOnPlatformThreads() throws InterruptedException {
+    crowd(this::pair);
+  }
+
+  @Benchmark
+  @OperationsPerInvocation(PLATFORM_THREADS * PLATFORM_CALLS_EACH)
+  public void lockedPairOnPlatformThreads() throws InterruptedException {
+    crowd(this::lockedPair);
+  }
+
+  /** JMH's own threads will not do: it averages their times, so a few starved ones decide. */
+  private static void crowd(Runnable call) throws InterruptedException {
+    Peers.onPlatformThreads(
+        PLATFORM_THREADS,
+        () -> {
+          for (int i = 0; i < PLATFORM_CALLS_EACH; i++) {
+            call.run();
           }
         });
   }

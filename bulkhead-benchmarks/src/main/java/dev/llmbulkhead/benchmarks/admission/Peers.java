@@ -8,6 +8,7 @@ import io.github.bucket4j.local.SynchronizationStrategy;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import java.time.Duration;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** The call that every admission benchmark makes, and the peers as their own docs set them up. */
@@ -58,10 +59,26 @@ final class Peers {
 
   /** Runs {@code task} on this many virtual threads, and waits for them. */
   static void onVirtualThreads(int threads, Runnable task) throws InterruptedException {
+    onThreads(Thread.ofVirtual(), threads, task);
+  }
+
+  /** Runs {@code task} on this many platform threads, let go together, and waits for them. */
+  static void onPlatformThreads(int threads, Runnable task) throws InterruptedException {
+    var start = new Phaser(threads);
+    onThreads(
+        Thread.ofPlatform(),
+        threads,
+        () -> {
+          start.arriveAndAwaitAdvance();
+          task.run();
+        });
+  }
+
+  private static void onThreads(Thread.Builder builder, int threads, Runnable task)
+      throws InterruptedException {
     var failure = new AtomicReference<Throwable>();
     var all = new Thread[threads];
-    Thread.Builder builder =
-        Thread.ofVirtual().uncaughtExceptionHandler((_, thrown) -> failure.set(thrown));
+    builder.uncaughtExceptionHandler((_, thrown) -> failure.set(thrown));
     for (int i = 0; i < threads; i++) {
       all[i] = builder.start(task);
     }
