@@ -55,8 +55,7 @@ class ForkedJvmTest {
 
   @Test
   void aMillionLazyItemsFitASmallHeap() throws Exception {
-    assertThat(
-            run(MillionItems.class, "--enable-preview", "-Xmx64m", "-XX:+ExitOnOutOfMemoryError"))
+    assertThat(run(MillionItems.class, "-Xmx64m", "-XX:+ExitOnOutOfMemoryError"))
         .contains("1000000 items, 499999500000 in all, 0 held");
   }
 

@@ -109,6 +109,24 @@ class HeldUpTest {
   }
 
   @Test
+  void aLargeCallThatWasSetAsideIsNotPassedForEverByNewcomers() {
+    LlmBulkhead bulkhead = fair(50).tokenBudget(1_000).build();
+    CallOptions large = reserving(1_000, 0).withUpstream("paused");
+    try (Permit throttled = admit(bulkhead, large)) {
+      throttled.feedback(Feedback.throttled(SECOND));
+    }
+    var _ = keep(bulkhead.acquireAsync(REQUEST, large));
+    admit(bulkhead, reserving(100, 0));
+    time.advance(SECOND);
+
+    for (int i = 0; i < 5; i++) {
+      var _ = keep(bulkhead.acquireAsync(REQUEST, reserving(100, 0)));
+    }
+
+    assertThat(bulkhead.stats().inFlight()).isLessThanOrEqualTo(2);
+  }
+
+  @Test
   void newLimitsDoNotTakeARetryThatWaitsForQuotaForADeadlock() {
     LlmBulkhead bulkhead = fair(1).quota(requests(1)).build();
     Caller<String> caller = retrying(bulkhead);

@@ -56,46 +56,53 @@ final class Guard implements Reentry {
   }
 
   <T extends @Nullable Object> T step(Function<State, T> step) {
+    Effects effects;
     T result;
     Effects.Task due;
+    Effects.Task last;
     synchronized (lock) {
-      if (damaged) {
-        mend();
-      }
-      damaged = true;
+      begin();
       result = step.apply(state);
-      if (state.verdicts.waits.oldest != null && patrols && !patrolling) {
-        state.effects.execute(() -> SystemTime.eachSecond(this::patrol));
-        patrolling = true;
-      }
-      state.noticeIdleness();
-      damaged = false;
-      due = state.effects.first;
-      if (due == null) {
+      finish();
+      effects = state.effects;
+      due = effects.first;
+      last = effects.last;
+      if (due == null || last == null) {
         return result;
       }
-      state.effects.first = null;
-      state.effects.last = null;
+      effects.first = null;
+      effects.last = null;
     }
     try {
-      for (; due != null; due = due.next) {
-        due.run();
+      Effects.runFrom(due);
+    } catch (Throwable cutOff) {
+      synchronized (lock) {
+        last.next = effects.first;
+        effects.last = last.next == null ? last : effects.last;
+        effects.first = due;
+        damaged = true;
       }
-    } finally {
-      if (due != null) {
-        Effects.Task last = due;
-        while (last.next != null) {
-          last = last.next;
-        }
-        synchronized (lock) {
-          last.next = state.effects.first;
-          state.effects.last = last.next == null ? last : state.effects.last;
-          state.effects.first = due;
-          damaged = true;
-        }
-      }
+      throw cutOff;
     }
     return result;
+  }
+
+  @GuardedBy("lock")
+  private void begin() {
+    if (damaged) {
+      mend();
+    }
+    damaged = true;
+  }
+
+  @GuardedBy("lock")
+  private void finish() {
+    if (state.verdicts.waits.oldest != null && patrols && !patrolling) {
+      state.effects.execute(() -> SystemTime.eachSecond(this::patrol));
+      patrolling = true;
+    }
+    state.noticeIdleness();
+    damaged = false;
   }
 
   /** Ends a call, now or in the next step, and returns the tokens refunded. */

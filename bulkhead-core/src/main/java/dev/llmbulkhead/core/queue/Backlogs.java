@@ -74,9 +74,7 @@ final class Backlogs {
     if (queue == null) {
       backlog.attempts.unlink(waiter);
     } else if (starting) {
-      clock = Math.max(clock, queue.served);
-      queue.served += waiter.claim.cost();
-      queue.start(waiter);
+      serve(queue, waiter.claim).start(waiter);
     } else {
       queue.remove(waiter);
     }
@@ -94,7 +92,13 @@ final class Backlogs {
 
   /** Charges the flow of a newcomer that starts without waiting. */
   void start(Contender claim) {
-    queueOf(claim).start(claim);
+    serve(queueOf(claim), claim).start(claim);
+  }
+
+  private FairQueue serve(FairQueue queue, Contender claim) {
+    clock = Math.max(clock, queue.served);
+    queue.served += claim.cost();
+    return queue;
   }
 
   /** Returns an attempt that may start now, if there is one. */

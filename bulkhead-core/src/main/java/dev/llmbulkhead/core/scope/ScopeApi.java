@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.scope;
 
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +42,17 @@ record ScopeApi(Method open, Method fork, Method join, Method close) {
       throws InterruptedException {
     try {
       return method.invoke(scope, arguments);
-    } catch (ReflectiveOperationException e) {
-      switch (e.getCause()) {
-        case InterruptedException interrupt -> throw interrupt;
-        case RuntimeException failure -> throw failure;
-        case Error failure -> throw failure;
-        case null, default -> throw new LinkageError("cannot call " + method, e);
+    } catch (InvocationTargetException e) {
+      Throwable thrown = e.getCause();
+      if (thrown instanceof InterruptedException interrupt) {
+        throw interrupt;
       }
+      if (thrown instanceof Error failure) {
+        throw failure;
+      }
+      throw thrown instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("cannot call " + method, e);
     }
   }
 }
