@@ -5,7 +5,6 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.await;
 import static dev.llmbulkhead.core.Fixtures.blocked;
-import static dev.llmbulkhead.core.Fixtures.builder;
 import static dev.llmbulkhead.core.Fixtures.keep;
 import static dev.llmbulkhead.core.Fixtures.reserving;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -30,7 +29,7 @@ class HeldUpTest {
   private final SimulatedTime time = new SimulatedTime();
 
   private BulkheadBuilder fair(int slots) {
-    return builder(slots, time).fairQueue(10).queueTimeout(Duration.ofHours(1));
+    return Fixtures.builder(slots, time).fairQueue(10).queueTimeout(Duration.ofHours(1));
   }
 
   private static Quota requests(long burst) {
@@ -173,7 +172,7 @@ class HeldUpTest {
 
   @Test
   void aCallThatOutlivesAResetDoesNotHideTheReportsOfLaterCalls() {
-    LlmBulkhead bulkhead = builder(5, time).build();
+    LlmBulkhead bulkhead = Fixtures.builder(5, time).build();
     CallOptions options = DEFAULTS.withUpstream("key");
     for (int i = 0; i < 50; i++) {
       admit(bulkhead, options).release();
