@@ -81,7 +81,8 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <mutation.classes>dev.llmbulkhead.core.ledger.*,dev.llmbulkhead.core.queue.*</mutation.classes>
+        <mutation.engine>*.engine.Admissions,*.engine.Dispatcher,*.engine.Verdicts,*.engine.Endings,*.engine.Confirmations,*.engine.Reports,*.engine.Rejections,*.engine.Attempts,*.engine.Ending,*.engine.OpenWaits,*.engine.BypassTally</mutation.engine>
+        <mutation.classes>*.core.ledger.*,*.core.queue.*,*.core.rate.*,*.core.upstream.*,*.core.shared.*,${mutation.engine}</mutation.classes>
       </properties>
       <dependencies>
         <dependency>
@@ -124,12 +125,12 @@
                     <argument>org.pitest.mutationtest.commandline.MutationCoverageReport</argument>
                     <argument>--targetClasses=${mutation.classes}</argument>
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
-                    <!-- Tests that mostly block threads would make many mutants wait for a timeout. -->
-                    <argument>--targetTests=*.AdmissionPropertiesTest,*.DecisionTest,*.AttemptTest,*.Fair*Test,*.SharedGateTest,*.quota.*Test</argument>
-                    <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
-                    <argument>--timeoutConst=2500</argument>
+                    <!-- Only quick tests: a mutant that survives pays for every test that reaches it. -->
+                    <argument>--targetTests=*.MixedTrafficTest,*.DecisionTest,*.AttemptTest,*.FairOrderTest,*.FairProtectionTest,*.FairRefusalTest,*.FairSharingTest,*.SharedGateTest,*.NestingTest,*.ObserveModeTest,*.UsageTest,*.ChangingLimitsTest,*.RejectionMessageTest,*.AsyncAcquireTest,*.ConfiguredQuotaTest*,*.DoNoHarmTest*,*.ReportedLimitsTest,*.UpstreamsTest,*.AdmissionPropertiesTest,*.BorrowedSlotTest,*.CallerContextTest,*.InterruptTest,*.LearningTest,*.GateDenialTest,*.OtherReplicasTest,*.MendingTest,*.SetAsideTest,*.ChargesTest,*.TurnsTest,*.HeldUpTest,*.learn.*Test,*.rate.*Test</argument>
+                    <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Dseeds=4,-Djqwik.tries.default=30,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
+                    <argument>--timeoutConst=800</argument>
                     <argument>--verbosity=QUIET</argument>
-                    <argument>--threads=1</argument>
+                    <argument>--threads=2</argument>
                     <argument>--mutationThreshold=90</argument>
                     <argument>--sourceDirs=${project.build.sourceDirectory}</argument>
                     <argument>--reportDir=${project.build.directory}/pit-reports</argument>

@@ -16,7 +16,7 @@ import net.jqwik.api.Provide;
 class AdmissionPropertiesTest {
   record Step(Audit.Action action, long seed) {}
 
-  @Property(tries = 400, seed = "1")
+  @Property(seed = "1")
   void noGrantPassesALimitOrJumpsTheLineAndTheHoldsSumToTheLedger(
       @ForAll long limits, @ForAll boolean fair, @ForAll("anySteps") List<Step> steps) {
     var audit = new Audit(limits, fair);
@@ -25,7 +25,7 @@ class AdmissionPropertiesTest {
   }
 
   /** Only an overrun or a change of limits may put one class into the floor of another. */
-  @Property(tries = 200, seed = "2")
+  @Property(seed = "2")
   void floorsStayAvailable(
       @ForAll long limits, @ForAll boolean fair, @ForAll("stepsWithinLimits") List<Step> steps) {
     var audit = new Audit(limits, fair);

@@ -11,6 +11,7 @@ import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.core.Fixtures.Caller;
+import dev.llmbulkhead.core.MemoryGate.Shortage;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import java.io.IOException;
@@ -35,12 +36,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Mixes every feature with injected faults, on a default and a fair bulkhead in turn. The build
- * runs it briefly, and the soak profile at full length.
+ * Mixes every feature with injected faults, on default and fair bulkheads in turn, two of which
+ * share their limits. The build runs it briefly, and the soak profile at full length.
  */
 class SoakTest {
   private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);
-  private static final int ROUNDS = 10;
+  private static final int ROUNDS = 12;
   private static final int WORKERS = 20;
 
   /** A byte kept for each operation of the full soak would be many times this. */
@@ -48,6 +49,9 @@ class SoakTest {
 
   private final SplittableRandom random = new SplittableRandom(1);
   private final Logger log = Logger.getLogger("dev.llmbulkhead");
+
+  private final List<MemoryGate> gates =
+      List.of(new MemoryGate(Runnable::run), new MemoryGate(Thread::startVirtualThread));
 
   @TempDir Path directory;
 
@@ -57,26 +61,38 @@ class SoakTest {
     List<LimitWatch> watches =
         List.of(
             new LimitWatch(settings().maxQueue(WORKERS / 2)),
-            new LimitWatch(settings().fairQueue(WORKERS / 2).quota(LimitWatch.LOOSE_QUOTA)));
+            new LimitWatch(settings().fairQueue(WORKERS / 2).quota(LimitWatch.LOOSE_QUOTA)),
+            new LimitWatch(settings().maxQueue(WORKERS / 2).shareLimits(gates.get(0))),
+            new LimitWatch(
+                settings()
+                    .fairQueue(WORKERS / 2)
+                    .quota(LimitWatch.LOOSE_QUOTA)
+                    .shareLimits(gates.get(1))));
     var heap = new long[ROUNDS];
     log.setFilter(_ -> false);
     try {
       for (int round = 0; round < ROUNDS; round++) {
-        LimitWatch watch = watches.get(round % 2);
+        LimitWatch watch = watches.get(round % watches.size());
         soak(watch, OPERATIONS / ROUNDS);
-        watch.assertNoLimitWasPassed();
         heap[round] = heapOnceIdle(watch.bulkhead());
+        await(() -> gates.stream().allMatch(SoakTest::holdsNothing));
       }
     } finally {
       log.setFilter(null);
     }
 
+    // A shared call is booked under one revision and may be confirmed under the next.
+    watches.subList(0, 2).forEach(LimitWatch::assertNoLimitWasPassed);
     await(() -> threadsBefore.containsAll(libraryThreads()));
     watches.forEach(watch -> System.out.println(summary(watch.bulkhead().stats())));
     System.out.println(
         "Heap after each round, in KB: "
             + Arrays.stream(heap).map(bytes -> bytes >> 10).boxed().toList());
-    assertThat(leastOfFour(heap, ROUNDS - 4)).isLessThan(leastOfFour(heap, 1) + HEAP_NOISE);
+    assertThat(leastOfFour(heap, ROUNDS - 4)).isLessThan(leastOfFour(heap, 4) + HEAP_NOISE);
+  }
+
+  private static boolean holdsNothing(MemoryGate gate) {
+    return gate.stats().slotsInUse() == 0 && gate.stats().inFlightTokens() == 0;
   }
 
   /** The serial collector leaves some garbage in place, except in every fourth full collection. */
@@ -85,17 +101,21 @@ class SoakTest {
   }
 
   private static BulkheadBuilder settings() {
-    return LlmBulkhead.builder("gpt-4o", 16).queueTimeout(Duration.ofMillis(50)).deduplicate();
+    return LlmBulkhead.builder("gpt-4o", 16)
+        .name("soak")
+        .queueTimeout(Duration.ofMillis(50))
+        .deduplicate();
   }
 
   /**
-   * Runs the workers, while this thread interrupts them and changes the limits and the listeners.
+   * Runs the workers, while this thread interrupts them and changes the limits and the listeners,
+   * resets the quota, and plays the other replicas.
    */
   private void soak(LimitWatch watch, long operations) throws InterruptedException {
     var done = new CountDownLatch(WORKERS);
     var workers = new ArrayList<Caller<Object>>();
     for (int i = 0; i < WORKERS; i++) {
-      var worker = new SoakWorker(watch, random.split());
+      var worker = new SoakWorker(watch, random.split(), i == 0);
       workers.add(start(() -> operate(worker, operations / WORKERS, done)));
     }
     Registration listener = () -> {};
@@ -104,6 +124,10 @@ class SoakTest {
       if (watch.isPaused() || random.nextInt(5) == 0) {
         watch.change();
       }
+      if (random.nextInt(20) == 0) {
+        watch.bulkhead().resetQuota();
+      }
+      gates.forEach(this::playOtherReplicas);
       listener.close();
       if (random.nextInt(10) == 0) {
         listener = watch.bulkhead().subscribe(SoakTest::listenBadly);
@@ -111,6 +135,15 @@ class SoakTest {
     }
     listener.close();
     workers.forEach(Caller::result);
+  }
+
+  private void playOtherReplicas(MemoryGate gate) {
+    Shortage[] shortages = Shortage.values();
+    int roll = random.nextInt(40);
+    gate.othersCause(roll < shortages.length ? shortages[roll] : Shortage.NONE);
+    if (roll == 0) {
+      gate.listener().paused("", Duration.ofMillis(2));
+    }
   }
 
   private static Object operate(SoakWorker worker, long operations, CountDownLatch done) {
@@ -136,7 +169,7 @@ class SoakTest {
   }
 
   private static long heapOnceIdle(LlmBulkhead bulkhead) throws InterruptedException {
-    // The collection releases the streams that were dropped.
+    // The collection releases the streams and permits that were dropped.
     System.gc();
     assertThat(bulkhead.drain(Duration.ofSeconds(30))).isEqualTo(new DrainResult(true, 0, 0));
     assertIdle(bulkhead);
@@ -164,7 +197,7 @@ class SoakTest {
   }
 
   private static String summary(BulkheadStats stats) {
-    return "%d admitted, %d bypassed, %d shared, refused %s, abandoned %s, %d streams dropped, %d hook errors"
+    return "%d admitted, %d bypassed, %d shared, refused %s, abandoned %s, %d streams and %d permits dropped, %d hook errors"
         .formatted(
             stats.counters().admitted(),
             stats.bypasses().total(),
@@ -172,6 +205,7 @@ class SoakTest {
             stats.counters().rejectedByReason(),
             stats.counters().abandonedByCause(),
             stats.leakedStreams(),
+            stats.leakedPermits(),
             stats.hookErrors());
   }
 }

@@ -16,6 +16,7 @@ import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.batch.BatchDeadlineException;
 import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
 import java.util.Arrays;
@@ -28,12 +29,22 @@ import java.util.stream.Stream;
 final class SoakWorker {
   private static final Duration BRIEF = Duration.ofNanos(200_000);
   private static final List<LlmRequest> SHARED = List.of(request("a"), request("b"));
-  private static final Feedback OVERLOADED = new Feedback.Overloaded(BRIEF);
+  private static final List<Feedback> FEEDBACK =
+      List.of(
+          Feedback.overloaded(BRIEF),
+          Feedback.throttled(),
+          Feedback.throttled(BRIEF.multipliedBy(10)),
+          Feedback.refused(Feedback.Refused.Cause.TOO_LARGE),
+          Feedback.limit(Meter.TOKENS, 100_000_000_000L, 0),
+          Feedback.limit(Meter.TOKENS, 100_000_000_000L, 90_000_000_000L));
 
   private final LimitWatch watch;
   private final LlmBulkhead bulkhead;
   private final SplittableRandom random;
   private final CallOptions[] options = new CallOptions[64];
+
+  /** A dropped permit holds its slot until it is collected, so few workers drop one. */
+  private boolean mayDrop;
 
   /** An injected failure. */
   static final class Fault extends Error {
@@ -42,7 +53,8 @@ final class SoakWorker {
     }
   }
 
-  SoakWorker(LimitWatch watch, SplittableRandom random) {
+  SoakWorker(LimitWatch watch, SplittableRandom random, boolean dropsAPermit) {
+    this.mayDrop = dropsAPermit;
     this.watch = watch;
     this.bulkhead = watch.bulkhead();
     this.random = random;
@@ -57,6 +69,7 @@ final class SoakWorker {
             .withPriority(random.nextInt(8) == 0 ? Priority.HIGH : Priority.NORMAL)
             .withMode(random.nextInt(16) == 0 ? Mode.OBSERVE : Mode.ENFORCE);
     next = random.nextInt(4) == 0 ? next.withTimeout(BRIEF) : next;
+    next = random.nextBoolean() ? next.withUpstream("upstream " + random.nextInt(3)) : next;
     return random.nextBoolean() ? next.withTenant("tenant " + random.nextInt(8)) : next;
   }
 
@@ -67,8 +80,10 @@ final class SoakWorker {
     try {
       if (roll < 700) {
         bulkhead.run(REQUEST, chosen, this::work);
-      } else if (roll < 880) {
+      } else if (roll < 850) {
         use(bulkhead.acquire(REQUEST, chosen));
+      } else if (roll < 880) {
+        runAsync(chosen);
       } else if (roll < 910) {
         acquireAsync(chosen);
       } else if (roll < 940) {
@@ -80,7 +95,8 @@ final class SoakWorker {
       } else if (roll < 997) {
         stream(chosen);
       } else if (roll < 998) {
-        bulkhead.run(REQUEST, chosen.withTenant("new " + random.nextLong()), this::work);
+        String name = "new " + random.nextLong();
+        bulkhead.run(REQUEST, chosen.withTenant(name).withUpstream(name), this::work);
       } else {
         fork(chosen);
       }
@@ -102,8 +118,8 @@ final class SoakWorker {
       case 2, 3 -> call.reportProgress(usage, 10, 5);
       default -> call.reportUsage(usage);
     }
-    if (roll == 4 && random.nextInt(20) == 0) {
-      call.feedback(OVERLOADED);
+    if (roll < 20) {
+      call.feedback(FEEDBACK.get(random.nextInt(FEEDBACK.size())));
     }
     return usage;
   }
@@ -119,6 +135,10 @@ final class SoakWorker {
   }
 
   private void use(Admission admission) {
+    if (mayDrop && admission instanceof Permit) {
+      mayDrop = false;
+      return;
+    }
     try (Permit permit = admission.orElseThrow()) {
       permit.release(work(permit));
     }
@@ -129,6 +149,20 @@ final class SoakWorker {
     if (random.nextBoolean() || !future.cancel(false)) {
       use(future.join());
     }
+  }
+
+  /** After a wait the callback runs on another thread, so it must not use this worker's state. */
+  private void runAsync(CallOptions chosen) {
+    var reply = new CompletableFuture<TokenUsage>();
+    CompletableFuture<TokenUsage> result =
+        bulkhead.runAsync(REQUEST, chosen, _ -> reply, usage -> usage);
+    switch (random.nextInt(4)) {
+      case 0 -> result.thenApply(TokenUsage::total).cancel(false);
+      case 1 -> reply.completeExceptionally(new Fault());
+      default -> giveWay();
+    }
+    reply.complete(TokenUsage.of(100, 10));
+    result.exceptionally(_ -> null).join();
   }
 
   private void outliveTheCallback(CallOptions chosen) {

@@ -102,6 +102,32 @@ class GrantRacesTest {
         "cancelled, 2 admitted");
   }
 
+  @Test
+  void theStartOfAnAsyncCallAgainstTheCancelOfItsLastStage() {
+    explore(
+        race -> {
+          LlmBulkhead bulkhead = race.bulkhead(1, b -> b.maxQueue(1));
+          Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+          var reply = new CompletableFuture<String>();
+          CompletableFuture<Integer> last =
+              bulkhead.runAsync(REQUEST, _ -> reply).thenApply(String::length);
+          holder.release();
+          race.thread(race.time::runDue);
+          race.thread(() -> last.cancel(false));
+          race.outcome(
+              () -> {
+                String outcome =
+                    (reply.getNumberOfDependents() > 0 ? "sent, " : "unsent, ")
+                        + bulkhead.stats().inFlight()
+                        + " in flight";
+                reply.complete("done");
+                return outcome;
+              });
+        },
+        "sent, 1 in flight",
+        "unsent, 0 in flight");
+  }
+
   /** Checks the counters of a race between one holder and one waiter. */
   static String countedOnce(LlmBulkhead bulkhead, String outcome) {
     Counters counters = bulkhead.stats().counters();
