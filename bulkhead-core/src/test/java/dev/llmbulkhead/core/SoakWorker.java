@@ -95,8 +95,7 @@ final class SoakWorker {
       } else if (roll < 997) {
         stream(chosen);
       } else if (roll < 998) {
-        String name = "new " + random.nextLong();
-        bulkhead.run(REQUEST, chosen.withTenant(name).withUpstream(name), this::work);
+        bulkhead.run(REQUEST, chosen.withTenant("new " + random.nextLong()), this::work);
       } else {
         fork(chosen);
       }
