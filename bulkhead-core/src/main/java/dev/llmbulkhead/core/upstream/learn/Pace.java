@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * the {@link Errors} take for usual, so that no more alarms come and the pace outgrows the load.
  */
 final class Pace {
-
   /** A cycle ends in a few errors, so it should hold this many calls. */
   private static final int CALLS_PER_CYCLE = 1_200;
 
@@ -34,6 +33,11 @@ final class Pace {
 
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
+
+  /** A pace that was measured on fewer calls may be chance, and soon lapses once errors end. */
+  private static final int CALLS_TO_TRUST = 30;
+
+  private static final long UNTRUSTED = 55 * Nanos.SECOND;
 
   private static final long SHORT_BLOCK = 5 * Nanos.SECOND;
   private static final long OUTAGES_REMEMBERED = 10 * Nanos.MINUTE;
@@ -58,6 +62,7 @@ final class Pace {
   private double cycleSeconds;
   private double cycles;
   private boolean measured;
+  private boolean trusted;
 
   // The last surge: the newest call sent before it, the rate then, and whether it came too soon.
   private long lastCallBeforeCut;
@@ -73,6 +78,7 @@ final class Pace {
   private long holdsUntil = Nanos.LONG_AGO;
   private long overrunUntil = Nanos.LONG_AGO;
   private long mostlyFineAt;
+  private long lastFailure;
 
   /** Whether most calls were failing, so that it holds even those that have no queue to wait in. */
   private boolean sheds;
@@ -101,7 +107,10 @@ final class Pace {
   }
 
   boolean isActive(long now) {
-    active &= now - holdsUntil < IDLE && doublings() < MOST_DOUBLINGS;
+    active &=
+        now - holdsUntil < IDLE
+            && doublings() < MOST_DOUBLINGS
+            && (trusted || now - lastFailure < UNTRUSTED);
     return active;
   }
 
@@ -135,7 +144,6 @@ final class Pace {
       cycles +=
           Math.min(
               0.1, seconds / (cycles > 1 ? Math.min(length, LONGEST_TAKE_OFF_SECONDS) : length));
-
       resize(now);
     }
     send.pastPace = now < overrunUntil;
@@ -153,7 +161,9 @@ final class Pace {
   /** Takes in the fates of calls in the order of their sending. */
   void count(Send send, long lastCall, long now) {
     boolean failed = send.failed();
-    if (!failed) {
+    if (failed) {
+      lastFailure = now;
+    } else {
       throughput.accepted(send.price, now);
     }
     failingShare += ((failed ? 1 : 0) - failingShare) / 16;
@@ -247,7 +257,6 @@ final class Pace {
 
   private void restart(boolean remeasured, long now) {
     Throughput.Stretch known = throughput.measured(meter);
-
     double mean = remeasured ? known.perSecond(meter) : 0;
     double fullCycle =
         Math.clamp(
@@ -285,7 +294,7 @@ final class Pace {
     this.start = rate;
     this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
-
+    trusted = measured && throughput.measured(meter).accepted().requests() >= CALLS_TO_TRUST;
     cycles = 0;
     resize(now);
     bucket.set(0, now);
