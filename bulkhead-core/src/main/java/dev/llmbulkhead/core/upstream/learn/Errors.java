@@ -5,6 +5,7 @@ final class Errors {
   private static final double LEAST_USUAL_SHARE = 0.002;
   private static final double NEGLIGIBLE = 0.018;
   private static final double RARE = 0.05;
+  private static final int OVERSHOOTS_TO_DOUBT = 3;
 
   /** One call in some thousands sets off a false alarm. */
   private final Surge surge = new Surge(5.5);
@@ -22,6 +23,7 @@ final class Errors {
 
   private final ErrorCount sinceSurge = new ErrorCount();
   private double shareBefore;
+  private int overshoots;
 
   /** The calls since slowing down last lowered the share of errors. */
   private final ErrorCount inVain = new ErrorCount();
@@ -88,6 +90,18 @@ final class Errors {
     shareBefore = share;
     sinceSurge.clear();
     return futile;
+  }
+
+  /**
+   * Notes whether a surge came only once the pace had passed the measured rate. If that keeps
+   * happening, the errors that were taken for usual are our own.
+   */
+  void surged(boolean overshot) {
+    overshoots = overshot && usualShare() > RARE ? overshoots + 1 : 0;
+    if (overshoots >= OVERSHOOTS_TO_DOUBT) {
+      usual.clear();
+      safe.clear();
+    }
   }
 
   /** Returns whether few calls have failed since the last surge, and few fail anyway. */

@@ -34,7 +34,7 @@ final class Pace {
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
-  /** A pace that was measured on fewer calls may be chance, and soon lapses once errors end. */
+  /** A pace of requests measured on fewer calls may be chance, and lapses soon after the errors. */
   private static final int CALLS_TO_TRUST = 30;
 
   private static final long UNTRUSTED = 55 * Nanos.SECOND;
@@ -212,6 +212,7 @@ final class Pace {
       undo(undoTo, now);
       return;
     }
+    errors.surged(continues && measured && cycles > 1);
     boolean foreseen = continues && measured && !cameEarly && cycles < 1.5;
     restart(throughput.surged(meter, now), now);
     if (foreseen && clean) {
@@ -294,7 +295,9 @@ final class Pace {
     this.start = rate;
     this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
-    trusted = measured && throughput.measured(meter).accepted().requests() >= CALLS_TO_TRUST;
+    trusted =
+        meter != Meter.REQUESTS
+            || (measured && throughput.measured(meter).accepted().requests() >= CALLS_TO_TRUST);
     cycles = 0;
     resize(now);
     bucket.set(0, now);
