@@ -34,10 +34,11 @@ final class Pace {
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
-  /** A pace of requests measured on fewer calls may be chance, and lapses soon after the errors. */
+  /** A pace of requests that was measured on fewer calls may be chance. */
   private static final int CALLS_TO_TRUST = 30;
 
-  private static final long UNTRUSTED = 55 * Nanos.SECOND;
+  /** Such a pace is dropped at the first lull, once no call has failed for this long. */
+  private static final long UNTRUSTED = 50 * Nanos.SECOND;
 
   private static final long SHORT_BLOCK = 5 * Nanos.SECOND;
   private static final long OUTAGES_REMEMBERED = 10 * Nanos.MINUTE;
@@ -107,10 +108,8 @@ final class Pace {
   }
 
   boolean isActive(long now) {
-    active &=
-        now - holdsUntil < IDLE
-            && doublings() < MOST_DOUBLINGS
-            && (trusted || now - lastFailure < UNTRUSTED);
+    long idle = trusted || now - lastFailure < UNTRUSTED ? IDLE : Nanos.SECOND;
+    active &= now - holdsUntil < idle && doublings() < MOST_DOUBLINGS;
     return active;
   }
 

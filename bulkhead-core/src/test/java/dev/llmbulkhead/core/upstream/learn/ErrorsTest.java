@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.upstream.learn;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -123,5 +124,18 @@ class ErrorsTest {
     }
 
     assertThat(errors.shareAtPace()).isBetween(0.2, 0.25);
+  }
+
+  @Test
+  void errorsAreNoLongerTakenForUsualWhenCycleAfterCycleEndsPastTheMeasuredRate() {
+    for (int i = 0; i < 200; i++) {
+      errors.isSurgingAfter(i % 5 == 0, true);
+    }
+    List.of(true, true, false, true, true).forEach(errors::surged);
+    assertThat(errors.surgeCost()).isLessThan(0.01);
+
+    errors.surged(true);
+
+    assertThat(errors.surgeCost()).isEqualTo(1);
   }
 }

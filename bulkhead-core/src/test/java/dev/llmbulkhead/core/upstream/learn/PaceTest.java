@@ -151,10 +151,10 @@ class PaceTest {
   void callsThatStayBelowItDoNotRaiseItAndItLapses() {
     surgeAt20ASecond();
     double start = perSecond();
-    flood(2, 100, () -> false);
+    flood(2, 45, () -> false);
     assertThat(perSecond()).isEqualTo(start);
 
-    flood(2, 30, () -> false);
+    flood(2, 10, () -> false);
     assertThat(pace.isActive(now)).isFalse();
   }
 
