@@ -34,7 +34,8 @@ final class Pace {
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
-  /** A pace of requests that was measured on fewer calls may be chance. */
+  // A slow pace that few calls measured may be chance, and sparse calls take long to raise it.
+  private static final double SLOW_PER_SECOND = 5;
   private static final int CALLS_TO_TRUST = 30;
 
   /** Such a pace is dropped at the first lull, once no call has failed for this long. */
@@ -294,9 +295,8 @@ final class Pace {
     this.start = rate;
     this.cycleSeconds = Math.max(cycleSeconds, SHORTEST_CYCLE_SECONDS);
     this.measured = measured;
-    trusted =
-        meter != Meter.REQUESTS
-            || (measured && throughput.measured(meter).accepted().requests() >= CALLS_TO_TRUST);
+    boolean thin = !measured || throughput.measured(meter).accepted().requests() < CALLS_TO_TRUST;
+    trusted = meter != Meter.REQUESTS || rate >= SLOW_PER_SECOND || !thin;
     cycles = 0;
     resize(now);
     bucket.set(0, now);

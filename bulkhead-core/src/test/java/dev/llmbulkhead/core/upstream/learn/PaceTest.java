@@ -151,10 +151,21 @@ class PaceTest {
   void callsThatStayBelowItDoNotRaiseItAndItLapses() {
     surgeAt20ASecond();
     double start = perSecond();
-    flood(2, 45, () -> false);
+    flood(2, 100, () -> false);
     assertThat(perSecond()).isEqualTo(start);
 
+    flood(2, 30, () -> false);
+    assertThat(pace.isActive(now)).isFalse();
+  }
+
+  @Test
+  void aSlowPaceThatFewCallsMeasuredLapsesWithinAMinuteOfTheErrors() {
     flood(2, 10, () -> false);
+    flood(2, 2, () -> true);
+    flood(1, 45, () -> false);
+    assertThat(pace.isActive(now)).isTrue();
+
+    flood(1, 10, () -> false);
     assertThat(pace.isActive(now)).isFalse();
   }
 
