@@ -10,8 +10,8 @@ import org.jspecify.annotations.NullMarked;
  *
  * <ul>
  *   <li>You may implement {@code BulkheadCallback}, {@code TokenEstimator}, {@code TimeSource},
- *       {@code Registration}, {@code SharedLimits} and {@code Gate}. They gain only default
- *       methods.
+ *       {@code Registration}, {@code Prices}, {@code SharedLimits} and {@code Gate}. They gain only
+ *       default methods.
  *   <li>You may implement {@code LlmBulkhead}, {@code Call} and {@code Permit} only as wrappers
  *       that forward to ours. They may gain methods, as may all other interfaces.
  *   <li>Snapshots and events may gain fields, so they have no public constructors. Two are equal if
@@ -31,6 +31,7 @@ module dev.llmbulkhead {
   exports dev.llmbulkhead.request;
   exports dev.llmbulkhead.quota;
   exports dev.llmbulkhead.shared;
+  exports dev.llmbulkhead.usage;
   exports dev.llmbulkhead.spi to
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,
@@ -45,4 +46,5 @@ module dev.llmbulkhead {
   uses dev.llmbulkhead.spi.AdaptiveProvider;
   uses dev.llmbulkhead.spi.BulkheadFactory;
   uses dev.llmbulkhead.spi.EstimatorProvider;
+  uses dev.llmbulkhead.spi.PriceProvider;
 }

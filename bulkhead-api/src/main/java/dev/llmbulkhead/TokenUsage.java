@@ -10,8 +10,10 @@ import dev.llmbulkhead.spi.Checks;
  * @param cacheRead the part of the input that was read from the provider's cache
  * @param cacheWrite the part of the input that was written to the provider's cache
  * @param reasoning the part of the output that was reasoning
+ * @param hourCacheWrite the part of {@code cacheWrite} that is kept for an hour, and costs more
  */
-public record TokenUsage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
+public record TokenUsage(
+    long input, long output, long cacheRead, long cacheWrite, long reasoning, long hourCacheWrite) {
   /** Checks that every figure is from 0 to 10^12. */
   public TokenUsage {
     Checks.tokens("input", input);
@@ -19,6 +21,12 @@ public record TokenUsage(long input, long output, long cacheRead, long cacheWrit
     Checks.tokens("cacheRead", cacheRead);
     Checks.tokens("cacheWrite", cacheWrite);
     Checks.tokens("reasoning", reasoning);
+    Checks.tokens("hourCacheWrite", hourCacheWrite);
+  }
+
+  /** Makes usage with no cache writes that are kept for an hour. */
+  public TokenUsage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
+    this(input, output, cacheRead, cacheWrite, reasoning, 0);
   }
 
   /** Returns usage with no cached or reasoning tokens. */
@@ -35,12 +43,17 @@ public record TokenUsage(long input, long output, long cacheRead, long cacheWrit
   public TokenUsage withCache(long read, long write) {
     long cached = Checks.tokens("cacheRead", read) + Checks.tokens("cacheWrite", write);
     long whole = input > 0 && cached > input ? Math.min(input + cached, Checks.MAX_TOKENS) : input;
-    return new TokenUsage(whole, output, read, write, reasoning);
+    return new TokenUsage(whole, output, read, write, reasoning, hourCacheWrite);
+  }
+
+  /** Returns a copy that says how much of what was written to the cache is kept for an hour. */
+  public TokenUsage withHourCacheWrite(long tokens) {
+    return new TokenUsage(input, output, cacheRead, cacheWrite, reasoning, tokens);
   }
 
   /** Returns a copy that says how much of the output was reasoning. */
   public TokenUsage withReasoning(long tokens) {
-    return new TokenUsage(input, output, cacheRead, cacheWrite, tokens);
+    return new TokenUsage(input, output, cacheRead, cacheWrite, tokens, hourCacheWrite);
   }
 
   /** Returns input plus output. */

@@ -63,6 +63,7 @@ class ModulesTest {
             "dev.llmbulkhead.quota",
             "dev.llmbulkhead.request",
             "dev.llmbulkhead.shared",
+            "dev.llmbulkhead.usage",
             "dev.llmbulkhead.snapshot"); // opened to reflection, not exported
     assertThat(exposed)
         .hasSize(5)

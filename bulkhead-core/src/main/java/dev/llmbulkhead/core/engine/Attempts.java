@@ -40,6 +40,7 @@ final class Attempts {
         figure.applyAsLong(a.output(), b.output()),
         figure.applyAsLong(a.cacheRead(), b.cacheRead()),
         figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
-        figure.applyAsLong(a.reasoning(), b.reasoning()));
+        figure.applyAsLong(a.reasoning(), b.reasoning()),
+        figure.applyAsLong(a.hourCacheWrite(), b.hourCacheWrite()));
   }
 }

@@ -169,6 +169,26 @@ class ReplyReaderTest {
   }
 
   @Test
+  void cacheWritesThatAreKeptForAnHourAreToldApart() {
+    TokenUsage expected = TokenUsage.of(100, 4).withCache(0, 90).withHourCacheWrite(60);
+    String anthropic =
+        sse(
+            "{'type':'message_start','message':{'usage':{'input_tokens':10,"
+                + "'cache_creation_input_tokens':90,'cache_creation':"
+                + "{'ephemeral_5m_input_tokens':30,'ephemeral_1h_input_tokens':60}}}}",
+            "{'type':'message_delta','usage':{'cache_creation_input_tokens':90,'output_tokens':4}}",
+            STOP);
+    String bedrock =
+        """
+        {'stopReason':'end_turn','usage':{'inputTokens':10,'outputTokens':4,'cacheWriteInputTokens':90,
+          'cacheDetails':[{'ttl':'1h','inputTokens':60},{'ttl':'5m','inputTokens':30}]}}
+        """;
+
+    assertThat(play(ANTHROPIC_MESSAGES, anthropic).finalUsage()).contains(expected);
+    assertThat(play(BEDROCK_CONVERSE, bedrock).finalUsage()).contains(expected);
+  }
+
+  @Test
   void usageIsReadOnlyAtItsExactPath() {
     String body =
         """

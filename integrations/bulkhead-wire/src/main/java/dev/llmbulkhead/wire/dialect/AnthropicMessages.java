@@ -18,10 +18,11 @@ public final class AnthropicMessages implements Dialect {
   private static final String OUTPUT = "output_tokens";
   private static final String CACHE_READ = "cache_read_input_tokens";
   private static final String CACHE_WRITE = "cache_creation_input_tokens";
+  private static final String WRITE_DETAILS = "cache_creation";
   private static final String OUTPUT_DETAILS = "output_tokens_details";
   private static final String ITERATIONS = "iterations";
   private static final List<String> USAGE_KEYS =
-      List.of(INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, OUTPUT_DETAILS, ITERATIONS);
+      List.of(INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, WRITE_DETAILS, OUTPUT_DETAILS, ITERATIONS);
 
   private static final Selection REPLY =
       Selection.of(
@@ -148,6 +149,10 @@ public final class AnthropicMessages implements Dialect {
         cacheRead,
         cacheWrite,
         usage.object(OUTPUT_DETAILS).count("thinking_tokens"));
+    progress.hourCacheWrite(
+        parts.stream()
+            .mapToLong(part -> part.object(WRITE_DETAILS).count("ephemeral_1h_input_tokens"))
+            .sum());
   }
 
   private static long sum(List<JsonObject> parts, String key) {

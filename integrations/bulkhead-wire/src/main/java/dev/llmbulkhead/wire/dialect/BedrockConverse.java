@@ -111,6 +111,11 @@ public final class BedrockConverse implements Dialect {
     long write = count(usage, "cacheWriteInputToken");
     progress.usage(
         count(usage, "inputToken") + read + write, count(usage, "outputToken"), read, write, 0);
+    for (JsonObject detail : usage.objects("cacheDetails")) {
+      if (detail.tag("ttl").equals("1h")) {
+        progress.hourCacheWrite(detail.count("inputTokens"));
+      }
+    }
   }
 
   private static long count(JsonObject usage, String stem) {

@@ -44,8 +44,18 @@ public final class Progress {
     long out = latest(output, stated.output());
     long read = Math.min(latest(cacheRead, stated.cacheRead()), in);
     long write = Math.min(latest(cacheWrite, stated.cacheWrite()), in - read);
+    long thought = Math.min(latest(reasoning, stated.reasoning()), out);
     stated =
-        new TokenUsage(in, out, read, write, Math.min(latest(reasoning, stated.reasoning()), out));
+        new TokenUsage(in, out, read, write, thought, Math.min(stated.hourCacheWrite(), write));
+  }
+
+  /**
+   * Notes how much of the cache writes already noted is kept for an hour. A zero undoes nothing.
+   */
+  void hourCacheWrite(long tokens) {
+    if (tokens > 0) {
+      stated = stated.withHourCacheWrite(Math.min(tokens, stated.cacheWrite()));
+    }
   }
 
   /** Notes that the figures so far are those of the whole reply, whose text is yet to come. */
@@ -128,7 +138,12 @@ public final class Progress {
     }
     long output = Math.min(stated.output() + estimate, JsonObject.MAX_COUNT);
     return new TokenUsage(
-        stated.input(), output, stated.cacheRead(), stated.cacheWrite(), stated.reasoning());
+        stated.input(),
+        output,
+        stated.cacheRead(),
+        stated.cacheWrite(),
+        stated.reasoning(),
+        stated.hourCacheWrite());
   }
 
   /** Returns the provider's figures, if they cover the whole of a reply that ended normally. */
