@@ -10,8 +10,8 @@ import org.jspecify.annotations.NullMarked;
  *
  * <ul>
  *   <li>You may implement {@code BulkheadCallback}, {@code TokenEstimator}, {@code TimeSource},
- *       {@code Registration}, {@code Prices}, {@code SharedLimits} and {@code Gate}. They gain only
- *       default methods.
+ *       {@code Registration}, {@code Prices}, {@code SharedLimits}, {@code Gate} and {@code
+ *       UsageStore}. They gain only default methods.
  *   <li>You may implement {@code LlmBulkhead}, {@code Call} and {@code Permit} only as wrappers
  *       that forward to ours. They may gain methods, as may all other interfaces.
  *   <li>Snapshots and events may gain fields, so they have no public constructors. Two are equal if
@@ -32,6 +32,7 @@ module dev.llmbulkhead {
   exports dev.llmbulkhead.quota;
   exports dev.llmbulkhead.shared;
   exports dev.llmbulkhead.usage;
+  exports dev.llmbulkhead.usage.store;
   exports dev.llmbulkhead.spi to
       dev.llmbulkhead.core,
       dev.llmbulkhead.estimators,

@@ -8,6 +8,7 @@ import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
+import dev.llmbulkhead.usage.Allowances;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -207,7 +208,8 @@ public final class BulkheadBuilder {
             tokenBudget,
             highPriorityReserve,
             classes,
-            Optional.ofNullable(quota));
+            Optional.ofNullable(quota),
+            Allowances.none());
     LimitRules.checkInitial(limits);
     if (sharedLimits != null && name == null) {
       throw Checks.invalid("name", "not set", "set, to say which bulkheads share their limits");

@@ -12,6 +12,18 @@ public interface TimeSource {
   long nanoTime();
 
   /**
+   * Returns the time of day, like {@link System#currentTimeMillis}, for limits that follow the
+   * calendar and for dated prices. It too must be quick and must not throw. By default it moves
+   * with {@link #nanoTime}, and is the real time if that is the system's.
+   */
+  default long epochMillis() {
+    final class Origin {
+      static final long MILLIS = System.currentTimeMillis() - System.nanoTime() / 1_000_000;
+    }
+    return Origin.MILLIS + nanoTime() / 1_000_000;
+  }
+
+  /**
    * Runs {@code task} once, {@code delayNanos} from now, and never before this method returns to
    * its caller on the same thread. Tasks are brief and do not block.
    *

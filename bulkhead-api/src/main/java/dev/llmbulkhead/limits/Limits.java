@@ -2,7 +2,7 @@ package dev.llmbulkhead.limits;
 
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.snapshot.Snapshots;
-import java.util.LinkedHashMap;
+import dev.llmbulkhead.usage.Allowances;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -19,7 +19,14 @@ public sealed interface Limits permits Snapshots.Limits {
   /** Returns revision 0 with this many slots, and no queue, budget, classes or quota. */
   static Limits of(int maxConcurrent) {
     return new Snapshots.Limits(
-        0, maxConcurrent, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty());
+        0,
+        maxConcurrent,
+        0,
+        OptionalLong.empty(),
+        0,
+        Map.of(),
+        Optional.empty(),
+        Allowances.none());
   }
 
   /** Returns the revision: only a higher one replaces the one in force. */
@@ -43,6 +50,9 @@ public sealed interface Limits permits Snapshots.Limits {
   /** Returns the provider's rates; empty if there is no quota. */
   Optional<Quota> quota();
 
+  /** Returns the limits on what tenants, and the bulkhead as a whole, use over time. */
+  Allowances allowances();
+
   /** Returns a copy with the next revision. */
   default Limits nextRevision() {
     return withRevision(Math.incrementExact(revision()));
@@ -50,81 +60,41 @@ public sealed interface Limits permits Snapshots.Limits {
 
   /** Returns a copy with another revision. */
   default Limits withRevision(long revision) {
-    return new Snapshots.Limits(
-        revision,
-        maxConcurrent(),
-        maxQueue(),
-        tokenBudget(),
-        highPriorityReserve(),
-        classes(),
-        quota());
+    return LimitsDraft.edit(this, draft -> draft.revision = revision);
   }
 
   /** Returns a copy with another number of slots. 0 is accepted whatever the floors. */
   default Limits withMaxConcurrent(int maxConcurrent) {
-    return new Snapshots.Limits(
-        revision(),
-        maxConcurrent,
-        maxQueue(),
-        tokenBudget(),
-        highPriorityReserve(),
-        classes(),
-        quota());
+    return LimitsDraft.edit(this, draft -> draft.maxConcurrent = maxConcurrent);
   }
 
   /** Returns a copy with another queue size. Calls that are already waiting stay. */
   default Limits withMaxQueue(int maxQueue) {
-    return new Snapshots.Limits(
-        revision(),
-        maxConcurrent(),
-        maxQueue,
-        tokenBudget(),
-        highPriorityReserve(),
-        classes(),
-        quota());
+    return LimitsDraft.edit(this, draft -> draft.maxQueue = maxQueue);
   }
 
   /** Returns a copy with another budget. 0 is accepted whatever the floors. */
   default Limits withTokenBudget(long tokens) {
-    return new Snapshots.Limits(
-        revision(),
-        maxConcurrent(),
-        maxQueue(),
-        OptionalLong.of(tokens),
-        highPriorityReserve(),
-        classes(),
-        quota());
+    return LimitsDraft.edit(this, draft -> draft.tokenBudget = OptionalLong.of(tokens));
   }
 
   /** Returns a copy with another high-priority reserve. */
   default Limits withHighPriorityReserve(long tokens) {
-    return new Snapshots.Limits(
-        revision(), maxConcurrent(), maxQueue(), tokenBudget(), tokens, classes(), quota());
+    return LimitsDraft.edit(this, draft -> draft.highPriorityReserve = tokens);
   }
 
   /** Returns a copy with other limits for one class. */
   default Limits withClass(String name, ClassLimits limits) {
-    var edited = new LinkedHashMap<>(classes());
-    edited.put(name, limits);
-    return new Snapshots.Limits(
-        revision(),
-        maxConcurrent(),
-        maxQueue(),
-        tokenBudget(),
-        highPriorityReserve(),
-        edited,
-        quota());
+    return LimitsDraft.edit(this, draft -> draft.classes.put(name, limits));
   }
 
   /** Returns a copy with another quota. */
   default Limits withQuota(Quota quota) {
-    return new Snapshots.Limits(
-        revision(),
-        maxConcurrent(),
-        maxQueue(),
-        tokenBudget(),
-        highPriorityReserve(),
-        classes(),
-        Optional.of(quota));
+    return LimitsDraft.edit(this, draft -> draft.quota = Optional.of(quota));
+  }
+
+  /** Returns a copy with other allowances. What was used stays, where the unit and cycle do. */
+  default Limits withAllowances(Allowances allowances) {
+    return LimitsDraft.edit(this, draft -> draft.allowances = allowances);
   }
 }

@@ -54,6 +54,11 @@ public sealed interface Feedback {
     return new Overloaded(retryAfter);
   }
 
+  /** Says that the call failed before the provider did any work, as with a 400 or no connection. */
+  static Unserved unserved() {
+    return new Unserved();
+  }
+
   /**
    * How this provider charges. It prices the limits that are learned; a configured quota's own rule
    * wins.
@@ -133,4 +138,10 @@ public sealed interface Feedback {
    * @param retryAfter how long the provider said to wait, if it did; that pauses no other call
    */
   record Overloaded(@Nullable Duration retryAfter) implements Feedback {}
+
+  /**
+   * The provider turned the call away, or never got it, for a reason that says nothing of limits.
+   * As after the other verdicts, the call costs its tenant nothing unless it reports usage.
+   */
+  record Unserved() implements Feedback {}
 }

@@ -9,7 +9,12 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.usage.Account;
+import dev.llmbulkhead.usage.Allowance;
+import dev.llmbulkhead.usage.Allowances;
+import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -62,6 +67,15 @@ public final class Snapshots {
     }
   }
 
+  public record Balance(
+      Account account,
+      Allowance limit,
+      BigDecimal granted,
+      BigDecimal used,
+      BigDecimal held,
+      Instant resetsAt)
+      implements dev.llmbulkhead.usage.Balance {}
+
   public record Shortfall(Rate rate, long requested)
       implements dev.llmbulkhead.Rejection.Shortfall {}
 
@@ -72,7 +86,8 @@ public final class Snapshots {
       OptionalLong tokenBudget,
       long highPriorityReserve,
       Map<String, ClassLimits> classes,
-      Optional<Quota> quota)
+      Optional<Quota> quota,
+      Allowances allowances)
       implements dev.llmbulkhead.limits.Limits {
     /** Checks each figure and copies the classes. */
     public Limits {
@@ -87,6 +102,7 @@ public final class Snapshots {
       classes.forEach(
           (name, limits) -> Objects.requireNonNull(limits, Checks.notBlank("class name", name)));
       Objects.requireNonNull(quota, "quota");
+      Objects.requireNonNull(allowances, "allowances");
     }
   }
 

@@ -3,8 +3,10 @@ package dev.llmbulkhead.core;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.core.run.RunningCalls;
+import dev.llmbulkhead.core.usage.MemoryStore;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.BulkheadFactory;
+import dev.llmbulkhead.usage.UsageStore;
 import java.util.Map;
 
 /** The service through which the API's builder reaches this module. */
@@ -14,6 +16,11 @@ public final class CoreFactory implements BulkheadFactory {
   @Override
   public LlmBulkhead create(BulkheadConfig config) {
     return new Bulkhead(config);
+  }
+
+  @Override
+  public UsageStore usageStore() {
+    return new MemoryStore();
   }
 
   @Override

@@ -30,6 +30,7 @@ import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Allowances;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -114,7 +115,8 @@ final class Audit {
         OptionalLong.of(budget),
         reserve,
         classes,
-        Optional.empty());
+        Optional.empty(),
+        Allowances.none());
   }
 
   void play(Action action, long seed) {

@@ -25,6 +25,7 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Allowances;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,9 +66,17 @@ class ChangingLimitsTest {
             next.withClass("chat", CHAT.withSlotFloor(3)),
             next.withClass("bulk", ClassLimits.none()),
             next.withQuota(Quota.settled().requestsPerMinute(1)),
-            new Snapshots.Limits(1, 2, 3, next.tokenBudget(), 0, Map.of(), Optional.empty()),
             new Snapshots.Limits(
-                1, 2, 3, OptionalLong.empty(), 0, next.classes(), Optional.empty()))) {
+                1, 2, 3, next.tokenBudget(), 0, Map.of(), Optional.empty(), Allowances.none()),
+            new Snapshots.Limits(
+                1,
+                2,
+                3,
+                OptionalLong.empty(),
+                0,
+                next.classes(),
+                Optional.empty(),
+                Allowances.none()))) {
       assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.applyLimits(invalid));
     }
     assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.setBudget(199));

@@ -31,6 +31,7 @@ import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Allowances;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -60,7 +61,8 @@ class ConfigurationTest {
     assertThat(bulkhead.name()).isEqualTo("gpt-4o");
     assertThat(bulkhead.limits())
         .isEqualTo(
-            new Snapshots.Limits(0, 3, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty()));
+            new Snapshots.Limits(
+                0, 3, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty(), Allowances.none()));
     assertThat(bulkhead.estimate(UNCAPPED))
         .isEqualTo(
             Reservation.of(TokenEstimator.modelAware().inputTokens(UNCAPPED, "gpt-4o"), 2_048));

@@ -19,6 +19,7 @@ import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.monitor.Counters;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Allowances;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -232,7 +233,8 @@ final class ScenarioPlayer {
             : OptionalLong.empty(),
         budget.path("highPriorityReserve").asLong(0),
         classes,
-        Optional.empty());
+        Optional.empty(),
+        Allowances.none());
   }
 
   private static ClassLimits classOf(JsonNode json) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.TimeSource;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -33,6 +34,7 @@ public final class SimulatedTime implements TimeSource {
       new TreeSet<>(Comparator.comparingLong(Task::due).thenComparingLong(Task::sequence));
   private long sequence;
   private volatile long now;
+  private volatile long startMillis = Instant.parse("2027-01-01T00:00:00Z").toEpochMilli();
 
   /** Creates a clock at zero. */
   public SimulatedTime() {}
@@ -40,6 +42,16 @@ public final class SimulatedTime implements TimeSource {
   @Override
   public long nanoTime() {
     return now;
+  }
+
+  @Override
+  public long epochMillis() {
+    return startMillis + now / 1_000_000;
+  }
+
+  /** Steps the time of day, which starts with 2027, forward or back. No task falls due by that. */
+  public void setTimeOfDay(Instant instant) {
+    startMillis = instant.toEpochMilli() - now / 1_000_000;
   }
 
   /** Returns how far the clock has moved. */

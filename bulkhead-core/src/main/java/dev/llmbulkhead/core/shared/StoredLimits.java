@@ -93,7 +93,8 @@ public final class StoredLimits implements Revisions, Gate.Listener {
         budgeting.tokenBudget(),
         budgeting.highPriorityReserve(),
         classes,
-        own.quota().isPresent() == stored.quota().isPresent() ? stored.quota() : own.quota());
+        own.quota().isPresent() == stored.quota().isPresent() ? stored.quota() : own.quota(),
+        stored.allowances());
   }
 
   @Override

@@ -21,6 +21,11 @@ public enum SystemTime implements TimeSource {
   }
 
   @Override
+  public long epochMillis() {
+    return System.currentTimeMillis();
+  }
+
+  @Override
   public Registration schedule(long delayNanos, Runnable task) {
     var scheduled = Timer.EXECUTOR.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     return () -> scheduled.cancel(false);

@@ -289,6 +289,9 @@ public final class Quotas {
         read(limit, charge);
         return QuotaCost.NONE;
       }
+      case Feedback.Unserved verdict -> {
+        return QuotaCost.NONE;
+      }
       case Feedback.Refused verdict -> {
         refused++;
         charge.learner.dismiss(charge.send, now);

@@ -13,6 +13,7 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spring.autoconfigure.LlmBulkheadAutoConfiguration;
+import dev.llmbulkhead.usage.Allowances;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -107,7 +108,14 @@ class PropertiesTest {
     assertThat(bulkhead.limits())
         .isEqualTo(
             new Snapshots.Limits(
-                4, 20, 30, OptionalLong.of(200_000), 1000, classes, Optional.of(quota)));
+                4,
+                20,
+                30,
+                OptionalLong.of(200_000),
+                1000,
+                classes,
+                Optional.of(quota),
+                Allowances.none()));
     assertThat(bulkhead.model()).isEqualTo("gpt-4o");
     assertThat(bulkhead.queueTimeout()).contains(Duration.ofSeconds(2));
     assertThat(bulkhead.deduplicates()).isTrue();
