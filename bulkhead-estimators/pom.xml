@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>bulkhead-estimators</artifactId>
-  <description>The naive and model-aware token estimators.</description>
+  <description>The naive and model-aware token estimators, and the tables of prices.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,10 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -1,8 +1,14 @@
 package dev.llmbulkhead.usage;
 
 import dev.llmbulkhead.spi.PriceProvider;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -23,11 +29,33 @@ public interface Prices {
   Optional<Price> of(String model, Instant at);
 
   /**
-   * Returns list prices in US dollars, as of August 2026, of the main text and embedding models of
+   * Returns list prices in US dollars, as of October 2026, of the main text and embedding models of
    * OpenAI, Anthropic, Gemini, Bedrock, Mistral, DeepSeek and xAI.
    */
   static Prices builtIn() {
     return PriceProvider.get().builtIn();
+  }
+
+  /**
+   * Reads {@code data.json} or {@code data_slim.json} of pydantic/genai-prices, plain or gzipped.
+   * Its prices are in US dollars.
+   *
+   * @param providers whose prices to use, in order of preference: each an id in the file, such as
+   *     {@code azure}, {@code aws} or {@code groq}, or the URL of its API. With none, a model's
+   *     name chooses its maker, or Bedrock.
+   * @throws IOException if the file cannot be read or is not such a file; the message says where
+   * @throws IllegalArgumentException if a provider is not in the file
+   */
+  static Prices read(Path file, String... providers) throws IOException {
+    try (InputStream json = Files.newInputStream(file)) {
+      return PriceProvider.get().read(json, file.toString(), List.of(providers));
+    }
+  }
+
+  /** Does what {@link #read(Path, String...)} does with a stream, and leaves it open. */
+  static Prices read(InputStream json, String... providers) throws IOException {
+    return PriceProvider.get()
+        .read(Objects.requireNonNull(json, "json"), "a stream", List.of(providers));
   }
 
   /** Returns no prices, to add your own to. */
