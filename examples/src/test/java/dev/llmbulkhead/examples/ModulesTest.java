@@ -64,6 +64,7 @@ class ModulesTest {
             "dev.llmbulkhead.request",
             "dev.llmbulkhead.shared",
             "dev.llmbulkhead.usage",
+            "dev.llmbulkhead.usage.store",
             "dev.llmbulkhead.snapshot"); // opened to reflection, not exported
     assertThat(exposed)
         .hasSize(5)
