@@ -91,6 +91,12 @@ public final class CallerContext {
     return unset.applyTo(options, bulkhead);
   }
 
+  /** Returns the admitted call of {@code bulkhead} that this thread's caller was carried from. */
+  public static Optional<Call> workingFor(LlmBulkhead bulkhead) {
+    CallerContext caller = SLOT.get();
+    return caller == ANONYMOUS ? Optional.empty() : Optional.ofNullable(caller.callOf(bulkhead));
+  }
+
   /** Returns a copy for this tenant. */
   public CallerContext withTenant(String tenant) {
     return copyWith(copy -> copy.tenant = requireNonNull(tenant, "tenant"));

@@ -163,7 +163,7 @@ final class Bulkhead implements LlmBulkhead {
   @Override
   public <I> Batch<I> batch(
       Iterable<? extends I> items, Function<? super I, LlmRequest> toRequest) {
-    return BatchSpec.of(engine, runner, items, toRequest);
+    return BatchSpec.of(runner, items, toRequest);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.batch.Batch;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
@@ -20,6 +21,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What takes a JVM with other options: a small heap. */
 class ForkedJvmTest {
@@ -89,9 +92,11 @@ class ForkedJvmTest {
     }
   }
 
-  @Test
-  void aReleaseOnAFullHeapStillLetsTheWaiterRun() throws Exception {
-    assertThat(run(FullHeap.class, "-Xmx16m", "-XX:TieredStopAtLevel=1")).contains("ran; 0 held");
+  @ParameterizedTest
+  @ValueSource(strings = {"cold", "warm", "cold with usage"})
+  void aReleaseOnAFullHeapStillLetsTheWaiterRun(String jvm) throws Exception {
+    assertThat(run(FullHeap.class, "-Xmx16m", "-Djvm=" + jvm, "-XX:TieredStopAtLevel=1"))
+        .contains("ran; 0 held");
   }
 
   static final class FullHeap {
@@ -100,7 +105,11 @@ class ForkedJvmTest {
     public static void main(String[] args) throws InterruptedException {
       LlmBulkhead bulkhead =
           LlmBulkhead.builder("m", 1).estimator(TokenEstimator.naive()).fairQueue(1).build();
-      bulkhead.acquire(Fixtures.REQUEST).orElseThrow().close();
+
+      if (System.getProperty("jvm").equals("warm")) {
+        bulkhead.acquire(Fixtures.REQUEST).orElseThrow().close();
+      }
+      TokenUsage usage = System.getProperty("jvm").endsWith("usage") ? TokenUsage.of(5, 5) : null;
       Permit holder = bulkhead.acquire(Fixtures.REQUEST).orElseThrow();
       Thread waiter =
           Thread.ofPlatform().daemon().start(() -> bulkhead.run(Fixtures.REQUEST, _ -> "ran"));
@@ -115,7 +124,11 @@ class ForkedJvmTest {
         }
       }
 
-      holder.close();
+      if (usage == null) {
+        holder.close();
+      } else {
+        holder.release(usage);
+      }
       ballast = null;
 
       String outcome = waiter.join(Duration.ofSeconds(20)) ? "ran" : "slept";

@@ -71,6 +71,9 @@ class MendingTest {
     clock.readingsLeft = reading;
     try {
       var _ = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+      var _ = bulkhead.stats();
+      var _ = bulkhead.wouldAdmit(REQUEST, DEFAULTS);
+      bulkhead.applyLimits(bulkhead.limits().nextRevision());
     } catch (StackOverflowError expected) {
       // Its caller hears of it. The others must not.
     }

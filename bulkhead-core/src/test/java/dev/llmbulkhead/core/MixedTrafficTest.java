@@ -29,12 +29,17 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Calls, attempts, upstreams, feedback, quotas and a gate, all at once and at random. */
 class MixedTrafficTest {
   private static final int SEEDS = Integer.getInteger("seeds", 60);
+
+  /** Seeds that once left a waiter asleep. */
+  private static final int[] LOST_A_WAKE_UP = {115, 119};
+
   private static final int STEPS = 200;
 
   /** Never reached, and never refilled within a run, so it shows all that was charged. */
@@ -43,7 +48,8 @@ class MixedTrafficTest {
   @ParameterizedTest
   @CsvSource({"false, false", "false, true", "true, false", "true, true"})
   void nobodyIsForgottenAndTheBooksAgree(boolean fair, boolean shared) {
-    for (int seed = 0; seed < SEEDS; seed++) {
+    for (int seed :
+        IntStream.concat(IntStream.range(0, SEEDS), IntStream.of(LOST_A_WAKE_UP)).toArray()) {
       try {
         new Run(seed, fair, shared).play();
       } catch (AssertionError | RuntimeException failure) {

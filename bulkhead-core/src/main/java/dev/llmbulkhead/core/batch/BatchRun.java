@@ -15,7 +15,6 @@ import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.run.Runner;
 import dev.llmbulkhead.core.scope.Forks;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.time.Signal;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -41,7 +40,7 @@ final class BatchRun<I, R extends @Nullable Object> {
   private final Batch.Task<? super I, ? extends R, ?> task;
   private final Consumer<? super ItemOutcome<I, R>> consumer;
   private final Thread owner = Thread.currentThread();
-  private final Signal expired = new Signal();
+  private final Alarm deadline;
   private final ConcurrentLinkedQueue<Finished<I, R>> finished = new ConcurrentLinkedQueue<>();
   private final ArrayDeque<Item<I>> putBack = new ArrayDeque<>();
   private final OptionalLong total;
@@ -75,7 +74,7 @@ final class BatchRun<I, R extends @Nullable Object> {
       Batch.Task<? super I, ? extends R, ?> task,
       Consumer<? super ItemOutcome<I, R>> consumer) {
     this.spec = spec;
-    this.engine = spec.engine();
+    this.engine = spec.runner().engine();
     this.task = task;
     this.consumer = consumer;
     this.total =
@@ -83,22 +82,20 @@ final class BatchRun<I, R extends @Nullable Object> {
             ? OptionalLong.of(all.size())
             : OptionalLong.empty();
     this.started = engine.time().nanoTime();
+    this.deadline = Alarm.waking(engine.time(), Alarm.nanos(spec.limit()));
   }
 
   Batch.Progress run() throws InterruptedException {
-    Iterator<? extends I> source = spec.items().iterator();
-    var deadline = new Alarm(engine.time(), Alarm.nanos(spec.limit()), expired);
-    try (Forks forks = Forks.open()) {
+    try (deadline;
+        Forks forks = Forks.open()) {
       try {
-        if (spec.limit() != null) {
-          deadline.arm();
-        }
+        Iterator<? extends I> source = spec.items().iterator();
         while (step(source, forks)) {
           checkStopped();
         }
       } finally {
         // Before the scope waits for its threads, or their room would go to this waiter.
-        deadline.cancel();
+
         dropCandidate();
       }
       forks.join();
@@ -122,7 +119,7 @@ final class BatchRun<I, R extends @Nullable Object> {
       pull(source);
     } else if (candidate == null && running == 0) {
       return false;
-    } else if (!expired.isRaised()) {
+    } else if (!deadline.hasRung()) {
       LockSupport.park(this);
     }
     return true;
@@ -133,7 +130,7 @@ final class BatchRun<I, R extends @Nullable Object> {
       throw new InterruptedException(
           "The batch was interrupted after " + (succeeded + failed) + " items");
     }
-    if (expired.isRaised()) {
+    if (deadline.hasRung()) {
       throw new BatchDeadlineException(Objects.requireNonNull(spec.limit()), succeeded + failed);
     }
   }

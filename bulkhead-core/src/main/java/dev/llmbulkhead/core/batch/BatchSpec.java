@@ -3,7 +3,6 @@ package dev.llmbulkhead.core.batch;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.batch.Batch;
 import dev.llmbulkhead.batch.ItemOutcome;
-import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.run.Runner;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.Checks;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A batch as the user has described it. Each running method starts a {@link BatchRun}. */
 public record BatchSpec<I>(
-    Engine engine,
     Runner runner,
     Iterable<? extends I> items,
     Function<? super I, LlmRequest> toRequest,
@@ -33,46 +31,35 @@ public record BatchSpec<I>(
   private static final int DEFAULT_PUT_BACKS = 3;
 
   public static <I> Batch<I> of(
-      Engine engine,
-      Runner runner,
-      Iterable<? extends I> items,
-      Function<? super I, LlmRequest> toRequest) {
+      Runner runner, Iterable<? extends I> items, Function<? super I, LlmRequest> toRequest) {
     Objects.requireNonNull(items, "items");
     Objects.requireNonNull(toRequest, "toRequest");
     return new BatchSpec<I>(
-        engine,
-        runner,
-        items,
-        toRequest,
-        item -> CallOptions.defaults(),
-        null,
-        DEFAULT_PUT_BACKS,
-        null);
+        runner, items, toRequest, item -> CallOptions.defaults(), null, DEFAULT_PUT_BACKS, null);
   }
 
   @Override
   public Batch<I> optionsByItem(Function<? super I, CallOptions> optionsOf) {
     Objects.requireNonNull(optionsOf, "optionsOf");
-    return new BatchSpec<>(engine, runner, items, toRequest, optionsOf, limit, putBacks, listener);
+    return new BatchSpec<>(runner, items, toRequest, optionsOf, limit, putBacks, listener);
   }
 
   @Override
   public Batch<I> deadline(Duration deadline) {
     Checks.positive("deadline", deadline);
-    return new BatchSpec<>(
-        engine, runner, items, toRequest, optionsOf, deadline, putBacks, listener);
+    return new BatchSpec<>(runner, items, toRequest, optionsOf, deadline, putBacks, listener);
   }
 
   @Override
   public Batch<I> maxPutBacks(int times) {
     Checks.atLeast("maxPutBacks", times, 0);
-    return new BatchSpec<>(engine, runner, items, toRequest, optionsOf, limit, times, listener);
+    return new BatchSpec<>(runner, items, toRequest, optionsOf, limit, times, listener);
   }
 
   @Override
   public Batch<I> onProgress(Consumer<? super Batch.Progress> listener) {
     Objects.requireNonNull(listener, "listener");
-    return new BatchSpec<>(engine, runner, items, toRequest, optionsOf, limit, putBacks, listener);
+    return new BatchSpec<>(runner, items, toRequest, optionsOf, limit, putBacks, listener);
   }
 
   @Override
@@ -128,6 +115,6 @@ public record BatchSpec<I>(
   /** The items may be prompts. */
   @Override
   public String toString() {
-    return "Batch[" + engine.settings().name() + "]";
+    return "Batch[" + runner.engine().settings().name() + "]";
   }
 }

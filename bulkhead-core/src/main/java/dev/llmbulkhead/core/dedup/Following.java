@@ -6,12 +6,13 @@ import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.engine.Stopwatch;
 import dev.llmbulkhead.core.engine.Ticket;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.time.Signal;
 import dev.llmbulkhead.dedup.Flight;
 import dev.llmbulkhead.dedup.Follower;
 import dev.llmbulkhead.dedup.Landing;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,46 +51,47 @@ final class Following {
    * has a better claim, or holds capacity that the leader may be waiting for.
    */
   static boolean outgrows(Ticket ticket, Flight flight, long now) {
-    boolean betterPlaced = (ticket.isHighPriority() && !flight.isUrgent()) || ticket.isNested();
+    boolean betterPlaced = (ticket.isHighPriority() && !flight.isUrgent()) || ticket.hasOrigin();
     return (flight.isQueued() && betterPlaced) || now - flight.began() >= STUCK;
   }
 
   /** Returns the follower's outcome, or null if it was interrupted or timed out first. */
   @Nullable Landing await(Flight flight, Follower follower) {
-    var expired = new Signal();
-    var stuck = new Alarm(time, flight.began() + STUCK - time.nanoTime(), new Signal());
-    stuck.arm();
-    Alarm alarm = null;
+    UnaryOperator<Duration> askAgainIn = ticket.options().followerPatience().orElse(null);
+    long joined = time.nanoTime();
     long since = 0;
-    var patience = new Patience(ticket.options(), flight, time);
-    Landing outcome = follower.outcome();
-    try {
-      for (;
-          outcome == null && !Thread.currentThread().isInterrupted();
-          outcome = follower.outcome()) {
+    Alarm expiry = null;
+    Alarm patience = null;
+    Landing outcome = null;
+    try (Alarm stuck = Alarm.waking(time, flight.began() + STUCK - joined)) {
+      while (follower.outcome() == null && !Thread.currentThread().isInterrupted()) {
+        long now = time.nanoTime();
         boolean bounded = timeout != Alarm.NEVER && (ownTimeout || flight.isQueued());
-        if (outgrows(ticket, flight, time.nanoTime())) {
+        if (stuck.hasRung() || outgrows(ticket, flight, now)) {
           outcome = Landing.Signal.START_AGAIN;
           break;
-        } else if (bounded && (expired.isRaised() || spent >= timeout)) {
+        } else if (bounded && expiry == null) {
+          since = now;
+          expiry = Alarm.waking(time, timeout - spent);
+        } else if (bounded && expiry != null && expiry.hasRung()) {
           break;
-        } else if (bounded && alarm == null) {
-          since = time.nanoTime();
-          alarm = new Alarm(time, timeout - spent, expired);
-          alarm.arm();
+        } else if (askAgainIn != null && (patience == null || patience.hasRung())) {
+          long waited = Math.max(0, Math.min(now - joined, now - flight.leftQueueAt(now)));
+          patience =
+              Alarm.waking(
+                  time, Math.max(1, Alarm.nanos(askAgainIn.apply(Duration.ofNanos(waited)))));
         } else {
-          patience.askIfDue();
           LockSupport.park(this);
         }
       }
     } finally {
-      patience.cancel();
-      stuck.cancel();
-      if (alarm != null) {
-        alarm.cancel();
-        spent +=
-            Math.max(
-                0, (ownTimeout ? time.nanoTime() : flight.leftQueueAt(time.nanoTime())) - since);
+      if (patience != null) {
+        patience.close();
+      }
+      if (expiry != null) {
+        expiry.close();
+        long now = time.nanoTime();
+        spent += Math.max(0, (ownTimeout ? now : flight.leftQueueAt(now)) - since);
       }
       if (follower.outcome() == null) {
         flight.leave(follower);

@@ -19,38 +19,16 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A call's arrival: it runs now, waits or is refused, in one step. */
-final class Admissions {
-  private final Ledger ledger;
-  private final Quotas quotas;
-  private final WaitingRoom room;
-  private final Verdicts verdicts;
-  private final Rejections rejections;
-  private final Confirmations confirmations;
-  private final Dispatcher dispatcher;
-  private final Effects effects;
-  private final boolean requiresTenant;
-  boolean closed;
-
-  Admissions(
-      Ledger ledger,
-      Quotas quotas,
-      WaitingRoom room,
-      Verdicts verdicts,
-      Rejections rejections,
-      Confirmations confirmations,
-      Dispatcher dispatcher,
-      Effects effects,
-      boolean requiresTenant) {
-    this.requiresTenant = requiresTenant;
-    this.ledger = ledger;
-    this.quotas = quotas;
-    this.room = room;
-    this.verdicts = verdicts;
-    this.rejections = rejections;
-    this.confirmations = confirmations;
-    this.dispatcher = dispatcher;
-    this.effects = effects;
-  }
+record Admissions(
+    Ledger ledger,
+    Quotas quotas,
+    WaitingRoom room,
+    Verdicts verdicts,
+    Rejections rejections,
+    Confirmations confirmations,
+    Dispatcher dispatcher,
+    Effects effects,
+    boolean requiresTenant) {
 
   /**
    * Decides on a newcomer, and returns its wait, or null if it has its verdict.
@@ -103,7 +81,7 @@ final class Admissions {
     if (parent != null) {
       return null;
     }
-    if (closed) {
+    if (verdicts.closed) {
       return RejectReason.SHUTDOWN;
     }
     return requiresTenant && ticket.tenantName() == null ? RejectReason.NO_TENANT : null;
@@ -120,7 +98,8 @@ final class Admissions {
       return obstacle;
     }
     boolean full = room.isFullFor(ticket);
-    boolean cannotWait = timeout <= 0 || closed || (full && ledger.limits().maxQueue() == 0);
+    boolean cannotWait =
+        timeout <= 0 || verdicts.closed || (full && ledger.limits().maxQueue() == 0);
     return (cannotWait || full)
             && room.isHeldByGuess(ticket, cannotWait ? Leeway.NONE : Leeway.QUEUE_FULL)
         ? null
@@ -168,6 +147,7 @@ final class Admissions {
   private Wait open(Ticket ticket, @Nullable Runnable onChange) {
     Thread caller = Thread.currentThread();
     var wait = new Wait(ticket, onChange != null ? onChange : () -> LockSupport.unpark(caller));
+    ticket.wait = wait;
     verdicts.waits.add(wait);
     return wait;
   }
@@ -180,7 +160,7 @@ final class Admissions {
   /** Returns why a call that cannot start may not wait either, or null if it may. */
   private @Nullable Rejection whyNotWait(Ticket ticket, Obstacle obstacle, long timeout) {
     Limits limits = ledger.limits();
-    if (room.waitsForAll(ticket) && !closed) {
+    if (room.waitsForAll(ticket) && !verdicts.closed) {
       Obstacle forEver = ledger.checkWhenIdle(ticket);
       if (forEver != null || isObserved(ticket, obstacle)) {
         return rejections.of(ticket, forEver != null ? forEver : obstacle);

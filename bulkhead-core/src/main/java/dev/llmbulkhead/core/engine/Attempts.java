@@ -22,7 +22,7 @@ final class Attempts {
 
   boolean complete = true;
 
-  void add(Ending attempt) {
+  void ended(Ending attempt) {
     TokenUsage usage = attempt.usage();
     if (usage != null) {
       complete &= attempt.complete();
@@ -31,6 +31,7 @@ final class Attempts {
               ? usage
               : combine(total, usage, (a, b) -> Math.min(a + b, Checks.MAX_TOKENS));
     }
+    open--;
   }
 
   /** Returns usage of which each figure is made of the two given. */

@@ -2,21 +2,22 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.TokenUsage;
-import dev.llmbulkhead.core.ledger.Histogram;
+import dev.llmbulkhead.core.ledger.Tally;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.snapshot.Snapshots;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the calls that observe mode lets through. */
 final class BypassTally {
-  private final Histogram<RejectReason> byReason = new Histogram<>(RejectReason.class);
+  private final Map<RejectReason, Long> byReason = Tally.zeros(RejectReason.values());
   private long afterWait;
   private int running;
   private long input;
   private long output;
 
   void started(RejectReason reason, boolean waited) {
-    byReason.count(reason);
+    byReason.merge(reason, 1L, Long::sum);
     afterWait += waited ? 1 : 0;
     running++;
   }
@@ -32,6 +33,6 @@ final class BypassTally {
   }
 
   BulkheadStats.Bypasses snapshot() {
-    return new Snapshots.Bypasses(byReason.snapshot(), afterWait, running, input, output);
+    return new Snapshots.Bypasses(byReason, afterWait, running, input, output);
   }
 }

@@ -13,6 +13,7 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.Checks;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A running call as users' code sees it. All the handles of one call are equal. */
@@ -23,6 +24,11 @@ public class CallHandle implements Call {
   public CallHandle(Engine engine, Ticket ticket) {
     this.engine = engine;
     this.ticket = ticket;
+  }
+
+  /** Returns the call behind {@code call}, or null if that is a wrapper or nothing. */
+  public static @Nullable Ticket ticketOf(@Nullable Call call) {
+    return call instanceof CallHandle handle ? handle.ticket : null;
   }
 
   @Override
@@ -68,13 +74,13 @@ public class CallHandle implements Call {
     if (known != null) {
       return known;
     }
-    String fresh = (call.kind() == Kind.BYPASSED ? "shadow-" : "") + AdmissionIds.next();
+    String fresh = (call.kind() == Kind.BYPASSED ? "shadow-" : "") + UUID.randomUUID();
     return engine.guard.step(
         state -> {
           if (call.id == null) {
             call.id = fresh;
-            if (call.phase.isRunning()) {
-              state.endings.byId.put(fresh, call);
+            if (call.isRunning()) {
+              state.verdicts.runningById.put(fresh, call);
             }
           }
           return call.id;

@@ -3,7 +3,6 @@ package dev.llmbulkhead.core.engine;
 import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.time.Signal;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
@@ -13,6 +12,7 @@ import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /** What an operator, or another replica, does to a bulkhead as a whole. Any thread may use it. */
@@ -21,7 +21,6 @@ public final class Controls {
   private final Listeners listeners;
   private final UserCodeErrors errors;
   private final TimeSource time;
-  private volatile boolean closed;
 
   Controls(Guard guard, Listeners listeners, UserCodeErrors errors, TimeSource time) {
     this.guard = guard;
@@ -96,16 +95,15 @@ public final class Controls {
   }
 
   public boolean isClosed() {
-    return closed;
+    return guard.step(state -> state.verdicts.closed);
   }
 
   /** Refuses all waiters and later calls, and leaves any shared limits once the rest have ended. */
   public void close() {
     guard.change(
         state -> {
-          if (!state.admissions.closed) {
-            closed = true;
-            state.admissions.closed = true;
+          if (!state.verdicts.closed) {
+            state.verdicts.closed = true;
             state.onIdle.add(() -> guard.change(idle -> idle.confirmations.tell(Gate::close)));
           }
           state.dispatcher.shutDown();
@@ -114,18 +112,19 @@ public final class Controls {
 
   /** Waits until the bulkhead is idle, for {@code timeout} nanoseconds at most. */
   public DrainResult drain(long timeout) throws InterruptedException {
-    var idle = new Signal();
-    var expired = new Signal();
-    var alarm = new Alarm(time, timeout, expired);
-    guard.change(state -> state.onIdle.add(idle));
-    if (timeout > 0 && timeout < Alarm.NEVER && !idle.isRaised()) {
-      alarm.arm();
-    }
     Thread thread = Thread.currentThread();
-    while (timeout > 0 && !idle.isRaised() && !expired.isRaised() && !thread.isInterrupted()) {
-      LockSupport.park(this);
+    var isIdle = new AtomicBoolean();
+    Runnable idle =
+        () -> {
+          isIdle.set(true);
+          LockSupport.unpark(thread);
+        };
+    guard.change(state -> state.onIdle.add(idle));
+    try (Alarm alarm = Alarm.waking(time, isIdle.get() ? 0 : timeout)) {
+      while (!isIdle.get() && !alarm.hasRung() && !thread.isInterrupted()) {
+        LockSupport.park(this);
+      }
     }
-    alarm.cancel();
     DrainResult result =
         guard.step(
             state ->

@@ -8,14 +8,25 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.Waiter;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import dev.llmbulkhead.shared.Gate;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the queue: it hands freed capacity to waiters, and takes out those who give up. */
 final class Dispatcher {
+  /**
+   * A call that a callback only set off, on another thread or without blocking, may be awaited by
+   * it or not. Once both have lasted this long, it is taken to be.
+   */
+  private static final long PRESUMED_AWAITED_AFTER = 30 * Nanos.SECOND;
+
   private final Ledger ledger;
   private final WaitingRoom room;
   private final Verdicts verdicts;
@@ -54,13 +65,34 @@ final class Dispatcher {
       withdraw((Wait) Objects.requireNonNull(room.displacedBy(ticket)), RejectReason.QUEUE_LIMIT);
     }
     if (timeout != Alarm.NEVER) {
-      wait.timeout = new Alarm(time, timeout, () -> reentry.later(() -> expire(wait)));
-      effects.execute(wait.timeout::arm);
+      after(timeout, wait, this::expire);
+    }
+    if (ticket.mayHaveMoreCallers()) {
+      after(PRESUMED_AWAITED_AFTER, wait, this::presumeAwaited);
     }
     wait.queued = true;
     requeue(wait);
     if (room.waitsForAll(ticket)) {
       // It may have changed whose turn it is, and may need the quota's alarm.
+      dispatch();
+    }
+  }
+
+  private void after(long delay, Wait wait, Consumer<Wait> step) {
+    var alarm = new Alarm(time, delay, () -> reentry.later(() -> step.accept(wait)));
+    wait.alarms.add(alarm);
+    effects.execute(alarm::arm);
+  }
+
+  private void presumeAwaited(Wait wait) {
+    if (!wait.decided) {
+      wait.ticket.presumeAwaited();
+      if (wait.ticket.phase == Phase.QUEUED) {
+        room.nest(wait);
+        refuseIfStuck(wait);
+      }
+      // With shared limits, only a denial can show that it is stuck.
+      confirmations.newRound();
       dispatch();
     }
   }
@@ -120,7 +152,7 @@ final class Dispatcher {
     }
     quotaAlarm = wanted;
     if (armed != null) {
-      effects.execute(armed::cancel);
+      effects.execute(armed::close);
     }
     if (wanted != null) {
       effects.execute(wanted::arm);
@@ -160,7 +192,7 @@ final class Dispatcher {
 
   /** Refuses all waiters, but for new attempts of running calls that are being confirmed. */
   void shutDown() {
-    for (Wait wait : verdicts.waits.copy()) {
+    for (Wait wait : List.copyOf(verdicts.waits)) {
       if (wait.queued || wait.ticket.kind() != Kind.ATTEMPT) {
         withdraw(wait, RejectReason.SHUTDOWN);
       }
@@ -171,18 +203,19 @@ final class Dispatcher {
   /** Serves the queue under new limits, first refusing those who could now wait for ever. */
   void limitsChanged() {
     room.limitsChanged();
-    for (Wait wait = verdicts.waits.oldest, next; wait != null; wait = next) {
-      next = wait.newer;
-      Ticket ticket = wait.ticket;
-      if (ticket.phase == Phase.QUEUED) {
-        Obstacle forEver = room.waitsForAll(ticket) ? ledger.checkWhenIdle(ticket) : null;
-        Obstacle obstacle = forEver != null ? forEver : room.deadlock(ticket);
-        if (obstacle != null) {
-          refuse(wait, obstacle, forEver != null ? obstacle.constraint() : Constraint.NESTING);
-        }
+    List.copyOf(verdicts.waits).forEach(this::refuseIfStuck);
+    dispatch();
+  }
+
+  private void refuseIfStuck(Wait wait) {
+    Ticket ticket = wait.ticket;
+    if (ticket.phase == Phase.QUEUED) {
+      Obstacle forEver = room.waitsForAll(ticket) ? ledger.checkWhenIdle(ticket) : null;
+      Obstacle obstacle = forEver != null ? forEver : room.deadlock(ticket);
+      if (obstacle != null) {
+        refuse(wait, obstacle, forEver != null ? obstacle.constraint() : Constraint.NESTING);
       }
     }
-    dispatch();
   }
 
   private void withdraw(Wait wait, RejectReason reason) {
@@ -203,7 +236,12 @@ final class Dispatcher {
   /** Builds the queue anew, after an error that may have left it half changed. */
   void rebuild() {
     room.clear();
-    for (Wait wait : verdicts.waits.copy()) {
+    // A set that was cut off may be miscounted, but it can still be walked.
+    Set<Wait> open = new LinkedHashSet<>();
+    verdicts.waits.forEach(open::add);
+    open.removeIf(Wait::isDecided);
+    verdicts.waits = open;
+    for (Wait wait : List.copyOf(open)) {
       Ticket ticket = wait.ticket;
       if (ticket.phase == Phase.ARRIVING || ticket.phase == Phase.QUEUED) {
         ledger.undo(ticket);
@@ -213,9 +251,7 @@ final class Dispatcher {
       } else if (wait.queued) {
         room.keepPlace(wait, true);
       }
-      if (wait.timeout != null) {
-        effects.execute(wait.timeout::arm);
-      }
+      wait.alarms.forEach(alarm -> effects.execute(alarm::arm));
     }
   }
 }

@@ -14,7 +14,6 @@ final class Effects implements Executor {
   static final class Task {
     final Runnable work;
     @Nullable Task next;
-    boolean done;
 
     Task(Runnable work) {
       this.work = work;
@@ -28,16 +27,6 @@ final class Effects implements Executor {
         throw passing;
       } catch (RuntimeException | Error e) {
         UserCodeErrors.log("A wake-up", e);
-      }
-    }
-  }
-
-  /** Runs the tasks from {@code first} on that have not been done. */
-  static void runFrom(Task first) {
-    for (Task task = first; task != null; task = task.next) {
-      if (!task.done) {
-        task.run();
-        task.done = true;
       }
     }
   }

@@ -10,48 +10,26 @@ import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gives capacity back: a borrowed slot early, and everything when the call ends. */
-final class Endings {
-  /** The running calls whose ids are known, by which a wrapper around one is recognised. */
-  final Map<String, Ticket> byId = new HashMap<>();
-
-  private final Ledger ledger;
-  private final Quotas quotas;
-  private final WaitingRoom room;
-  private final Verdicts verdicts;
-  private final Dispatcher dispatcher;
-  private final Reports reports;
-  private final Mail mail;
-
-  /** Hears of complete usage that is for the call's own request. */
-  private final BiConsumer<Ticket, TokenUsage> teach;
-
-  Endings(
-      Ledger ledger,
-      Quotas quotas,
-      WaitingRoom room,
-      Verdicts verdicts,
-      Dispatcher dispatcher,
-      Reports reports,
-      Mail mail,
-      BiConsumer<Ticket, TokenUsage> teach) {
-    this.ledger = ledger;
-    this.quotas = quotas;
-    this.room = room;
-    this.verdicts = verdicts;
-    this.dispatcher = dispatcher;
-    this.reports = reports;
-    this.mail = mail;
-    this.teach = teach;
-  }
+/**
+ * Gives capacity back: a borrowed slot early, and everything when the call ends.
+ *
+ * @param teach hears of complete usage that is for the call's own request
+ */
+record Endings(
+    Ledger ledger,
+    Quotas quotas,
+    WaitingRoom room,
+    Verdicts verdicts,
+    Dispatcher dispatcher,
+    Reports reports,
+    Mail mail,
+    BiConsumer<Ticket, TokenUsage> teach) {
 
   /** Gives back a borrowed slot, and returns whether there was one. */
   boolean abandonSlot(Ticket call, AbandonCause cause, Executor deliverOn) {
@@ -136,24 +114,19 @@ final class Endings {
     // The quota goes first, so that no other replica takes the slot without seeing an overrun.
     settleQuota(ticket, believed);
     if (ticket.id != null) {
-      byId.remove(ticket.id);
+      verdicts.runningById.remove(ticket.id);
     }
     Ticket parent = ticket.parent;
     if (parent != null) {
-      Attempts attempts = parent.attempts();
-      attempts.add(believed);
-      attempts.open--;
+      parent.attempts().ended(believed);
     } else if (ticket.kind() == Kind.BYPASSED) {
       verdicts.bypasses.ended(ending.usage());
     } else {
-      ticket.hold.resize(0, 0);
-      ledger.release(ticket);
-      long served = ticket.consumed(believed.usage());
-      room.settle(
-          ticket, believed.complete() ? served : Math.max(served, ticket.reserved().total()));
+      release(ticket, believed);
       ticket.account().tally().released(ledger.isBudgeted() ? used : 0, refunded);
     }
     ticket.phase = Phase.ENDED;
+    ticket.origin = null;
 
     if (parent != null) {
       finish(parent);
@@ -166,6 +139,13 @@ final class Endings {
       announce(ticket, ending, held, refunded);
     }
     return refunded;
+  }
+
+  private void release(Ticket ticket, Ending ending) {
+    ticket.hold.resize(0, 0);
+    ledger.release(ticket);
+    long served = ticket.consumed(ending.usage());
+    room.settle(ticket, ending.complete() ? served : Math.max(served, ticket.reserved().total()));
   }
 
   private void settleQuota(Ticket ticket, Ending ending) {

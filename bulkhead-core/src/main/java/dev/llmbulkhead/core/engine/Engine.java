@@ -12,7 +12,6 @@ import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.time.SystemTime;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.monitor.AbandonCause;
-import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.spi.BulkheadConfig;
@@ -79,16 +78,6 @@ public final class Engine {
     return controls;
   }
 
-  /**
-   * Begins a call. This is the one place where its options enter.
-   *
-   * @param enclosing the running call that is blocked until this one has run, if any
-   */
-  public Ticket ticket(
-      LlmRequest request, CallOptions options, Kind kind, @Nullable Ticket enclosing) {
-    return new Ticket(settings, request, options, kind, enclosing);
-  }
-
   /** Admits or refuses a call, blocking while it waits. */
   public void admit(Ticket ticket) {
     try {
@@ -149,8 +138,10 @@ public final class Engine {
         ticket.sendTo(state.quotas.upstream(key));
       }
       Ticket call =
-          within instanceof CallHandle handle ? handle.ticket.root() : state.endings.byId.get(id);
-      return call != null && call.isOf(settings) && call.phase.isRunning() ? call : null;
+          within instanceof CallHandle handle
+              ? handle.ticket.root()
+              : state.verdicts.runningById.get(id);
+      return call != null && call.isOf(settings) && call.isRunning() ? call : null;
     };
   }
 

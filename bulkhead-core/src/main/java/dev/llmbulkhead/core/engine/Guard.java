@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.time.SystemTime;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -27,8 +28,8 @@ final class Guard implements Reentry {
   @GuardedBy("lock")
   private final State state;
 
-  @GuardedBy("lock")
-  private boolean damaged;
+  /** Whether a step has begun and not ended. Outside the lock, it is only a hint. */
+  private boolean unfinished;
 
   @GuardedBy("lock")
   private boolean patrolling;
@@ -55,32 +56,41 @@ final class Guard implements Reentry {
         });
   }
 
+  @SuppressWarnings("NullAway") // Only a task that is due can throw.
   <T extends @Nullable Object> T step(Function<State, T> step) {
-    Effects effects;
     T result;
     Effects.Task due;
-    Effects.Task last;
+    if (unfinished) {
+      // Threads that fight for a monitor spin and pass its memory to and fro, which costs more
+      // than ten steps. So one that finds it taken naps, once, for the least time there is.
+      LockSupport.parkNanos(1);
+    }
     synchronized (lock) {
       begin();
       result = step.apply(state);
       finish();
-      effects = state.effects;
-      due = effects.first;
-      last = effects.last;
-      if (due == null || last == null) {
+      due = state.effects.first;
+      if (due == null) {
         return result;
       }
-      effects.first = null;
-      effects.last = null;
+      state.effects.first = null;
+      state.effects.last = null;
     }
     try {
-      Effects.runFrom(due);
+      for (; due != null; due = due.next) {
+        due.run();
+      }
     } catch (Throwable cutOff) {
       synchronized (lock) {
+        Effects effects = state.effects;
+        Effects.Task last = due;
+        while (last.next != null) {
+          last = last.next;
+        }
         last.next = effects.first;
-        effects.last = last.next == null ? last : effects.last;
+        effects.last = effects.first == null ? last : effects.last;
         effects.first = due;
-        damaged = true;
+        unfinished = true;
       }
       throw cutOff;
     }
@@ -89,20 +99,22 @@ final class Guard implements Reentry {
 
   @GuardedBy("lock")
   private void begin() {
-    if (damaged) {
+    state.quotas.newMoment();
+    if (unfinished) {
       mend();
     }
-    damaged = true;
+    unfinished = true;
   }
 
   @GuardedBy("lock")
   private void finish() {
-    if (state.verdicts.waits.oldest != null && patrols && !patrolling) {
+    if (patrols && !patrolling && !state.verdicts.waits.isEmpty()) {
       state.effects.execute(() -> SystemTime.eachSecond(this::patrol));
       patrolling = true;
     }
     state.noticeIdleness();
-    damaged = false;
+
+    unfinished = false;
   }
 
   /** Ends a call, now or in the next step, and returns the tokens refunded. */
@@ -111,7 +123,7 @@ final class Guard implements Reentry {
       return step(state -> state.endings.end(ticket, outcome, given));
     } catch (Throwable cutOff) {
       synchronized (lock) {
-        damaged = true;
+        unfinished = true;
         if (ticket.nextStray == null) {
           ticket.nextStray = strays == null ? ticket : strays;
           strays = ticket;
@@ -140,7 +152,7 @@ final class Guard implements Reentry {
     try {
       change(unused -> {});
       synchronized (lock) {
-        patrolling = damaged || state.verdicts.waits.oldest != null;
+        patrolling = unfinished || !state.verdicts.waits.isEmpty();
         return patrolling;
       }
     } catch (Throwable stillShort) {

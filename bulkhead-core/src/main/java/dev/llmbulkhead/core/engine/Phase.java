@@ -16,9 +16,5 @@ enum Phase {
   ENDING,
 
   ENDED,
-  REFUSED;
-
-  boolean isRunning() {
-    return this == RUNNING || this == ENDING;
-  }
+  REFUSED
 }

@@ -15,18 +15,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Describes refusals, with the figures of that instant. */
-final class Rejections {
-  private final String name;
-  private final Ledger ledger;
-  private final Quotas quotas;
-  private final WaitingRoom room;
+record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
 
-  Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
-    this.name = name;
-    this.ledger = ledger;
-    this.quotas = quotas;
-    this.room = room;
-  }
+  /** The wait of a refusal in which no rate had a part. */
+  private static final long NO_RATE = -1;
 
   /** Describes a refusal that no one limit caused. */
   Rejection of(Ticket ticket, RejectReason reason) {
@@ -37,8 +29,7 @@ final class Rejections {
         reason,
         whose,
         Rejection.Fit.POSSIBLE,
-        byRate ? quotas.retryAfter(ticket) : 0,
-        byRate);
+        byRate ? quotas.retryAfter(ticket) : NO_RATE);
   }
 
   /** Describes a refusal by {@code obstacle}. */
@@ -47,14 +38,9 @@ final class Rejections {
   }
 
   Rejection of(Ticket ticket, Obstacle obstacle, Constraint whose) {
-    boolean byRate = obstacle.reason() == RejectReason.RATE_LIMIT;
-    return describe(
-        ticket,
-        obstacle.reason(),
-        whose,
-        fit(ticket),
-        byRate ? quotas.retryAfter(ticket) : 0,
-        byRate);
+    long retryAfter =
+        obstacle.reason() == RejectReason.RATE_LIMIT ? quotas.retryAfter(ticket) : NO_RATE;
+    return describe(ticket, obstacle.reason(), whose, fit(ticket), retryAfter);
   }
 
   /** Says that the limit was a shared one, unless the refusal has a cause of this replica's own. */
@@ -64,10 +50,8 @@ final class Rejections {
         reason == RejectReason.QUEUE_LIMIT
             || local.neverFits()
             || local.constraint().orElse(Constraint.NESTING) == Constraint.NESTING;
-    boolean byRate = reason == RejectReason.RATE_LIMIT;
-    return own
-        ? local
-        : describe(ticket, reason, whose, local.fit(), byRate ? quotaDelay : 0, byRate);
+    long retryAfter = reason == RejectReason.RATE_LIMIT ? quotaDelay : NO_RATE;
+    return own ? local : describe(ticket, reason, whose, local.fit(), retryAfter);
   }
 
   private Rejection describe(
@@ -75,8 +59,7 @@ final class Rejections {
       RejectReason reason,
       @Nullable Constraint whose,
       Rejection.Fit fit,
-      long retryAfter,
-      boolean byRate) {
+      long retryAfter) {
     boolean timed = fit == Rejection.Fit.POSSIBLE && retryAfter > 0 && retryAfter < Alarm.NEVER;
     return new Snapshots.Rejection(
         name,
@@ -86,7 +69,7 @@ final class Rejections {
         capacity(ticket),
         fit,
         timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
-        byRate ? quotas.shortfall(ticket) : Optional.empty());
+        retryAfter == NO_RATE ? Optional.empty() : quotas.shortfall(ticket));
   }
 
   Capacity capacity(Ticket ticket) {
@@ -97,7 +80,7 @@ final class Rejections {
     if (ledger.checkWhenIdle(ticket) == null) {
       return Rejection.Fit.POSSIBLE;
     }
-    return ticket.hasDefaultCap() && ledger.checkWhenIdle(ticket.inputAlone()) == null
+    return ticket.uncappedModel() != null && ledger.checkWhenIdle(ticket.inputAlone()) == null
         ? Rejection.Fit.NEVER_WITH_DEFAULT_OUTPUT_CAP
         : Rejection.Fit.NEVER;
   }

@@ -12,31 +12,17 @@ import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 
 /** What a running call tells the bulkhead: its usage, and the provider's feedback. */
-final class Reports {
+record Reports(
+    Ledger ledger, Quotas quotas, Dispatcher dispatcher, Confirmations confirmations, Mail mail) {
   /** The remaining output of a report that gives none. */
   static final long PLAIN = -1;
-
-  private final Ledger ledger;
-  private final Quotas quotas;
-  private final Dispatcher dispatcher;
-  private final Confirmations confirmations;
-  private final Mail mail;
-
-  Reports(
-      Ledger ledger, Quotas quotas, Dispatcher dispatcher, Confirmations confirmations, Mail mail) {
-    this.ledger = ledger;
-    this.quotas = quotas;
-    this.dispatcher = dispatcher;
-    this.confirmations = confirmations;
-    this.mail = mail;
-  }
 
   UsageReport report(Ticket ticket, TokenUsage usage, long remaining, long margin) {
     TokenUsage before = ticket.usage;
     long newOutput = usage.output() - (before == null ? 0 : before.output());
     // An old report's remaining output would be wrong, so none of it counts.
     boolean stale = newOutput < 0 && (remaining != PLAIN || ticket.remainingOutput != PLAIN);
-    if (ticket.phase.isRunning() && !stale) {
+    if (ticket.isRunning() && !stale) {
       TokenUsage now = before == null ? usage : Attempts.combine(before, usage, Math::max);
       ticket.usage = now;
       if (remaining != PLAIN) {
@@ -103,7 +89,7 @@ final class Reports {
   void feedback(Ticket ticket, Feedback feedback) {
     Charge charge = ledger.chargeOf(ticket);
     ticket.hold.settle(quotas.hear(charge, feedback, ticket));
-    if (!ticket.phase.isRunning()) {
+    if (!ticket.isRunning()) {
       // A call that had no charge when it ended has just been given one.
       quotas.settle(charge, null, false);
     }

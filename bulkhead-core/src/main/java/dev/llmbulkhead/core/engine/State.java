@@ -105,7 +105,7 @@ final class State {
 
   /** Turns what waited for idleness into effects, if that has come. */
   void noticeIdleness() {
-    if (!onIdle.isEmpty() && running() == 0 && verdicts.waits.oldest == null && mail.isIdle()) {
+    if (!onIdle.isEmpty() && running() == 0 && verdicts.waits.isEmpty() && mail.isIdle()) {
       onIdle.forEach(effects::execute);
       onIdle.clear();
     }
@@ -131,7 +131,7 @@ final class State {
     }
     return new Snapshots.BulkheadStats(
         ledger.limits(),
-        admissions.closed,
+        verdicts.closed,
         ledger.inFlight(),
         ledger.slotsInUse(),
         room.pending(),

@@ -26,8 +26,11 @@ public final class Ticket extends Contender {
   private final CallOptions options;
   private final boolean item;
 
-  /** The call of this bulkhead from whose callback this one was made, and which waits for it. */
-  private final @Nullable Ticket enclosing;
+  /** The call of this bulkhead whose callback made this one or set it off. */
+  @Nullable Ticket origin;
+
+  /** Whether that call cannot end before this one has run. */
+  private boolean awaited;
 
   Phase phase = Phase.ARRIVING;
 
@@ -60,12 +63,8 @@ public final class Ticket extends Contender {
   /** Links the calls that an error cut off. The last one links to itself. */
   @Nullable Ticket nextStray;
 
-  Ticket(
-      Settings settings,
-      LlmRequest request,
-      CallOptions options,
-      Kind kind,
-      @Nullable Ticket enclosing) {
+  /** Begins a call. This is the one place where its options enter. */
+  public Ticket(Settings settings, LlmRequest request, CallOptions options, Kind kind) {
     super(
         settings.accountOf(options),
         options.priority() == Priority.HIGH,
@@ -75,10 +74,40 @@ public final class Ticket extends Contender {
     this.request = Objects.requireNonNull(request, "request");
     this.options = options;
     this.item = kind == Kind.ITEM;
-    this.enclosing = enclosing;
+
     Reservation given = options.reservation().orElse(null);
     if (given != null) {
       reserve(given);
+    }
+  }
+
+  /** Notes, before its arrival, which call it comes from, and whether that is blocked for it. */
+  public void comesFrom(Ticket call, boolean blocked) {
+    origin = call.root().isRunning() ? call.root() : null;
+    awaited = blocked;
+  }
+
+  /** Returns whether it holds what it was granted. Without the lock, it may say so too long. */
+  public boolean isRunning() {
+    return phase == Phase.RUNNING || phase == Phase.ENDING;
+  }
+
+  public boolean hasOrigin() {
+    return origin != null;
+  }
+
+  /** Returns whether a running call may be waiting for this one though that is not known. */
+  boolean mayHaveMoreCallers() {
+    return origin != null
+        && origin.isRunning()
+        && kind() != Kind.ATTEMPT
+        && (!awaited || origin.mayHaveMoreCallers());
+  }
+
+  /** Takes each running call that this one comes from, however indirectly, to be waiting for it. */
+  void presumeAwaited() {
+    for (Ticket call = this; call.origin != null && call.origin.isRunning(); call = call.origin) {
+      call.awaited = true;
     }
   }
 
@@ -149,12 +178,12 @@ public final class Ticket extends Contender {
 
   /** Returns a ticket for the same call without its output. */
   Ticket inputAlone() {
-    var copy = new Ticket(settings, request, options, kind(), null);
+    var copy = new Ticket(settings, request, options, kind());
     copy.reserve(Reservation.of(reserved().input(), 0));
     return copy;
   }
 
-  boolean isOf(Settings bulkhead) {
+  public boolean isOf(Settings bulkhead) {
     return settings.equals(bulkhead);
   }
 
@@ -166,16 +195,17 @@ public final class Ticket extends Contender {
   @Override
   public @Nullable Ticket caller() {
     // An attempt waits only for quota, which comes back whatever its caller holds.
-    return enclosing == null || kind() == Kind.ATTEMPT ? null : enclosing.root();
+    return awaited && kind() != Kind.ATTEMPT ? origin : null;
   }
 
   @Override
-  public boolean hasDefaultCap() {
-    return request.maxTokens().isEmpty() && reserved().maxOutput() == settings.maxOutput(request);
+  public @Nullable String uncappedModel() {
+    boolean uncapped =
+        request.maxTokens().isEmpty() && reserved().maxOutput() == settings.maxOutput(request);
+    return uncapped ? model() : null;
   }
 
-  @Override
-  public String model() {
+  String model() {
     return settings.modelOf(request);
   }
 }

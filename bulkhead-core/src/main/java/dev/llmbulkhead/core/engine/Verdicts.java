@@ -3,11 +3,23 @@ package dev.llmbulkhead.core.engine;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.upstream.Quotas;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Gives each call its one verdict, counts it, and wakes whoever waits for it. */
 final class Verdicts {
-  final OpenWaits waits = new OpenWaits();
+  /** Every wait that has no verdict, oldest first. The queue can be built anew from it. */
+  Set<Wait> waits = new LinkedHashSet<>();
+
+  /** The running calls whose ids are known, by which a wrapper around one is recognised. */
+  final Map<String, Ticket> runningById = new HashMap<>();
+
+  /** Whether newcomers are refused. */
+  boolean closed;
+
   final BypassTally bypasses = new BypassTally();
   private final Ledger ledger;
   private final Quotas quotas;
@@ -76,7 +88,9 @@ final class Verdicts {
     Wait wait = ticket.wait;
     if (wait != null) {
       effects.execute(wait::wake);
-      waits.close(wait);
+      wait.decided = true;
+      ticket.wait = null;
+      waits.remove(wait);
     }
   }
 }

@@ -2,6 +2,8 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.core.queue.Waiter;
 import dev.llmbulkhead.core.time.Alarm;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,14 +13,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Wait extends Waiter {
   final Ticket ticket;
-  @Nullable Alarm timeout;
+
+  /** The timers that run for as long as it has no verdict. */
+  final List<Alarm> alarms = new CopyOnWriteArrayList<>();
 
   /** The round in which its grant was last denied. */
   long deniedInRound;
-
-  // Links all open waits, in a list that no error can leave half changed.
-  @Nullable Wait older;
-  @Nullable Wait newer;
 
   /** Runs outside the lock whenever the wait has changed, and perhaps when it has not. */
   private volatile @Nullable Runnable onChange;
@@ -41,8 +41,8 @@ public final class Wait extends Waiter {
   void wake() {
     Runnable listener = onChange;
     boolean last = decided;
-    if (last && timeout != null) {
-      timeout.cancel();
+    if (last) {
+      alarms.forEach(Alarm::close);
     }
     if (listener != null) {
       listener.run();

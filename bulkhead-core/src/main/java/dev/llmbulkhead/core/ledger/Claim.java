@@ -3,21 +3,15 @@ package dev.llmbulkhead.core.ledger;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.core.upstream.Billable;
 import dev.llmbulkhead.core.upstream.Charge;
-import dev.llmbulkhead.core.upstream.Upstream;
-import dev.llmbulkhead.core.upstream.learn.Leeway;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger's view of one call: what it asks for and, once admitted, what it holds. */
-public class Claim implements Billable {
-  private static final Reservation UNKNOWN = Reservation.of(0, 0);
+public class Claim extends Billable {
 
   final ClassAccount account;
   final boolean high;
-  private final @Nullable String tenant;
+
   private Kind kind;
-  private @Nullable Reservation reservation;
-  private Leeway leeway = Leeway.NONE;
-  @Nullable Upstream upstream;
 
   /** The tokens of the budget that it asks for. */
   long need;
@@ -34,15 +28,16 @@ public class Claim implements Billable {
   @Nullable Claim prepaidBy;
 
   protected Claim(ClassAccount account, boolean high, @Nullable String tenant, Kind kind) {
+    super(tenant);
     this.account = account;
     this.high = high;
-    this.tenant = tenant;
+
     this.kind = kind;
   }
 
-  /** Sets the reservation, which is left unknown for as long as nothing uses it. */
+  @Override
   public final void reserve(Reservation reservation) {
-    this.reservation = reservation;
+    super.reserve(reservation);
     need = account.budgeted && kind.holdsCapacity() ? reservation.total() : 0;
   }
 
@@ -56,7 +51,7 @@ public class Claim implements Billable {
     kind = Kind.ATTEMPT;
     need = 0;
     prepaidBy = prepaid ? call : null;
-    upstream = call.upstream != null ? call.upstream : upstream;
+    follow(call);
   }
 
   public final Kind kind() {
@@ -65,54 +60,6 @@ public class Claim implements Billable {
 
   public final boolean isPrepaid() {
     return prepaidBy != null;
-  }
-
-  @Override
-  public boolean hasDefaultCap() {
-    return false;
-  }
-
-  @Override
-  public String model() {
-    return "";
-  }
-
-  @Override
-  public boolean isNested() {
-    return false;
-  }
-
-  public final boolean hasReservation() {
-    return reservation != null;
-  }
-
-  /** Returns the reservation, or zeros if it was never worked out. */
-  @Override
-  public final Reservation reserved() {
-    return reservation == null ? UNKNOWN : reservation;
-  }
-
-  @Override
-  public final @Nullable String tenantName() {
-    return tenant;
-  }
-
-  @Override
-  public final Leeway leeway() {
-    return leeway;
-  }
-
-  public final void allow(Leeway leeway) {
-    this.leeway = leeway;
-  }
-
-  @Override
-  public final @Nullable Upstream upstream() {
-    return upstream;
-  }
-
-  public final void sendTo(Upstream upstream) {
-    this.upstream = upstream;
   }
 
   public final ClassAccount account() {

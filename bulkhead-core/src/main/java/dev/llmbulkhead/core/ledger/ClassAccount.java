@@ -16,7 +16,7 @@ public final class ClassAccount {
   private final @Nullable String name;
   private final int index;
   private final Tally tally = new Tally();
-  private final Map<String, TenantAccount> tenants = new HashMap<>();
+  private final Map<@Nullable String, TenantAccount> tenants = new HashMap<>();
   private ClassLimits limits = ClassLimits.none();
 
   // The limits again, unboxed for the hot path.
@@ -26,14 +26,9 @@ public final class ClassAccount {
   long tokenCeiling;
   int tenantSlots;
   long tenantTokens;
-  boolean capsTenants;
 
   int slots;
   long tokens;
-
-  // The part held by named tenants. The rest is that of the calls that name none.
-  int namedSlots;
-  long namedTokens;
 
   ClassAccount(@Nullable String name, int index, boolean budgeted) {
     this.name = name;
@@ -50,7 +45,6 @@ public final class ClassAccount {
     tokenCeiling = next.tokenCeiling().orElse(Long.MAX_VALUE);
     tenantSlots = next.tenantSlots().orElse(Integer.MAX_VALUE);
     tenantTokens = next.tenantTokens().orElse(Long.MAX_VALUE);
-    capsTenants = next.tenantSlots().isPresent() || next.tenantTokens().isPresent();
   }
 
   /** Returns the ceiling of this class that {@code claim} would pass, if any. */
@@ -63,34 +57,21 @@ public final class ClassAccount {
 
   /** Returns the cap on its tenant that {@code claim} would pass, if any. */
   public @Nullable Obstacle checkTenant(Claim claim) {
-    if (!capsTenants) {
-      return null;
-    }
-    String tenantName = claim.tenantName();
-    if (tenantName == null) {
-      return checkCaps(slots - namedSlots, tokens - namedTokens + claim.need);
-    }
-    TenantAccount tenant = tenants.get(tenantName);
-    return tenant == null
-        ? checkCaps(0, claim.need)
-        : checkCaps(tenant.slots, tenant.tokens + claim.need);
-  }
-
-  private @Nullable Obstacle checkCaps(int slotsHeld, long tokensWanted) {
-    if (tokensWanted > tenantTokens) {
+    TenantAccount tenant = tenants.get(claim.tenantName());
+    if ((tenant == null ? 0 : tenant.tokens) + claim.need > tenantTokens) {
       return Obstacle.TENANT_TOKENS;
     }
-    return slotsHeld >= tenantSlots ? Obstacle.TENANT_SLOTS : null;
+    return (tenant == null ? 0 : tenant.slots) >= tenantSlots ? Obstacle.TENANT_SLOTS : null;
   }
 
-  /** Named tenants are followed even without a cap, so that one set later counts their calls. */
+  /**
+   * Tenants are followed even without a cap, so that one set later counts their calls. The calls
+   * that name none count as one tenant.
+   */
   void openTenant(Claim claim) {
-    String tenantName = claim.tenantName();
-    if (tenantName != null) {
-      TenantAccount tenant = tenants.computeIfAbsent(tenantName, name -> new TenantAccount());
-      tenant.calls++;
-      claim.tenantAccount = tenant;
-    }
+    TenantAccount tenant = tenants.computeIfAbsent(claim.tenantName(), name -> new TenantAccount());
+    tenant.calls++;
+    claim.tenantAccount = tenant;
   }
 
   void closeTenant(Claim claim) {

@@ -275,8 +275,6 @@ public final class Ledger {
       if (tenant != null) {
         tenant.slots += slotChange;
         tenant.tokens += tokenChange;
-        account.namedSlots += slotChange;
-        account.namedTokens += tokenChange;
       }
     }
     slots += slotChange;
@@ -290,9 +288,7 @@ public final class Ledger {
     if (obstacle != Obstacle.QUOTA && obstacle != Obstacle.UPSTREAM) {
       return Nanos.FOREVER;
     }
-    // At least a moment: the clock may have moved on since the check.
-    return Math.max(
-        1, obstacle == Obstacle.QUOTA ? quotas.configuredDelay(claim) : upstreamDelay(claim));
+    return obstacle == Obstacle.QUOTA ? quotas.configuredDelay(claim) : upstreamDelay(claim);
   }
 
   /** Returns 0 if a claim's upstream allows it now, else the nanoseconds until it might. */

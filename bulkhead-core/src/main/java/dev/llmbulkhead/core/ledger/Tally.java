@@ -4,6 +4,10 @@ import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.Counters;
 import dev.llmbulkhead.snapshot.Snapshots;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The running totals of one class. */
 public final class Tally {
@@ -15,10 +19,16 @@ public final class Tally {
   long consumed;
   long overrun;
   long refunded;
-  private final Histogram<RejectReason> rejected = new Histogram<>(RejectReason.class);
-  private final Histogram<AbandonCause> abandoned = new Histogram<>(AbandonCause.class);
+  private final Map<RejectReason, Long> rejected = zeros(RejectReason.values());
+  private final Map<AbandonCause, Long> abandoned = zeros(AbandonCause.values());
 
   Tally() {}
+
+  /** Returns a count of 0 for each key. */
+  public static <K> Map<K, Long> zeros(K[] keys) {
+    return Arrays.stream(keys)
+        .collect(Collectors.toMap(key -> key, key -> 0L, Long::sum, HashMap::new));
+  }
 
   /** Counts a call that the ledger has taken capacity for. */
   public void admitted(Claim claim) {
@@ -37,11 +47,11 @@ public final class Tally {
   }
 
   public void rejected(RejectReason reason) {
-    rejected.count(reason);
+    rejected.merge(reason, 1L, Long::sum);
   }
 
   void abandoned(AbandonCause cause) {
-    abandoned.count(cause);
+    abandoned.merge(cause, 1L, Long::sum);
   }
 
   /** Returns the admitted calls that have not been released. */
@@ -58,16 +68,16 @@ public final class Tally {
     consumed += other.consumed;
     overrun += other.overrun;
     refunded += other.refunded;
-    rejected.add(other.rejected);
-    abandoned.add(other.abandoned);
+    other.rejected.forEach((reason, count) -> rejected.merge(reason, count, Long::sum));
+    other.abandoned.forEach((cause, count) -> abandoned.merge(cause, count, Long::sum));
   }
 
   public Counters snapshot() {
     return new Snapshots.Counters(
         admitted,
         released,
-        rejected.snapshot(),
-        abandoned.snapshot(),
+        rejected,
+        abandoned,
         borrowedAdmissions,
         borrowedTokens,
         reserved,

@@ -13,8 +13,10 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +42,7 @@ final class Backlogs {
   /** The waiters of one upstream. */
   private static final class Backlog {
     /** Attempts hold slots that the others may be waiting for, so they go first. */
-    final Line attempts = new Line();
+    final NavigableSet<Waiter> attempts = Waiter.line();
 
     @Nullable FairQueue aside;
     int waiting;
@@ -60,7 +62,7 @@ final class Backlogs {
         byUpstream.computeIfAbsent(ledger.upstreamOf(waiter.claim), key -> new Backlog());
     ledger.upstreamOf(waiter.claim).waiting(++backlog.waiting);
     if (waiter.claim.kind() == Kind.ATTEMPT) {
-      backlog.attempts.append(waiter);
+      backlog.attempts.add(waiter);
       held.add(backlog);
     } else {
       common.add(waiter);
@@ -72,7 +74,7 @@ final class Backlogs {
     Backlog backlog = backlogOf(waiter);
     FairQueue queue = waiter.queue;
     if (queue == null) {
-      backlog.attempts.unlink(waiter);
+      backlog.attempts.remove(waiter);
     } else if (starting) {
       serve(queue, waiter.claim).start(waiter);
     } else {
@@ -104,21 +106,18 @@ final class Backlogs {
   /** Returns an attempt that may start now, if there is one. */
   @Nullable Waiter nextAttempt() {
     delay = Nanos.FOREVER;
-    for (Backlog backlog : held) {
-      Waiter attempt = backlog.attempts.first;
-      if (attempt != null && check(attempt) == null) {
-        return attempt;
-      }
-    }
-    return null;
+    return firstAttempt(attempt -> check(attempt) == null);
   }
 
   /** Returns an attempt that waits for the configured quota, which every call needs. */
   private @Nullable Waiter attemptAhead() {
+    return firstAttempt(attempt -> ledger.check(attempt.claim) == Obstacle.QUOTA);
+  }
+
+  private @Nullable Waiter firstAttempt(Predicate<Waiter> wanted) {
     for (Backlog backlog : held) {
-      Waiter attempt = backlog.attempts.first;
-      if (attempt != null && ledger.check(attempt.claim) == Obstacle.QUOTA) {
-        return attempt;
+      if (!backlog.attempts.isEmpty() && wanted.test(backlog.attempts.first())) {
+        return backlog.attempts.first();
       }
     }
     return null;
@@ -210,7 +209,7 @@ final class Backlogs {
   /** Returns the waiter that a call would be behind, or null if it is its own turn. */
   @Nullable Waiter aheadOf(Contender claim) {
     Backlog own = byUpstream.get(ledger.upstreamOf(claim));
-    Waiter ahead = own == null || own.attempts.isEmpty() ? attemptAhead() : own.attempts.first;
+    Waiter ahead = own == null || own.attempts.isEmpty() ? attemptAhead() : own.attempts.first();
     if (ahead != null || claim.kind() == Kind.ATTEMPT) {
       return ahead;
     }

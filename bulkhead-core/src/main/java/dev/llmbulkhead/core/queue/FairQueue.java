@@ -35,8 +35,6 @@ final class FairQueue {
   /** The tokens that it has been served, beside other queues. */
   long served;
 
-  private long arrivals;
-  private int waiting;
   private long quotaDelay = Long.MAX_VALUE;
 
   FairQueue(Ledger ledger) {
@@ -46,39 +44,30 @@ final class FairQueue {
 
   void add(Waiter waiter) {
     Lane lane = laneOf(waiter.claim);
-    if (lane.waiting == 0) {
-      catchUp(lane);
-    }
-    waiter.arrival = waiter.turn == 0 ? arrivals++ : Long.MIN_VALUE + waiter.turn;
+    catchUpIfIdle(lane);
+
     waiter.queue = this;
     lane.add(waiter);
-    waiting++;
   }
 
   /** Takes out a waiter that will not run. */
   void remove(Waiter waiter) {
-    boolean led = waiter.previous == null;
     Flow flow = laneOf(waiter.claim).remove(waiter);
-    waiting--;
-    if (led) {
-      flow.tier.reorder(flow);
-      flow.tier.retireIfIdle(flow, 0);
-    }
+    flow.tier.reorder(flow);
+    flow.tier.retireIfIdle(flow, 0);
   }
 
   /** Takes out a waiter that {@link #next} picked, and charges its flow. */
   void start(Waiter waiter) {
     Lane lane = laneOf(waiter.claim);
-    waiting--;
+
     charge(lane, lane.remove(waiter), waiter.claim);
   }
 
   /** Charges the flow of a newcomer that starts without waiting. */
   void start(Contender claim) {
     Lane lane = laneOf(claim);
-    if (lane.waiting == 0) {
-      catchUp(lane);
-    }
+    catchUpIfIdle(lane);
     charge(lane, lane.tierOf(claim).join(claim.tenantName()), claim);
   }
 
@@ -278,7 +267,13 @@ final class FairQueue {
   }
 
   boolean isEmpty() {
-    return waiting == 0;
+    return Arrays.stream(lanes).allMatch(lane -> lane.waiting == 0);
+  }
+
+  private void catchUpIfIdle(Lane lane) {
+    if (lane.waiting == 0) {
+      catchUp(lane);
+    }
   }
 
   private void catchUp(Lane lane) {

@@ -1,13 +1,14 @@
 package dev.llmbulkhead.core.queue;
 
-import java.util.Objects;
+import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of one tenant at one priority in one class. It exists while any waits or runs, and
  * while it is ahead of flows that wait.
  */
-final class Flow extends Line {
+final class Flow {
+  final NavigableSet<Waiter> waiters = Waiter.line();
   final Tier tier;
   final @Nullable String tenant;
 
@@ -23,10 +24,6 @@ final class Flow extends Line {
   /** Whether its first waiter is held by the tenant's own cap, and so holds up nobody. */
   boolean parked;
 
-  int turnIndex = FlowHeap.ABSENT;
-  int sizeIndex = FlowHeap.ABSENT;
-  int lengthIndex = FlowHeap.ABSENT;
-
   Flow(Tier tier, @Nullable String tenant) {
     this.tier = tier;
     this.tenant = tenant;
@@ -38,15 +35,11 @@ final class Flow extends Line {
   }
 
   Waiter head() {
-    return Objects.requireNonNull(first);
+    return waiters.first();
   }
 
   /** Returns the latest of its waiters that takes a place. */
   Waiter newestPlace() {
-    Waiter waiter = Objects.requireNonNull(last);
-    while (!waiter.takesPlace()) {
-      waiter = Objects.requireNonNull(waiter.previous);
-    }
-    return waiter;
+    return waiters.reversed().stream().filter(Waiter::takesPlace).findFirst().orElseThrow();
   }
 }

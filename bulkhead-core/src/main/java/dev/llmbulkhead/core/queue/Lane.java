@@ -10,7 +10,7 @@ final class Lane {
   final ClassAccount account;
   final Tier high;
   final Tier normal;
-  private final FlowHeap byLength = new FlowHeap(FlowHeap.Order.LENGTH);
+  private final Ranking byLength = new Ranking();
 
   /** Tokens that its ended calls used, for each unit of weight. */
   double settled;
@@ -40,8 +40,8 @@ final class Lane {
     Tier tier = tierOf(waiter.claim);
     Flow flow = tier.join(waiter.claim.tenantName());
     waiter.flow = flow;
-    flow.append(waiter);
-    if (waiter.previous == null) {
+    flow.waiters.add(waiter);
+    if (flow.head().equals(waiter)) {
       tier.reorder(flow);
     }
     count(waiter, flow, 1);
@@ -50,10 +50,10 @@ final class Lane {
   /** Takes a waiter out. Its flow stays, for the caller to charge or retire. */
   Flow remove(Waiter waiter) {
     Flow flow = Objects.requireNonNull(waiter.flow);
-    if (waiter.previous == null) {
+    if (flow.head().equals(waiter)) {
       flow.tier.unpark(flow);
     }
-    flow.unlink(waiter);
+    flow.waiters.remove(waiter);
     count(waiter, flow, -1);
     return flow;
   }

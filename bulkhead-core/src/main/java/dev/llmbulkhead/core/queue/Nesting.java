@@ -32,8 +32,7 @@ final class Nesting {
   }
 
   void remove(Waiter waiter) {
-    if (waiter.claim.isNested()) {
-      waiters.remove(waiter);
+    if (waiters.remove(waiter)) {
       changed();
     }
   }

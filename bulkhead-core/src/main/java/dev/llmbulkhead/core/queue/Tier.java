@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 final class Tier {
   private final ClassAccount account;
   private final Map<@Nullable String, Flow> flows = new HashMap<>();
-  private final FlowHeap byTurn = new FlowHeap(FlowHeap.Order.TURN);
+  private final Ranking byTurn = new Ranking();
 
   /** Kept only for a class with a token floor, to find a call that fits it. */
-  private final FlowHeap bySize = new FlowHeap(FlowHeap.Order.SIZE);
+  private final Ranking bySize = new Ranking();
 
   /**
    * The service that waiting flows have reached. A flow starts from here, so it banks no credit.
@@ -20,9 +20,7 @@ final class Tier {
   private long clock;
 
   /** The idle flows that are ahead of the clock, by their service. */
-  private final FlowHeap leaders = new FlowHeap(FlowHeap.Order.TURN);
-
-  private int parked;
+  private final Ranking leaders = new Ranking();
 
   /** Its waiters. */
   int waiting;
@@ -37,12 +35,8 @@ final class Tier {
 
   /** Returns the tenant's flow, caught up with the clock unless it has been waiting. */
   Flow join(@Nullable String tenant) {
-    Flow flow = flows.get(tenant);
-    if (flow == null) {
-      flow = new Flow(this, tenant);
-      flows.put(tenant, flow);
-    }
-    if (flow.isEmpty()) {
+    Flow flow = flows.computeIfAbsent(tenant, name -> new Flow(this, name));
+    if (flow.waiters.isEmpty()) {
       leaders.remove(flow);
       flow.settled = Math.max(flow.settled, clock);
     }
@@ -51,16 +45,13 @@ final class Tier {
 
   /** Puts a flow in its place after its service or its first waiter changed. */
   void reorder(Flow flow) {
-    Waiter head = flow.first;
-    if (head == null || flow.parked) {
-      byTurn.remove(flow);
-      bySize.remove(flow);
-    } else {
+    byTurn.remove(flow);
+    bySize.remove(flow);
+    if (!flow.waiters.isEmpty() && !flow.parked) {
+      Waiter head = flow.head();
       byTurn.put(flow, flow.service(), head.arrival);
       if (account.hasTokenFloor()) {
         bySize.put(flow, head.claim.need(), head.arrival);
-      } else {
-        bySize.remove(flow);
       }
     }
   }
@@ -76,7 +67,7 @@ final class Tier {
    * the busy flows, so that an endless supply of new tenants still moves the clock on.
    */
   void retireIfIdle(Flow flow, long used) {
-    if (flow.isEmpty() && flow.outstanding == 0) {
+    if (flow.waiters.isEmpty() && flow.outstanding == 0) {
       leaders.put(flow, flow.settled, 0);
       long lead = Math.clamp(flow.settled - clock, 0, used);
       clock += Math.ceilDiv(lead, Math.max(1, flows.size() - leaders.size()));
@@ -99,13 +90,13 @@ final class Tier {
     return firstBelowCap(bySize);
   }
 
-  private @Nullable Waiter firstBelowCap(FlowHeap heap) {
-    for (Flow flow = heap.first(); flow != null; flow = heap.first()) {
+  private @Nullable Waiter firstBelowCap(Ranking ranking) {
+    for (Flow flow = ranking.first(); flow != null; flow = ranking.first()) {
       if (account.checkTenant(flow.head().claim) == null) {
         return flow.head();
       }
       flow.parked = true;
-      parked++;
+
       reorder(flow);
     }
     return null;
@@ -113,7 +104,7 @@ final class Tier {
 
   /** Lets the tenant's flow try again, since the tenant now holds less. */
   void unparkTenant(@Nullable String tenant) {
-    Flow flow = parked == 0 ? null : flows.get(tenant);
+    Flow flow = flows.get(tenant);
     if (flow != null && flow.parked) {
       unpark(flow);
       reorder(flow);
@@ -124,17 +115,15 @@ final class Tier {
   void unpark(Flow flow) {
     if (flow.parked) {
       flow.parked = false;
-      parked--;
+
       flow.settled = Math.max(flow.settled, clock);
     }
   }
 
   void limitsChanged() {
     for (Flow flow : flows.values()) {
-      if (!flow.isEmpty()) {
-        unpark(flow);
-        reorder(flow);
-      }
+      unpark(flow);
+      reorder(flow);
     }
   }
 }

@@ -1,22 +1,30 @@
 package dev.llmbulkhead.core.queue;
 
 import dev.llmbulkhead.core.ledger.Kind;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** A place in the queue. It is linked in place, so it leaves in constant time. */
+/** A place in the queue. */
 public class Waiter {
   final Contender claim;
-  @Nullable Waiter previous;
-  @Nullable Waiter next;
   @Nullable FairQueue queue;
   @Nullable Flow flow;
-  long arrival;
+
+  /** Its place in the order of arrival, in which those that are back from a turn come first. */
+  long arrival = Long.MAX_VALUE;
 
   /** When it was first given a turn that may be taken back; 0 if it never was. */
   long turn;
 
   public Waiter(Contender claim) {
     this.claim = claim;
+  }
+
+  /** Returns an empty line of waiters, in the order of their arrival. */
+  static NavigableSet<Waiter> line() {
+    return new TreeSet<>(Comparator.comparingLong(waiter -> waiter.arrival));
   }
 
   /** Makes this go ahead of those with a later turn or none, whenever it is queued again. */

@@ -7,6 +7,7 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import java.util.Arrays;
+import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +24,10 @@ public final class WaitingRoom {
   private final Ledger ledger;
   private final boolean fair;
   private final int[] pendingByClass;
-  private Line arrivals = new Line();
+  private final NavigableSet<Waiter> arrivals = Waiter.line();
   private Backlogs backlogs;
   private Nesting nesting;
+  private long added;
   private int pending;
   private int placesTaken;
 
@@ -39,7 +41,7 @@ public final class WaitingRoom {
 
   /** Forgets every waiter, so that all can be added anew. */
   public void clear() {
-    arrivals = new Line();
+    arrivals.clear();
     backlogs = new Backlogs(ledger);
     nesting = new Nesting(ledger);
     Arrays.fill(pendingByClass, 0);
@@ -86,6 +88,11 @@ public final class WaitingRoom {
     return claim.isNested() ? nesting.deadlock(claim) : null;
   }
 
+  /** Notes that more calls have turned out to be blocked until this waiter has run. */
+  public void nest(Waiter waiter) {
+    nesting.add(waiter);
+  }
+
   /** Returns how many running calls cannot end before {@code claim} or a nested waiter has run. */
   public int blockedWith(Contender claim) {
     return nesting.blocked(claim).size();
@@ -116,14 +123,13 @@ public final class WaitingRoom {
   }
 
   public void add(Waiter waiter) {
-    waiter.previous = null;
-    waiter.next = null;
+    waiter.arrival = waiter.turn == 0 ? added++ : Long.MIN_VALUE + waiter.turn;
     count(waiter, 1);
     nesting.add(waiter);
     if (waitsForAll(waiter.claim)) {
       backlogs.add(waiter);
     } else {
-      arrivals.append(waiter);
+      arrivals.add(waiter);
     }
   }
 
@@ -138,7 +144,7 @@ public final class WaitingRoom {
     if (waitsForAll(waiter.claim)) {
       backlogs.remove(waiter, starting);
     } else {
-      arrivals.unlink(waiter);
+      arrivals.remove(waiter);
     }
   }
 
@@ -149,7 +155,7 @@ public final class WaitingRoom {
   public @Nullable Waiter next() {
     Waiter next = backlogs.nextAttempt();
     if (next == null && !arrivals.isEmpty()) {
-      return ledger.hasFreeSlot() ? arrivals.first : null;
+      return ledger.hasFreeSlot() ? arrivals.first() : null;
     }
     next = next != null || backlogs.isEmpty() ? next : backlogs.next();
     return next != null ? next : nesting.next(backlogs);

@@ -51,16 +51,16 @@ final class DeadlineRun<T extends @Nullable Object, E extends Exception> {
       CallerContext.current().executor(forks::fork).execute(this::work);
       forks.join();
     } catch (Throwable thrown) {
-      alarm.cancel();
+      alarm.close();
       throw thrown;
     }
     boolean late = locked(() -> expired);
     if (!late && result instanceof CompletionStage<?> stage) {
       // The work goes on, and so does the deadline on its slot.
-      var unused = stage.whenComplete((value, thrown) -> alarm.cancel());
+      var unused = stage.whenComplete((value, thrown) -> alarm.close());
       return result;
     }
-    alarm.cancel();
+    alarm.close();
     if (!late) {
       if (failure != null) {
         throw Runner.<E>rethrow(failure);

@@ -32,17 +32,18 @@ final class HeldPermit extends CallHandle implements Permit {
     return refusal != null ? refusal : new HeldPermit(engine, ticket);
   }
 
+  /** On a full heap even the first mention of a class can throw, so all is inside the try. */
   @Override
+  @SuppressWarnings("ReachabilityFenceUsage")
   public long release(@Nullable TokenUsage usage) {
     try {
       long refunded = engine.end(ticket, UNKNOWN, usage);
       watch.close();
+      Reference.reachabilityFence(this);
       return refunded;
     } catch (Error cutOff) {
       // Should the call not have ended, it does when this is collected.
       return 0;
-    } finally {
-      Reference.reachabilityFence(this);
     }
   }
 }

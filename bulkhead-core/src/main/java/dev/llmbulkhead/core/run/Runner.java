@@ -9,8 +9,10 @@ import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.engine.CallHandle;
 import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.engine.Outcome;
+import dev.llmbulkhead.core.engine.Settings;
 import dev.llmbulkhead.core.engine.Ticket;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.request.LlmRequest;
@@ -24,15 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a call's callback, and ends the call when its work has ended. */
-public final class Runner {
-  private final LlmBulkhead bulkhead;
-  private final Engine engine;
-
-  public Runner(LlmBulkhead bulkhead, Engine engine) {
-    this.bulkhead = bulkhead;
-    this.engine = engine;
-  }
-
+public record Runner(LlmBulkhead bulkhead, Engine engine) {
   /** Returns the call of this bulkhead whose callback is running on this thread, if any. */
   public @Nullable Call currentCall() {
     return RunningCalls.onThisThread().innermostOf(bulkhead);
@@ -40,17 +34,26 @@ public final class Runner {
 
   /** Begins a call for which this thread is going to block. */
   public Ticket ticket(LlmRequest request, CallOptions options, Kind kind) {
-    RunningCalls.Frame enclosing = RunningCalls.onThisThread().innermostOf(bulkhead);
-    return engine.ticket(
-        request,
-        CallerContext.complete(options, bulkhead),
-        kind,
-        enclosing == null ? null : enclosing.ticket());
+    return ticket(request, options, kind, true);
   }
 
   /** Begins a call for which no thread is going to block. */
   public Ticket asyncTicket(LlmRequest request, CallOptions options) {
-    return engine.ticket(request, CallerContext.complete(options, bulkhead), Kind.CALL, null);
+    return ticket(request, options, Kind.CALL, false);
+  }
+
+  private Ticket ticket(LlmRequest request, CallOptions options, Kind kind, boolean blocks) {
+    Settings settings = engine.settings();
+    var ticket = new Ticket(settings, request, CallerContext.complete(options, bulkhead), kind);
+    RunningCalls running = RunningCalls.onThisThread();
+    Call here = running.innermostOf(bulkhead);
+    Ticket origin =
+        CallHandle.ticketOf(here != null ? here : CallerContext.workingFor(bulkhead).orElse(null));
+    origin = origin != null && origin.isOf(settings) ? origin : running.starterIn(settings);
+    if (origin != null) {
+      ticket.comesFrom(origin, blocks && here != null);
+    }
+    return ticket;
   }
 
   /** Admits a call, blocking while it waits, and runs it. */

@@ -5,22 +5,62 @@ import dev.llmbulkhead.core.upstream.learn.Leeway;
 import org.jspecify.annotations.Nullable;
 
 /** What the quota needs to know of a call. */
-public interface Billable {
-  Reservation reserved();
+public class Billable {
+  private static final Reservation UNKNOWN = Reservation.of(0, 0);
 
-  /** Returns whether the reserved output is only the bulkhead's default, and not in the request. */
-  boolean hasDefaultCap();
+  final @Nullable String tenant;
+  private @Nullable Reservation reservation;
+  Leeway leeway = Leeway.NONE;
 
-  String model();
+  /** Where the call goes, or null if it names no upstream. */
+  @Nullable Upstream upstream;
+
+  protected Billable(@Nullable String tenant) {
+    this.tenant = tenant;
+  }
+
+  /** Sets the reservation, which is left unknown for as long as nothing uses it. */
+  public void reserve(Reservation reservation) {
+    this.reservation = reservation;
+  }
+
+  public final boolean hasReservation() {
+    return reservation != null;
+  }
+
+  /** Returns the reservation, or zeros if it was never worked out. */
+  public final Reservation reserved() {
+    return reservation == null ? UNKNOWN : reservation;
+  }
+
+  /** Returns the call's model if its reserved output is only the bulkhead's default, else null. */
+  public @Nullable String uncappedModel() {
+    return null;
+  }
 
   /** Returns whether a running call is blocked until this one has run. */
-  boolean isNested();
+  public boolean isNested() {
+    return false;
+  }
 
-  /** Returns the tenant, or null if the call named none. */
-  @Nullable String tenantName();
+  public final @Nullable String tenantName() {
+    return tenant;
+  }
 
-  Leeway leeway();
+  public final Leeway leeway() {
+    return leeway;
+  }
 
-  /** Returns where the call goes, or null if it names no upstream. */
-  @Nullable Upstream upstream();
+  public final void allow(Leeway leeway) {
+    this.leeway = leeway;
+  }
+
+  public final void sendTo(Upstream upstream) {
+    this.upstream = upstream;
+  }
+
+  /** Sends this where {@code call} goes, if that named an upstream. */
+  protected final void follow(Billable call) {
+    upstream = call.upstream != null ? call.upstream : upstream;
+  }
 }

@@ -41,6 +41,7 @@ public final class Quotas {
 
   private @Nullable Quota quota;
   private long now;
+  private boolean stale;
 
   /** What running calls have paid, and so the most that they could give back. */
   private QuotaCost held = QuotaCost.NONE;
@@ -69,8 +70,16 @@ public final class Quotas {
     return quota != null ? quota : Quota.settled();
   }
 
-  private long tick() {
-    now = Math.max(now, time.nanoTime() - origin);
+  /** Notes that time may have passed. The clock is read once after that, if it is needed. */
+  public void newMoment() {
+    stale = true;
+  }
+
+  private long now() {
+    if (stale) {
+      now = Math.max(now, time.nanoTime() - origin);
+      stale = false;
+    }
     return now;
   }
 
@@ -78,25 +87,25 @@ public final class Quotas {
   public void configure(@Nullable Quota next) {
     if (!Objects.equals(next, quota)) {
       quota = next;
-      rates.change(configured(), tick());
+      rates.change(configured(), now());
       upstreams.configure(next);
     }
   }
 
   /** Forgets what has been spent and what has been learned. */
   public void reset() {
-    rates.reset(configured(), tick());
+    rates.reset(configured(), now());
     upstreams.all().forEach(Upstream::forget);
   }
 
   /** Returns the upstream of this name, which is new if no call has named it lately. */
   public Upstream upstream(String key) {
     active = true;
-    return upstreams.find(key, this::tick);
+    return upstreams.find(key, this::now);
   }
 
   public Upstream upstreamOf(Billable call) {
-    return Objects.requireNonNullElse(call.upstream(), upstreams.unnamed);
+    return Objects.requireNonNullElse(call.upstream, upstreams.unnamed);
   }
 
   private QuotaCost price(Billable call) {
@@ -113,25 +122,25 @@ public final class Quotas {
     if (rates.limits().isEmpty()) {
       return 0;
     }
-    return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), tick());
+    return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), now());
   }
 
-  /** Returns 0 if a call's upstream allows it now, else the nanoseconds until it might. */
+  /** Returns 0 if a call's upstream allows it now(), else the nanoseconds until it might. */
   public long learnedDelay(Billable call) {
     // A nested call's callers are among the calls in flight, and cannot end before it does.
-    long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), tick());
+    long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), now());
     return Math.max(crowded, ratedDelay(call));
   }
 
   private long ratedDelay(Billable call) {
     return upstreamOf(call)
         .learner
-        .delay(price(call), spare(call), call.tenantName(), call.leeway(), tick());
+        .delay(price(call), spare(call), call.tenantName(), call.leeway(), now());
   }
 
   /** Returns the delay until {@code call} could start and leave enough for {@code ahead} to. */
   public long delayBeside(Billable ahead, Billable call) {
-    long delay = rates.delayBeside(price(ahead), price(call), spare(call), tick());
+    long delay = rates.delayBeside(price(ahead), price(call), spare(call), now());
     return upstreamOf(ahead).equals(upstreamOf(call))
         ? Math.max(delay, learnedDelay(ahead))
         : delay;
@@ -140,14 +149,14 @@ public final class Quotas {
   /** Returns a delay that a call is sure to have, whatever running calls give back or hear. */
   public long leastDelay(Billable call, boolean prepaid) {
     Upstream upstream = upstreamOf(call);
-    long learned = upstream.learner.leastWait(price(call), call.tenantName(), tick());
+    long learned = upstream.learner.leastWait(price(call), call.tenantName(), now());
     var refunds = new QuotaCost(0, held.tokens(), held.inputTokens(), held.outputTokens());
     QuotaCost least = held.requests() == 0 ? price(call) : upstream.leastPrice(call);
     return prepaid
         ? learned
         : Math.max(
             learned,
-            rates.leastDelay(least, upstream.rule.refunds() ? refunds : QuotaCost.NONE, now));
+            rates.leastDelay(least, upstream.rule.refunds() ? refunds : QuotaCost.NONE, now()));
   }
 
   /** Returns the wait to tell a refused caller: the provider's own figure, if it gave one. */
@@ -156,7 +165,7 @@ public final class Quotas {
     long stated =
         upstreamOf(call)
             .learner
-            .statedWait(price(call), spare(call), call.tenantName(), call.leeway(), now);
+            .statedWait(price(call), spare(call), call.tenantName(), call.leeway(), now());
     return Math.max(configuredDelay(call), Math.max(learned, stated));
   }
 
@@ -174,11 +183,11 @@ public final class Quotas {
       return Optional.of(new Snapshots.Shortfall(tooSmall, least.on(tooSmall.meter())));
     }
     QuotaCost price = price(call);
-    RateLimit slowest = rates.slowest(price, spare(call), tick());
+    RateLimit slowest = rates.slowest(price, spare(call), now());
     Rate rate =
         slowest != null
             ? slowest.rate()
-            : upstreamOf(call).learner.bindingRate(price, spare(call), call.leeway(), now);
+            : upstreamOf(call).learner.bindingRate(price, spare(call), call.leeway(), now());
     return rate == null
         ? Optional.empty()
         : Optional.of(new Snapshots.Shortfall(rate, price.on(rate.meter())));
@@ -194,27 +203,27 @@ public final class Quotas {
     Upstream upstream = upstreamOf(call);
     Reservation need = upstream.need(call);
     QuotaCost price = upstream.price(need);
-    Send send = upstream.learner.send(price, call.tenantName(), tick());
+    Send send = upstream.learner.send(price, call.tenantName(), now());
     if (booked) {
-      rates.book(price, rates.edition(), now, now);
+      rates.book(price, rates.edition(), now(), now());
       held = held.plus(price);
     }
-    return new Charge(need, price, booked, rates.edition(), now, upstream, send);
+    return new Charge(need, price, booked, rates.edition(), now(), upstream, send);
   }
 
   /** Lets an attempt use its call's charge, though it goes to an upstream of its own. */
   public void redirect(Charge charge, Billable attempt) {
     if (!upstreamOf(attempt).equals(charge.upstream)) {
-      charge.learner.dismiss(charge.send, tick());
+      charge.learner.dismiss(charge.send, now());
       resend(charge, upstreamOf(attempt), price(attempt), attempt);
     }
   }
 
   private void resend(Charge charge, Upstream upstream, QuotaCost price, Billable call) {
-    charge.learner.ended(charge.send, QuotaCost.NONE, now);
+    charge.learner.ended(charge.send, QuotaCost.NONE, now());
     charge.upstream = upstream;
     charge.learner = upstream.learner;
-    charge.send = upstream.learner.send(price, call.tenantName(), now);
+    charge.send = upstream.learner.send(price, call.tenantName(), now());
   }
 
   /** Gives back the whole charge of a call that was never sent. It takes the place of settling. */
@@ -222,7 +231,7 @@ public final class Quotas {
     if (charge.ended) {
       return QuotaCost.NONE;
     }
-    charge.learner.dismiss(charge.send, tick());
+    charge.learner.dismiss(charge.send, now());
     return end(charge, QuotaCost.NONE, QuotaCost.NONE);
   }
 
@@ -232,7 +241,6 @@ public final class Quotas {
    * @param complete whether the usage is whole; if not, it can only raise the charge
    */
   public QuotaCost settle(Charge charge, @Nullable TokenUsage usage, boolean complete) {
-    tick();
     if (charge.ended) {
       return QuotaCost.NONE;
     }
@@ -266,20 +274,19 @@ public final class Quotas {
   private QuotaCost end(Charge charge, QuotaCost due, QuotaCost changeAtUpstream) {
     charge.ended = true;
     held = charge.booked ? held.minus(charge.price) : held;
-    charge.learner.ended(charge.send, changeAtUpstream, now);
+    charge.learner.ended(charge.send, changeAtUpstream, now());
     return reprice(charge, due);
   }
 
   private QuotaCost reprice(Charge charge, QuotaCost due) {
     QuotaCost change = charge.booked ? due.minus(charge.paid) : QuotaCost.NONE;
     charge.paid = due;
-    rates.book(change, charge.edition, charge.time, now);
+    rates.book(change, charge.edition, charge.time, now());
     return change;
   }
 
   /** Takes in what the provider said, before or after the call is settled. */
   public QuotaCost hear(Charge charge, Feedback feedback, Billable call) {
-    tick();
     switch (feedback) {
       case Feedback.ChargedBy named -> {
         charge.upstream.chargesBy(named.rule());
@@ -294,17 +301,17 @@ public final class Quotas {
       }
       case Feedback.Refused verdict -> {
         refused++;
-        charge.learner.dismiss(charge.send, now);
+        charge.learner.dismiss(charge.send, now());
       }
       case Feedback.Throttled verdict -> {
         throttled++;
         Send send = latestSend(charge, call);
-        charge.learner.throttled(verdict, send, now);
+        charge.learner.throttled(verdict, send, now());
       }
       case Feedback.Overloaded verdict -> {
         overloaded++;
         Send send = latestSend(charge, call);
-        charge.learner.overloaded(send, now);
+        charge.learner.overloaded(send, now());
       }
     }
     // The request counts. Its tokens do not, unless usage shows that it ran after all.
@@ -327,7 +334,7 @@ public final class Quotas {
    * counted, the difference is refunded.
    */
   private void read(Feedback.Limit report, Charge charge) {
-    QuotaStats.Level left = charge.learner.read(report, charge.send, now);
+    QuotaStats.Level left = charge.learner.read(report, charge.send, now());
     ChargingRule rule = charge.upstream.rule;
     if (left == null) {
       ignored++;
@@ -339,7 +346,7 @@ public final class Quotas {
       for (RateLimit limit : rates.limits()) {
         if (limit.rate().equals(rule.rate(report.meter(), report.limit(), left.rate().period()))) {
           Allowance whole = limit.allowances().getFirst();
-          whole.raiseTo(left.available() - (report.limit() - whole.capacity()), now);
+          whole.raiseTo(left.available() - (report.limit() - whole.capacity()), now());
         }
       }
     }
@@ -347,12 +354,12 @@ public final class Quotas {
 
   /** Returns what is left of an upstream's stated pause, or -1 if that has not changed. */
   public long pauseNews(Upstream upstream) {
-    return upstream.learner.pauseNews(now);
+    return upstream.learner.pauseNews(now());
   }
 
   /** Takes in the wait that another replica was told, or with 0 that its probe got through. */
   public void relayed(String key, long wait) {
-    upstream(key).learner.relayed(wait, tick());
+    upstream(key).learner.relayed(wait, now());
   }
 
   /** Returns the state now. Where upstreams differ, it shows the tightest of each limit. */
@@ -363,15 +370,15 @@ public final class Quotas {
     long pause = 0;
     int cap = Integer.MAX_VALUE;
     for (RateLimit limit : rates.limits()) {
-      long available = (long) Math.floor(limit.available(tick()) + 1e-6);
+      long available = (long) Math.floor(limit.available(now()) + 1e-6);
       levels.put(limit.rate(), new Snapshots.Level(limit.rate(), available, false));
     }
     for (Upstream upstream : upstreams.all()) {
-      pause = Math.max(pause, upstream.learner.pauseLeft(tick()));
-      cap = Math.min(cap, upstream.learner.slotCap(now));
+      pause = Math.max(pause, upstream.learner.pauseLeft(now()));
+      cap = Math.min(cap, upstream.learner.slotCap(now()));
       upstream
           .learner
-          .levels(now)
+          .levels(now())
           .forEach(level -> levels.merge(level.rate(), level, Quotas::tighter));
     }
     return new Snapshots.QuotaStats(

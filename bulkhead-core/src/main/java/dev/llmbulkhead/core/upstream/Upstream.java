@@ -71,7 +71,8 @@ public final class Upstream {
   /** Returns the part of a call's reservation that the provider counts. */
   Reservation need(Billable call) {
     Reservation reserved = call.reserved();
-    long assumed = call.hasDefaultCap() ? MissingCaps.assumedBy(rule, call.model()) : -1;
+    String uncapped = call.uncappedModel();
+    long assumed = uncapped == null ? -1 : MissingCaps.assumedBy(rule, uncapped);
     return assumed < 0 ? reserved : Reservation.of(reserved.input(), assumed);
   }
 
