@@ -2,6 +2,7 @@ package dev.llmbulkhead.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.shared.Gate.Denial;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -49,7 +50,7 @@ final class Reply {
   /** The server's terms, unless the replica said that it has them. */
   final @Nullable StoredTerms terms;
 
-  Reply(byte[] bytes, Exchange exchange) {
+  Reply(byte[] bytes, Exchange exchange, Limits known) {
     ByteBuffer in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     mustWait = in.get() != 0;
     tookOffer = in.get() != 0;
@@ -75,7 +76,7 @@ final class Reply {
     }
     pauses = pauses(in);
     survey = surveyed ? survey(in, now, spent.length) : null;
-    terms = in.hasRemaining() ? TermsJson.read(bytes, in.position()) : null;
+    terms = in.hasRemaining() ? TermsJson.read(bytes, in.position(), known) : null;
   }
 
   private static Map<String, Duration> pauses(ByteBuffer in) {

@@ -239,7 +239,7 @@ final class Session {
     }
     Reply reply;
     try {
-      reply = bytes.length == 0 ? null : new Reply(bytes, exchange);
+      reply = bytes.length == 0 ? null : new Reply(bytes, exchange, terms().limits());
     } catch (RuntimeException unreadable) {
       lose("its reply cannot be read: " + unreadable);
       return;

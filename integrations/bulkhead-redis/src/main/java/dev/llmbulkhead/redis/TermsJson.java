@@ -27,6 +27,9 @@ import tools.jackson.databind.node.ObjectNode;
  * its meaning, and an added one must be optional.
  */
 final class TermsJson {
+  /** Tells limits that have no allowances from those whose writer did not know of any. */
+  private static final String KNOWS_ALLOWANCES = "knowsAllowances";
+
   private TermsJson() {}
 
   /**
@@ -42,7 +45,7 @@ final class TermsJson {
 
   static byte[] write(StoredTerms stored) {
     Limits limits = stored.terms().limits();
-    ObjectNode root = Json.object();
+    ObjectNode root = Json.object().put(KNOWS_ALLOWANCES, true);
     ObjectNode terms = root.putObject("terms");
     write(limits, terms.putObject("limits"));
     ArrayNode forReplicas = terms.putArray("allowances");
@@ -95,6 +98,7 @@ final class TermsJson {
         .quota()
         .ifPresentOrElse(
             quota -> write(quota, node.putObject("quota")), () -> node.putNull("quota"));
+    AllowancesJson.write(limits.allowances(), node);
   }
 
   private static void write(ClassLimits limits, ObjectNode node) {
@@ -105,6 +109,7 @@ final class TermsJson {
         .put("weight", limits.weight())
         .put("tenantSlots", orNull(limits.tenantSlots()))
         .put("tenantTokens", orNull(limits.tenantTokens()));
+    AllowancesJson.write(limits.allowances(), node);
   }
 
   private static void write(Quota quota, ObjectNode node) {
@@ -128,14 +133,30 @@ final class TermsJson {
     }
   }
 
-  static StoredTerms read(byte[] json, int offset) {
+  /**
+   * Reads terms.
+   *
+   * @param known limits whose allowances stand if release 0.1.0 wrote the terms, and so dropped
+   *     them
+   */
+  static StoredTerms read(byte[] json, int offset, Limits known) {
     JsonNode root = Json.read(json, offset);
     JsonNode terms = root.required("terms");
+    Limits limits = limits(terms.required("limits"));
     return new StoredTerms(
         new SharedTerms(
-            limits(terms.required("limits")),
+            root.has(KNOWS_ALLOWANCES) ? limits : withAllowancesOf(known, limits),
             terms.required("allowances").valueStream().map(TermsJson::allowance).toList()),
         root.hasNonNull("origin") ? origin(root.required("origin")) : null);
+  }
+
+  private static Limits withAllowancesOf(Limits known, Limits limits) {
+    Limits whole = limits.withAllowances(known.allowances());
+    for (var entry : limits.classes().entrySet()) {
+      ClassLimits before = known.classes().getOrDefault(entry.getKey(), ClassLimits.none());
+      whole = whole.withClass(entry.getKey(), entry.getValue().withAllowances(before.allowances()));
+    }
+    return whole;
   }
 
   private static Allowance allowance(JsonNode node) {
@@ -163,7 +184,8 @@ final class TermsJson {
         Limits.of(node.required("maxConcurrent").asInt())
             .withRevision(node.required("revision").asLong())
             .withMaxQueue(node.required("maxQueue").asInt())
-            .withHighPriorityReserve(node.required("highPriorityReserve").asLong());
+            .withHighPriorityReserve(node.required("highPriorityReserve").asLong())
+            .withAllowances(AllowancesJson.read(node));
     if (node.hasNonNull("tokenBudget")) {
       limits = limits.withTokenBudget(node.required("tokenBudget").asLong());
     }
@@ -181,7 +203,8 @@ final class TermsJson {
         node.path("tokenCeiling").longValueOpt(),
         node.required("weight").asInt(),
         node.path("tenantSlots").intValueOpt(),
-        node.path("tenantTokens").longValueOpt());
+        node.path("tenantTokens").longValueOpt(),
+        AllowancesJson.read(node));
   }
 
   private static Quota quota(JsonNode node) {

@@ -12,6 +12,7 @@ import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
@@ -207,7 +208,8 @@ class ArithmeticTest {
               + new String(Link.SCRIPT, UTF_8);
       return new Reply(
           server.with(commands -> commands.eval(script, ScriptOutputType.VALUE, key, arguments)),
-          exchange);
+          exchange,
+          Limits.of(1));
     }
   }
 }

@@ -15,6 +15,10 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.shared.SharedTerms;
+import dev.llmbulkhead.usage.Allowances;
+import dev.llmbulkhead.usage.SpendLimit;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -60,6 +64,36 @@ class RevisionsTest {
 
   private static void awaitLimits(LlmBulkhead replica, Limits limits) {
     Eventually.holds("the limits " + limits, () -> replica.limits().equals(limits));
+  }
+
+  private static Allowances allowances(long requests) {
+    Quota quota = Quota.settled().requestsPerMinute(requests);
+    return Allowances.none()
+        .withTenantQuota(quota)
+        .withTenantQuota("{a}\0\ud800%", quota.tokensPerMinute(5))
+        .withTenantQuota("long".repeat(20_000), quota)
+        .withSpend(SpendLimit.rolling(new BigDecimal("3999999.000000000001"), Duration.ofHours(1)));
+  }
+
+  @Test
+  void allowancesAreSharedAndCanBeTakenAway() {
+    LlmBulkhead first = deploy(1);
+    LlmBulkhead second = deploy(1);
+
+    for (Allowances allowances : List.of(allowances(3), Allowances.none())) {
+      Limits next = first.limits().nextRevision().withAllowances(allowances);
+      assertThat(first.applyLimits(next)).isTrue();
+      awaitLimits(second, next);
+    }
+  }
+
+  @Test
+  void aRedeployThatChangesOnlyAllowancesReplacesThem() {
+    LlmBulkhead old = deploy(1);
+
+    fleet.bare(store, new SharedTerms(Limits.of(1).withAllowances(allowances(4)), List.of()));
+
+    awaitLimits(old, Limits.of(1).withRevision(1).withAllowances(allowances(4)));
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedTerms;
 import dev.llmbulkhead.shared.SharedTerms.Allowance;
+import dev.llmbulkhead.usage.Allowances;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -27,11 +28,15 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Opens hashes that release 0.1.0 really wrote. Each file says what is in it. */
@@ -178,14 +183,76 @@ class UpgradeTest {
         .isBetween(ofSeconds(20), ofMinutes(1).plusSeconds(1));
   }
 
+  private static Limits allowing(Limits limits, long requests) {
+    Quota quota = Quota.settled().requestsPerMinute(requests);
+    return limits
+        .withAllowances(Allowances.none().withTenantQuota(quota))
+        .withClass("chat", CHAT.withQuota(quota));
+  }
+
+  private Limits storedLimits() {
+    byte[] terms = server.with(commands -> commands.hget(key(), "terms".getBytes(UTF_8)));
+    return TermsJson.read(terms, 0, LIMITS).terms().limits();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"spent, 5", "revised, 7"})
+  void itsHashTakesNoAllowancesFromANewReplica(String hash, int slots) throws IOException {
+    load(hash);
+
+    fleet.bare(store, new SharedTerms(allowing(LIMITS, 9), List.of())).sync();
+
+    assertThat(storedLimits().maxConcurrent()).isEqualTo(slots);
+    assertThat(storedLimits()).isEqualTo(allowing(storedLimits(), 9));
+  }
+
+  @Test
+  void limitsThatAnOldReplicaRewritesKeepTheAllowancesInForce() throws IOException {
+    LlmBulkhead replica = fleet.join(store, 5, UpgradeTest::configure);
+    assertThat(replica.applyLimits(allowing(replica.limits().nextRevision(), 9))).isTrue();
+
+    // What an operator's change on a replica of that release leaves behind.
+    Map<String, byte[]> theirs = fixture("revised");
+    var fields = new HashMap<byte[], byte[]>();
+    Stream.of("state", "terms", "revision")
+        .forEach(field -> fields.put(field.getBytes(UTF_8), theirs.get(field)));
+    server.with(commands -> commands.hset(key(), fields));
+
+    Eventually.holds("the change", () -> replica.limits().maxConcurrent() == 7);
+    assertThat(replica.limits()).isEqualTo(allowing(replica.limits(), 9));
+    assertThat(storedLimits()).isEqualTo(replica.limits());
+  }
+
+  /** That release read limits into records of this shape, with a mapper at its defaults. */
+  record OldLimits(int maxConcurrent, Map<String, OldClass> classes) {}
+
+  record OldClass(int slotFloor) {}
+
+  @Test
+  void allowancesOnlyAddFieldsThatItPassesOver() {
+    JsonNode without = written(LIMITS);
+    JsonNode with = written(allowing(LIMITS, 9));
+
+    assertThat(new JsonMapper().treeToValue(with.at("/terms/limits"), OldLimits.class))
+        .isEqualTo(new OldLimits(5, Map.of("chat", new OldClass(1))));
+    assertThat(((ObjectNode) with.at("/terms/limits")).remove("allowances")).isNotNull();
+    ((ObjectNode) with.at("/terms/limits/classes/chat")).remove("allowances");
+    assertThat(with).isEqualTo(without);
+  }
+
+  private static JsonNode written(Limits limits) {
+    return Json.read(TermsJson.write(new StoredTerms(new SharedTerms(limits, List.of()), null)), 0);
+  }
+
   /** If this fails, replicas of that release cannot read ours, and the key's format must change. */
   @Test
   void termsAreWrittenAsThatReleaseWroteThemButForAdditions() throws IOException {
     byte[] theirs = fixture("revised").get("terms");
 
-    JsonNode ours = Json.read(TermsJson.write(TermsJson.read(theirs, 0)), 0);
+    JsonNode ours = Json.read(TermsJson.write(TermsJson.read(theirs, 0, LIMITS)), 0);
 
     ours.findParents("advisory").forEach(allowance -> ((ObjectNode) allowance).remove("advisory"));
+    ((ObjectNode) ours).remove("knowsAllowances");
     assertThat(ours).isEqualTo(Json.read(theirs, 0));
   }
 
