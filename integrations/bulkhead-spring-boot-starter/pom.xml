@@ -225,7 +225,7 @@
         <executions>
           <execution>
             <!-- SlimApplicationTest starts an application on each. -->
-            <id>earlier-anthropic-models</id>
+            <id>earlier-models</id>
             <phase>process-test-resources</phase>
             <goals>
               <goal>copy</goal>
@@ -255,6 +255,24 @@
                   <artifactId>anthropic-java-core</artifactId>
                   <version>2.52.0</version>
                   <outputDirectory>${project.build.directory}/spring-ai-2.0.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.ai</groupId>
+                  <artifactId>spring-ai-openai</artifactId>
+                  <version>2.0.0</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-openai-2.0.0</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework.ai</groupId>
+                  <artifactId>spring-ai-autoconfigure-model-openai</artifactId>
+                  <version>2.0.0</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-openai-2.0.0</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.openai</groupId>
+                  <artifactId>openai-java-core</artifactId>
+                  <version>4.39.1</version>
+                  <outputDirectory>${project.build.directory}/spring-ai-openai-2.0.0</outputDirectory>
                 </artifactItem>
               </artifactItems>
             </configuration>

@@ -8,6 +8,7 @@ module dev.llmbulkhead.genai {
   requires transitive com.google.genai;
   requires dev.llmbulkhead.okhttp;
   requires dev.llmbulkhead.wire;
+  requires jdk.unsupported;
   requires okio;
 
   exports dev.llmbulkhead.genai;

@@ -55,7 +55,9 @@ record CallersClient(Object target, Supplier<Caller> callers) implements Invocat
       Object result =
           caller.<@Nullable Object, ReflectiveOperationException>call(
               () -> method.invoke(target, arguments));
-      return result instanceof CompletableFuture<?> future ? completedAs(caller, future) : result;
+      return result instanceof CompletableFuture<?> future
+          ? ReplyFuture.following(future, caller, () -> future.cancel(true))
+          : result;
     } catch (InvocationTargetException e) {
       throw Objects.requireNonNullElse(e.getCause(), e);
     }
@@ -75,21 +77,5 @@ record CallersClient(Object target, Supplier<Caller> callers) implements Invocat
   private static <T> SdkPublisher<T> deliveredAs(Caller caller, SdkPublisher<T> events) {
     return reader ->
         events.subscribe((Subscriber<T>) proxy(Subscriber.class, reader, () -> caller));
-  }
-
-  private static <T> CompletableFuture<T> completedAs(Caller caller, CompletableFuture<T> call) {
-    var outcome = new CompletableFuture<T>();
-    var unused =
-        call.whenComplete(
-            (result, failure) ->
-                caller.run(
-                    () -> {
-                      if (failure == null) {
-                        outcome.complete(result);
-                      } else {
-                        outcome.completeExceptionally(failure);
-                      }
-                    }));
-    return ReplyFuture.following(outcome, () -> call.cancel(true));
   }
 }

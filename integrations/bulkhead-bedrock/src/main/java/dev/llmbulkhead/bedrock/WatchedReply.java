@@ -31,7 +31,7 @@ final class WatchedReply implements SdkAsyncHttpResponseHandler {
 
   @Override
   public void onError(Throwable failure) {
-    attempt.close();
+    attempt.fail(failure);
     next.onError(failure);
   }
 

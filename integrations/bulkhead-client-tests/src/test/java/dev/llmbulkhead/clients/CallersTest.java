@@ -209,7 +209,7 @@ class CallersTest extends Scenario {
   @Test
   void aHandleCarriesItsCallerAndCutsOffAStream() throws Exception {
     use(slots(1));
-    provider.enqueue(Reply.normal().heldAfterChunks(2));
+    provider.enqueue(stallingAfter(2));
     Map<String, String> headers;
     try (CallHandle handle = Caller.ofTenant("acme").openHandle()) {
       headers = handle.headers();
@@ -277,7 +277,7 @@ class CallersTest extends Scenario {
   @Test
   void aStreamKeepsTheSlotOfACallbackThatHasReturned() throws Exception {
     use(slots(1));
-    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    provider.enqueue(stallingAfter(1));
 
     Answer answer =
         bulkhead.run(

@@ -54,7 +54,7 @@ class CallsTest extends Scenario {
   @Test
   void aStreamArrivesPieceByPieceAndHoldsItsSlotToTheEnd() throws Exception {
     use(slots(1));
-    provider.enqueue(Reply.normal().heldAfterChunks(3));
+    provider.enqueue(stallingAfter(3));
 
     Answer answer = start(Ask.stream());
     await("three pieces", () -> answer.pieces() == 3);
@@ -69,7 +69,7 @@ class CallsTest extends Scenario {
   @Test
   void aStreamThatIsCancelledHalfwayFreesItsSlotAndItsConnection() throws Exception {
     use(slots(1));
-    provider.enqueue(Reply.normal().heldAfterChunks(2));
+    provider.enqueue(stallingAfter(2));
     Answer answer = start(Ask.stream());
     await("two pieces", () -> answer.pieces() == 2);
 

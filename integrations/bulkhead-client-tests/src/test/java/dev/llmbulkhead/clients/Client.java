@@ -28,6 +28,11 @@ abstract class Client {
     return true;
   }
 
+  /** Returns how many events of a stream the client keeps back until the next has come. */
+  int eventsHeldBack() {
+    return 0;
+  }
+
   /** Returns another short-lived credential of one account, as a refresh gives. */
   String freshToken() {
     return Tokens.freshFor("application");

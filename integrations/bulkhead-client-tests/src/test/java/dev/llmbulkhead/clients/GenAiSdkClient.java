@@ -11,7 +11,6 @@ import com.google.genai.types.ListModelsConfig;
 import com.google.genai.types.Part;
 import com.google.genai.types.Tool;
 import dev.llmbulkhead.genai.BulkheadGenAi;
-import dev.llmbulkhead.http.CallHandle;
 import dev.llmbulkhead.http.Caller;
 import java.net.URI;
 import java.util.Map;
@@ -53,25 +52,26 @@ final class GenAiSdkClient extends Client {
     }
   }
 
-  /** As the manual says: a handle cancels, and an executor takes the caller to what follows. */
   private void callAsync(Ask ask, Answer answer) {
-    Executor asCaller = Caller.current().executor(Thread::startVirtualThread);
-    CallHandle handle = Caller.current().openHandle();
-    answer.cancelWith(handle::close);
     var models = client.async.models;
+    // Reading a stream blocks, which the common pool cannot afford.
+    Executor asCaller = Caller.current().executor(Thread::startVirtualThread);
     CompletableFuture<Void> done =
-        handle
-            .caller()
-            .call(
-                () ->
-                    ask.streamed()
-                        ? models
-                            .generateContentStream(ask.model(), content(ask), config(ask))
-                            .thenAcceptAsync(events -> read(events, answer), asCaller)
-                        : models
-                            .generateContent(ask.model(), content(ask), config(ask))
-                            .thenAcceptAsync(reply -> answer.whole(text(reply), null), asCaller));
+        ask.streamed()
+            ? models
+                .generateContentStream(ask.model(), content(ask), config(ask))
+                .thenAcceptAsync(events -> read(events, answer), asCaller)
+            : models
+                .generateContent(ask.model(), content(ask), config(ask))
+                .thenAccept(reply -> answer.whole(text(reply), null));
     var _ = done.whenComplete((_, failure) -> answer.end(failure));
+    answer.cancelWith(() -> done.cancel(true));
+  }
+
+  /** Older releases, which {@code -Dgenai.version} chooses, read one event ahead. */
+  @Override
+  int eventsHeldBack() {
+    return System.getProperty("genai.version", "2").startsWith("1.") ? 1 : 0;
   }
 
   private static void read(ResponseStream<GenerateContentResponse> events, Answer answer) {

@@ -3,9 +3,14 @@ package dev.llmbulkhead.clients;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.genai.types.GenerateContentConfig;
+import com.google.genai.types.Tool;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.genai.BulkheadGenAi;
+import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.simulator.ReceivedCall.Outcome;
 import dev.llmbulkhead.simulator.Reply;
 import java.io.InterruptedIOException;
 import java.util.List;
@@ -47,15 +52,61 @@ class GenAiTest extends Scenario {
   }
 
   @Test
-  void aFutureThatIsGivenUpDoesNotKeepItsSlot() {
+  void aChatsFutureThatIsGivenUpLeavesTheQueue() {
     use(slots(1).maxQueue(1));
-    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 0), bulkhead)) {
-      try (Permit _ = takeSlot()) {
-        genAi.async.models.generateContent(Ask.MODEL, "Hi", null).cancel(true);
-        awaitPending(1);
-      }
-      assertThat(releases(2).getLast().complete()).isTrue();
+    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 2), bulkhead);
+        Permit _ = takeSlot()) {
+      var reply = genAi.async.chats.create(Ask.MODEL).sendMessage("Hi");
+      awaitPending(1);
+      reply.cancel(true);
+
+      awaitPending(0);
+      assertThat(bulkhead.stats().counters().rejected(RejectReason.ABORTED)).isOne();
     }
+  }
+
+  @Test
+  void dependentStagesKeepTheCallerAndPassACancelToTheirOwnCall() throws Exception {
+    use(slots(1).requireTenant());
+    provider.holdAll();
+    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 2), bulkhead)) {
+      var models = genAi.async.models;
+      var chain =
+          Caller.ofTenant("acme")
+              .call(() -> models.generateContent(Ask.MODEL, "One", null))
+              .thenApplyAsync(reply -> reply.text())
+              .thenCompose(text -> models.generateContent(Ask.MODEL, text, null))
+              .thenApply(reply -> reply.text());
+      provider.awaitCall(1).release();
+      var second = provider.awaitCall(2);
+      chain.cancel(true);
+
+      assertThat(second.awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
+      releases(2);
+      assertThat(tenants()).containsExactly("acme", "acme");
+    }
+  }
+
+  public static final class Weather {
+    private Weather() {}
+
+    public static String weather() {
+      return "sunny";
+    }
+  }
+
+  @Test
+  void automaticFunctionCallingKeepsTheCaller() throws Exception {
+    use(slots(1).requireTenant());
+    var tool = Tool.builder().functions(Weather.class.getMethod("weather"));
+    var config = GenerateContentConfig.builder().tools(tool).build();
+    try (var genAi = BulkheadGenAi.protect(GenAiSdkClient.bare(provider.uri(), "k", 0), bulkhead)) {
+      Caller.ofTenant("acme")
+          .call(() -> genAi.async.models.generateContent(Ask.MODEL, "Hi", config))
+          .get();
+    }
+
+    assertThat(tenants()).containsExactly("acme", "acme");
   }
 
   @Test

@@ -27,6 +27,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.net.http.HttpResponse.BodySubscribers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -132,6 +133,33 @@ class GivingUpTest extends Scenario {
     provider.awaitCall(1).release();
 
     assertThat(patient.get()).isEqualTo(200);
+  }
+
+  /** The JDK has pooled the connection by the time that it signals the end of the body. */
+  @Test
+  void aLateCancelSparesTheNextCallOnTheSameConnection() throws Exception {
+    use(slots(1));
+    HttpClient jdk =
+        BulkheadHttpClient.protect(
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build(), bulkhead);
+    var atTheEnd = new CompletableFuture<Boolean>();
+    var goOn = new CompletableFuture<Boolean>();
+    var late =
+        jdk.sendAsync(
+            post(),
+            _ ->
+                BodySubscribers.mapping(
+                    BodySubscribers.discarding(), _ -> atTheEnd.complete(true) && goOn.join()));
+    atTheEnd.get();
+    provider.holdAll();
+    var next = jdk.sendAsync(post(), BodyHandlers.ofString());
+    ReceivedCall sent = provider.awaitCall(2);
+
+    late.cancel(true);
+    goOn.complete(true);
+    sent.release();
+
+    assertThat(next.get().body()).endsWith("[DONE]\n\n");
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.spi.ExecutorProvider;
+import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.langchain4j.BulkheadLangChain4j;
@@ -48,6 +49,33 @@ class LangChain4jTest extends Scenario {
     ask(Ask.plain()).get();
 
     assertThat(tenants()).containsExactlyInAnyOrder("acme", "other", "acme", "none");
+  }
+
+  @Test
+  void anIdenticalAnonymousRequestDoesNotTakeTheCallerOfADueRetry() throws Exception {
+    use(slots(2).requireTenant());
+    client = open(HttpBulkhead.of(bulkhead), "key", 1);
+    provider.enqueue(Reply.status(500), Reply.normal().held());
+    Answer retried = Caller.ofTenant("acme").call(() -> ask(Ask.plain()));
+    releases(1);
+
+    do {
+      assertThat(refusal(ask(Ask.plain()))).isEqualTo(RejectReason.NO_TENANT);
+    } while (provider.calls().size() < 2);
+    provider.releaseAll();
+    assertThat(retried.get()).isEqualTo(TEXT);
+  }
+
+  @Test
+  void aRetryDoesNotTakeTheCallerOfARequestThatRanOutOfRetries() throws Exception {
+    use(slots(2));
+    client = open(HttpBulkhead.of(bulkhead), "key", 1);
+    provider.enqueue(Reply.status(500), Reply.status(500), Reply.status(500));
+    Caller.ofTenant("acme").call(() -> ask(Ask.plain())).failure();
+
+    assertThat(ask(Ask.plain()).get()).isEqualTo(TEXT);
+
+    assertThat(tenants()).containsExactly("acme", "acme", "none", "none");
   }
 
   @Test

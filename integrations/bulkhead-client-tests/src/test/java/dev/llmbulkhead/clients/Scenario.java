@@ -14,6 +14,7 @@ import dev.llmbulkhead.http.ReservedHeaders;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.simulator.Reply;
 import dev.llmbulkhead.simulator.SimulatedProvider;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -108,6 +109,11 @@ abstract class Scenario {
     Client through = client;
     Caller.current().executor(Thread::startVirtualThread).execute(() -> through.ask(ask, answer));
     return answer;
+  }
+
+  /** Returns a stream that stalls once its caller has had this many pieces. */
+  Reply stallingAfter(int pieces) {
+    return Reply.normal().heldAfterChunks(pieces + client.eventsHeldBack());
   }
 
   Permit takeSlot() {

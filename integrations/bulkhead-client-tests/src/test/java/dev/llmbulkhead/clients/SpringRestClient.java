@@ -22,10 +22,11 @@ final class SpringRestClient extends Client {
             .defaultHeader("Authorization", "Bearer " + setup.key());
     client =
         byFactory
-            ? builder
-                .requestFactory(BulkheadRestClient.requestFactory(factory, setup.bulkhead()))
-                .build()
-            : BulkheadRestClient.protect(builder.requestFactory(factory).build(), setup.bulkhead());
+            ? BulkheadRestClient.protect(builder.requestFactory(factory).build(), setup.bulkhead())
+            : builder
+                .requestFactory(factory)
+                .requestInterceptor(BulkheadRestClient.interceptor(setup.bulkhead()))
+                .build();
   }
 
   static Client intercepted(Setup setup) {

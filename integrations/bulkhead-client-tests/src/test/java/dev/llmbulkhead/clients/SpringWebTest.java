@@ -152,4 +152,18 @@ class SpringWebTest extends Scenario {
   private Mono<String> chat(WebClient web) {
     return web.post().uri("/chat/completions").bodyValue(json).retrieve().bodyToMono(String.class);
   }
+
+  @Test
+  void aCopyOfARestClientStaysProtectedWithAnotherFactory() {
+    use(slots(0));
+    RestClient copy =
+        BulkheadRestClient.protect(RestClient.create(baseUrl), bulkhead)
+            .mutate()
+            .requestFactory(new SimpleClientHttpRequestFactory())
+            .build();
+
+    assertThatThrownBy(
+            () -> copy.post().uri("/completions").body(json).retrieve().body(String.class))
+        .isInstanceOf(BulkheadRejectedException.class);
+  }
 }

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.clients;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
@@ -9,13 +10,14 @@ import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;
 import okhttp3.Interceptor;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
-import okhttp3.Response;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -35,6 +37,11 @@ class UpstreamKeysTest {
   private static final String BEDROCK =
       "https://bedrock-runtime.us-east-1.amazonaws.com/model/m/converse";
   private static final String AUTH = "Authorization";
+
+  // Made-up ids. The last four bits of the ninth letter after ASIA are no part of the account.
+  private static final String ROLE = "ASIA" + "QAAAAAAAQ" + "AAAAAAA";
+  private static final String SAME_ACCOUNT = "ASIA" + "QAAAAAAA7" + "BCDEFGH";
+  private static final String OTHER_ACCOUNT = "ASIA" + "QAAAAAAAA" + "AAAAAAA";
 
   record Sent(String url, String header, String value, String model) {
     Sent(String url, String header, String value) {
@@ -61,7 +68,16 @@ class UpstreamKeysTest {
             bearer(VERTEX, "a"),
             bearer(VERTEX.replace(":generate", ":streamGenerate"), "b")),
         argumentSet("two AWS signatures", signed("AKIA1", "aa"), signed("AKIA1", "bb")),
-        argumentSet("temporary AWS keys", signed("ASIA1", "aa"), signed("ASIA2", "bb")));
+        argumentSet(
+            "temporary keys of one AWS account", signed(ROLE, "aa"), signed(SAME_ACCOUNT, "bb")),
+        argumentSet(
+            "a key of Bedrock and its account's signature",
+            bedrockKey(ROLE),
+            signed(SAME_ACCOUNT, "a")),
+        argumentSet(
+            "temporary AWS keys that name no account",
+            signed("ASIA1", "aa"),
+            signed("ASIA2", "bb")));
   }
 
   static Stream<Arguments> twoQuotas() {
@@ -87,6 +103,9 @@ class UpstreamKeysTest {
         argumentSet("locations", bearer(VERTEX, "t"), bearer(VERTEX.replace("l1", "l2"), "t")),
         argumentSet(
             "keys in the query", bearer(OPENAI + "?key=1", ""), bearer(OPENAI + "?key=2", "")),
+        argumentSet(
+            "temporary keys of two AWS accounts", signed(ROLE, "a"), signed(OTHER_ACCOUNT, "a")),
+        argumentSet("Bedrock's keys of two accounts", bedrockKey(ROLE), bedrockKey(OTHER_ACCOUNT)),
         argumentSet("lasting AWS keys", signed("AKIA1", "aa"), signed("AKIA2", "aa")));
   }
 
@@ -102,6 +121,32 @@ class UpstreamKeysTest {
     assertThat(upstreamOf(first)).isNotEqualTo(upstreamOf(second));
   }
 
+  @Test
+  void opaqueTokensThatReplaceEachOtherBecomeOneQuota() throws IOException {
+    List<String> upstreams = upstreamsOfOneClient("a", "a", "b", "a", "c", "d", "e", "f");
+
+    assertThat(upstreams.subList(5, 8)).containsOnly(upstreams.getLast());
+  }
+
+  @Test
+  void opaqueKeysOfAPoolAndLastingKeysStayApart() throws IOException {
+    assertThat(upstreamsOfOneClient("a", "b", "c", "a", "d", "e", "f").subList(1, 7))
+        .doesNotHaveDuplicates();
+    assertThat(upstreamsOfOneClient("sk-1", "sk-2", "sk-3", "sk-4", "sk-5"))
+        .doesNotHaveDuplicates();
+  }
+
+  private static List<String> upstreamsOfOneClient(String... tokens) throws IOException {
+    return upstreamsOf(Stream.of(tokens).map(token -> bearer(OPENAI, token)).toList());
+  }
+
+  private static Sent bedrockKey(String keyId) {
+    String url =
+        "bedrock.amazonaws.com/?Action=CallWithBearerToken&X-Amz-Credential=" + keyId + "%2F";
+    return bearer(
+        BEDROCK, "bedrock-api-key-" + Base64.getEncoder().encodeToString(url.getBytes(UTF_8)));
+  }
+
   private static Sent bearer(String url, String token) {
     return new Sent(url, AUTH, "Bearer " + token);
   }
@@ -115,6 +160,10 @@ class UpstreamKeysTest {
   }
 
   private static String upstreamOf(Sent sent) throws IOException {
+    return upstreamsOf(List.of(sent)).getLast();
+  }
+
+  private static List<String> upstreamsOf(List<Sent> requests) throws IOException {
     List<String> upstreams = new ArrayList<>();
     Interceptor noNetwork =
         _ -> {
@@ -125,15 +174,16 @@ class UpstreamKeysTest {
             .addInterceptor(BulkheadOkHttp.interceptor(fullAndNoting(upstreams)))
             .addInterceptor(noNetwork)
             .build();
-    Request request =
-        new Request.Builder()
-            .url(sent.url)
-            .header(sent.header, sent.value)
-            .post(RequestBody.create("{\"model\":\"" + sent.model + "\"}", null))
-            .build();
-    try (Response _ = client.newCall(request).execute()) {
-      return upstreams.getLast();
+    for (Sent sent : requests) {
+      Request request =
+          new Request.Builder()
+              .url(sent.url)
+              .header(sent.header, sent.value)
+              .post(RequestBody.create("{\"model\":\"" + sent.model + "\"}", null))
+              .build();
+      client.newCall(request).execute().close();
     }
+    return upstreams;
   }
 
   private static LlmBulkhead fullAndNoting(List<String> upstreams) {

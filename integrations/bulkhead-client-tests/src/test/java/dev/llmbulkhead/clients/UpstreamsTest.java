@@ -1,7 +1,9 @@
 package dev.llmbulkhead.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
@@ -11,6 +13,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -62,6 +65,35 @@ class UpstreamsTest extends Scenario {
     send(jdk, post(CHAT).header("Authorization", "Bearer same").header(header, "another"));
 
     assertThat(areMixed()).isTrue();
+  }
+
+  @Test
+  void aPauseOutlastsOpaqueTokensThatChangeOnEveryCall() throws Exception {
+    use(slots(1));
+    HttpClient jdk = BulkheadHttpClient.protect(HttpClient.newHttpClient(), bulkhead);
+    for (int i = 0; i < 3; i++) {
+      statusWithNewToken(jdk);
+    }
+    provider.enqueue(Reply.status(429).header("retry-after", "50"));
+    statusWithNewToken(jdk);
+
+    assertThatThrownBy(() -> statusWithNewToken(jdk)).isInstanceOf(BulkheadRejectedException.class);
+  }
+
+  @Test
+  void failingOverFromKeyToKeyMeetsNoPause() throws Exception {
+    use(slots(1));
+    HttpClient jdk = BulkheadHttpClient.protect(HttpClient.newHttpClient(), bulkhead);
+    provider.replyWith(_ -> Reply.status(429).header("retry-after", "50"));
+
+    for (int i = 0; i < 10; i++) {
+      assertThat(statusWithNewToken(jdk)).isEqualTo(429);
+    }
+  }
+
+  private int statusWithNewToken(HttpClient jdk) throws Exception {
+    HttpRequest request = post(CHAT).header("Authorization", "Bearer " + UUID.randomUUID()).build();
+    return jdk.send(request, BodyHandlers.discarding()).statusCode();
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.genai;
 
 import com.google.genai.Client;
+import com.google.genai.HttpApiClient;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
 import java.lang.reflect.Field;
@@ -16,11 +17,6 @@ import okhttp3.OkHttpClient;
  * {@snippet :
  * Client client = BulkheadGenAi.protect(Client.builder().apiKey(key).build(), bulkhead);
  * }
- *
- * <p>The SDK's futures pass no cancel on, and complete on the common pool. Cancel an asynchronous
- * call with a {@link dev.llmbulkhead.http.CallHandle}, and give the calls that follow from it their
- * caller by {@link dev.llmbulkhead.http.Caller#executor} or {@link
- * dev.llmbulkhead.http.Caller#headers}.
  */
 public final class BulkheadGenAi {
   private BulkheadGenAi() {}
@@ -44,6 +40,12 @@ public final class BulkheadGenAi {
       Object api = field(client, "apiClient").get(client);
       Field http = field(api, "httpClient");
       http.set(api, admitting((OkHttpClient) http.get(api), bulkhead));
+      if (api.getClass() == HttpApiClient.class) {
+        Object forFutures = CallersApiClient.copyOf(api);
+        for (Object service : List.of(client.async.models, client.async.chats)) {
+          field(service, "apiClient").set(service, forFutures);
+        }
+      }
       return client;
     } catch (ReflectiveOperationException | ClassCastException e) {
       throw new IllegalStateException(

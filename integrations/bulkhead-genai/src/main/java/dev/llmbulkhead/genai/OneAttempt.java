@@ -36,7 +36,8 @@ final class OneAttempt implements Interceptor {
       reply = admitting.intercept(chain);
     } catch (IOException e) {
       Throwable cause = e.getCause();
-      if (cause instanceof BulkheadRejectedException
+      if (chain.call().isCanceled()
+          || cause instanceof BulkheadRejectedException
           || cause instanceof CancellationException
           || cause instanceof IllegalArgumentException) {
         throw new NotSent(e);

@@ -35,7 +35,9 @@ final class WholeCall implements Interceptor {
   /** The factory of listeners is OkHttp's only hook on the thread that makes a call. */
   EventListener.Factory notingCallers(EventListener.Factory listeners) {
     return call -> {
-      callers.put(call, bulkhead.currentCaller());
+      Caller caller = bulkhead.currentCaller();
+      callers.put(call, caller);
+      CallersApiClient.made(call, caller);
       return listeners.create(call);
     };
   }
@@ -69,7 +71,7 @@ final class WholeCall implements Interceptor {
     return caller.<Response, IOException>call(() -> chain.proceed(request));
   }
 
-  /** Nothing tells of a future that its caller has given up, so it must not wait for ever. */
+  /** Nothing tells of a future that its caller has only dropped, so it must not wait for ever. */
   private Caller waitingFinitely(Caller caller, Endpoint endpoint) {
     boolean bounded =
         bulkhead.defaults().timeout().isPresent()

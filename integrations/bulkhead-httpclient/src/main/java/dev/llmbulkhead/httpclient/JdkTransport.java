@@ -111,11 +111,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   public CompletableFuture<HttpResponse<T>> sendAsync(Attempt attempt) {
     var watched = new WatchedReply<>(handler, attempt);
     CompletableFuture<HttpResponse<T>> inFlight = client.sendAsync(request, watched, pushes);
-    attempt.onCancel(
-        () -> {
-          watched.cutOff();
-          inFlight.cancel(true);
-        });
+    attempt.onCancel(() -> watched.cancel(inFlight));
     return inFlight.thenApply(reply -> LazyBodies.closedIfDropped(reply, watched::cutOff));
   }
 
@@ -123,7 +119,13 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   public HttpResponse<byte[]> fetch(Attempt attempt) throws IOException, InterruptedException {
     var watched = new WatchedReply<>(BodyHandlers.ofByteArray(), attempt);
     attempt.onCancel(watched::cutOff);
-    return client.send(request, watched);
+    CompletableFuture<HttpResponse<byte[]>> inFlight = client.sendAsync(request, watched);
+    try {
+      return await(inFlight);
+    } catch (InterruptedException e) {
+      watched.cancel(inFlight);
+      throw e;
+    }
   }
 
   @Override

@@ -19,6 +19,7 @@ final class WatchedReply<T> implements BodyHandler<T> {
   private final BodyHandler<T> handler;
   private final Attempt attempt;
   private final CompletableFuture<Boolean> cutOff = new CompletableFuture<>();
+  private volatile boolean begun;
   private volatile boolean over;
 
   WatchedReply(BodyHandler<T> handler, Attempt attempt) {
@@ -33,8 +34,21 @@ final class WatchedReply<T> implements BodyHandler<T> {
     }
   }
 
+  /**
+   * Stops an exchange wherever it stands. The JDK is told only before the reply has begun: it pools
+   * a connection before it counts the exchange as ended, and a cancel in between closes that
+   * connection under the next request.
+   */
+  void cancel(CompletableFuture<?> exchange) {
+    cutOff();
+    if (!begun) {
+      exchange.cancel(true);
+    }
+  }
+
   @Override
   public BodySubscriber<T> apply(ResponseInfo head) {
+    begun = true;
     attempt.opened(head.statusCode(), head.headers().map());
     return new Body(handler.apply(head));
   }
@@ -57,6 +71,9 @@ final class WatchedReply<T> implements BodyHandler<T> {
     @Override
     public void onSubscribe(Flow.Subscription source) {
       var subscription = new Subscription(source);
+      if (cutOff.isDone()) {
+        subscription.cancel();
+      }
       signal(() -> reader.onSubscribe(subscription), false);
       var unused =
           cutOff

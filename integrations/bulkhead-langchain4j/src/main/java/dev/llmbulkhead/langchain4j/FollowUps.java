@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.langchain4j.http.client.HttpRequest;
 import dev.llmbulkhead.http.Caller;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,53 +45,59 @@ final class FollowUps {
     }
   }
 
+  /** Who sends a request, and how often it has failed before. */
+  record Sender(Caller caller, int failures) {}
+
   /** It is equal to itself alone, since one caller may have several. */
   private static final class Due {
-    final Caller caller;
+    final Sender sender;
     final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
-    Due(Caller caller) {
-      this.caller = caller;
+    Due(Sender sender) {
+      this.sender = sender;
     }
   }
 
-  /** Notes that {@code caller}'s request has failed, and may come again. */
-  void expectRetry(HttpRequest request, Caller caller) {
-    if (!caller.context().isEmpty()) {
-      expect(new Retry(request), caller, RETRY_SECONDS);
-    }
+  /**
+   * Notes that a request has failed, and may come again. An anonymous one counts too, or its retry
+   * would pass for another's.
+   */
+  void expectRetry(HttpRequest request, Sender sender) {
+    expect(new Retry(request), new Sender(sender.caller, sender.failures + 1), RETRY_SECONDS);
   }
 
   /** Notes the tool calls in a reply to {@code caller}, or in one event of it. */
   void expectAnswers(@Nullable String reply, Caller caller) {
     Matcher toolCall = TOOL_CALL.matcher(Objects.requireNonNullElse(reply, ""));
-    if (reply != null && !caller.context().isEmpty() && toolCall.find()) {
+    if (reply != null && toolCall.find()) {
       Matcher id = ID.matcher(reply).region(toolCall.end(), reply.length());
       // Every call of a reply is answered in the same request, so the first id is enough.
       if (id.find()) {
-        expect(id.group(1), caller, TOOL_SECONDS);
+        expect(id.group(1), new Sender(caller, 0), TOOL_SECONDS);
       }
     }
   }
 
-  /** Returns the caller whom a request goes on for, if this thread has none of its own. */
-  Caller callerOf(HttpRequest request, Caller ofThread) {
-    if (isIdle()) {
-      return ofThread;
+  /** Returns whom a request goes on for. A thread's own caller always stands. */
+  Sender senderOf(HttpRequest request, Caller ofThread) {
+    Sender earlier = null;
+    if (!isIdle()) {
+      var retry = new Retry(request);
+      earlier = isDue(retry) && !ModelEntry.isOnThisThread() ? takeRetry(retry, ofThread) : null;
+      Matcher answered = ANSWERED_ID.matcher(Objects.requireNonNullElse(request.body(), ""));
+      while (answered.find()) {
+        Sender asker = takeAsker(answered.group(1));
+        earlier = earlier == null ? asker : earlier;
+      }
     }
-    boolean wanted = ofThread.context().isEmpty();
-    // An identical request that has a caller is another one, and leaves the retry due.
-    Caller earlier = wanted ? take(new Retry(request), true) : null;
-    Matcher answered = ANSWERED_ID.matcher(Objects.requireNonNullElse(request.body(), ""));
-    while (answered.find()) {
-      Caller asker = take(answered.group(1), false);
-      earlier = earlier == null ? asker : earlier;
+    if (earlier == null) {
+      return new Sender(ofThread, 0);
     }
-    return wanted && earlier != null ? earlier : ofThread;
+    return ofThread.context().isEmpty() ? earlier : new Sender(ofThread, earlier.failures);
   }
 
-  private void expect(Object key, Caller caller, long seconds) {
-    var due = new Due(caller);
+  private void expect(Object key, Sender sender, long seconds) {
+    var due = new Due(sender);
     synchronized (this) {
       expected.computeIfAbsent(key, absent -> new ArrayList<>()).add(due);
     }
@@ -101,24 +108,42 @@ final class FollowUps {
     return expected.isEmpty();
   }
 
+  private synchronized boolean isDue(Object key) {
+    return expected.containsKey(key);
+  }
+
   /**
-   * The latest goes first, since a request that has run out of retries leaves its entry behind.
-   * Identical requests can swap callers at no cost. But some servers number their tool calls, and
-   * an id that two tenants have been given tells nothing.
+   * A request that has run out of retries leaves its entry behind. All requests of a model get as
+   * many, so the one that has failed least has not. Identical retries can swap callers at no cost.
    */
-  private synchronized @Nullable Caller take(Object key, boolean interchangeable) {
-    List<Due> all = expected.get(key);
+  private synchronized @Nullable Sender takeRetry(Retry retry, Caller ofThread) {
+    return expected.getOrDefault(retry, List.of()).reversed().stream()
+        .filter(due -> ofThread.context().isEmpty() || isSameTenant(due, ofThread))
+        .min(Comparator.comparingInt(due -> due.sender.failures))
+        .map(due -> take(retry, due))
+        .orElse(null);
+  }
+
+  /**
+   * Some servers number their tool calls, and an id that two tenants have been given tells nothing.
+   */
+  private synchronized @Nullable Sender takeAsker(String id) {
+    List<Due> all = expected.get(id);
     if (all == null) {
       return null;
     }
-    Due latest = all.getLast();
-    if (!interchangeable
-        && all.stream().anyMatch(due -> !due.caller.tenant().equals(latest.caller.tenant()))) {
-      return null;
-    }
-    forget(key, latest);
-    latest.over.cancel(false);
-    return latest.caller;
+    boolean certain = all.stream().allMatch(due -> isSameTenant(due, all.getLast().sender.caller));
+    return certain ? take(id, all.getLast()) : null;
+  }
+
+  private static boolean isSameTenant(Due due, Caller caller) {
+    return due.sender.caller.tenant().equals(caller.tenant());
+  }
+
+  private Sender take(Object key, Due due) {
+    forget(key, due);
+    due.over.cancel(false);
+    return due.sender;
   }
 
   private synchronized void forget(Object key, Due due) {

@@ -52,7 +52,8 @@ final class ProtectedClient implements HttpClient, Closeable {
 
   @Override
   public CompletableFuture<SuccessfulHttpResponse> executeAsync(HttpRequest request) {
-    Caller caller = callerOf(request);
+    FollowUps.Sender sender = senderOf(request);
+    Caller caller = sender.caller();
     CompletableFuture<SuccessfulHttpResponse> sent =
         caller.call(() -> clients.forUrl(request.url()).executeAsync(request));
     var result = new CompletableFuture<SuccessfulHttpResponse>();
@@ -67,18 +68,18 @@ final class ProtectedClient implements HttpClient, Closeable {
                     new NonRetriableException(failure.getMessage(), failure));
               } else {
                 if (mayBeRetried(failure)) {
-                  followUps.expectRetry(request, caller);
+                  followUps.expectRetry(request, sender);
                 }
                 result.completeExceptionally(failure);
               }
             });
-    return ReplyFuture.following(result, () -> sent.cancel(true));
+    return ReplyFuture.following(result, caller, () -> sent.cancel(true));
   }
 
   @Override
   public Flow.Publisher<HttpStreamingEvent> stream(
       HttpRequest request, ServerSentEventParser parser) {
-    Caller caller = callerOf(request);
+    Caller caller = senderOf(request).caller();
     Flow.Publisher<HttpStreamingEvent> events =
         clients.forUrl(request.url()).stream(request, parser);
     return subscriber ->
@@ -90,10 +91,10 @@ final class ProtectedClient implements HttpClient, Closeable {
     clients.close();
   }
 
-  private Caller callerOf(HttpRequest request) {
-    return followUps
-        .callerOf(request, Caller.current())
-        .<Caller, RuntimeException>call(settings::currentCaller);
+  private FollowUps.Sender senderOf(HttpRequest request) {
+    FollowUps.Sender known = followUps.senderOf(request, Caller.current());
+    Caller withFallback = known.caller().<Caller, RuntimeException>call(settings::currentCaller);
+    return new FollowUps.Sender(withFallback, known.failures());
   }
 
   /** A refusal, a cancel, or a reserved header or class that is wrong. */

@@ -1,9 +1,12 @@
 package dev.llmbulkhead.spring;
 
+import static dev.llmbulkhead.spring.Running.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.simulator.Reply;
 import java.io.File;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -13,10 +16,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 
@@ -30,17 +35,27 @@ class SlimApplicationTest {
   @EnableAutoConfiguration
   public static class Slim implements Callable<Long> {
     /**
-     * Makes a call and a stream that it drops midway, if it has a model, and returns how many were
-     * admitted.
+     * Makes a call and a stream that it drops midway, and drops a queued stream that has no
+     * advisor, if it has a model, and returns how many were admitted.
      */
     @Override
     public Long call() {
-      try (var app = new Running(Slim.class, "llm-bulkhead.bulkheads.chat.max-concurrent=2")) {
+      try (var app =
+          new Running(
+              Slim.class,
+              "llm-bulkhead.bulkheads.chat.max-concurrent=2",
+              "llm-bulkhead.bulkheads.chat.fair-queue=1")) {
         if (app.context.containsBean("chatClientBuilder")) {
           ChatClient chat = app.bean(ChatClient.Builder.class).build();
           chat.prompt("Hello").call().content();
           app.provider.enqueue(Reply.normal().outputTokens(100).heldAfterChunks(3));
           chat.prompt("Hello").stream().content().take(3).blockLast(Duration.ofSeconds(30));
+          LlmBulkhead bulkhead = app.bulkhead("chat");
+          bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(0));
+          var queued = app.bean(ChatModel.class).stream("Hello").subscribe();
+          await("a waiter", () -> bulkhead.stats().pending() == 1);
+          queued.dispose();
+          await("no waiter", () -> bulkhead.stats().pending() == 0);
         }
         return app.bulkhead("chat").stats().counters().admitted();
       }
@@ -59,15 +74,26 @@ class SlimApplicationTest {
   @ParameterizedTest
   @ValueSource(strings = {"2.0.0", "2.0.1"})
   void itWorksWithAnthropicsModelOfSpringAi(String version) throws Exception {
+    assertThat(
+            admittedWithout(
+                "openai|spring-ai-anthropic|anthropic-java-core", jarsIn("spring-ai-" + version)))
+        .isEqualTo(2L);
+  }
+
+  @Test
+  void itWorksWithOpenAisModelOfSpringAi200() throws Exception {
+    String newer = "anthropic|spring-ai-openai|autoconfigure-model-openai|openai-java-core";
+    assertThat(admittedWithout(newer, jarsIn("spring-ai-openai-2.0.0"))).isEqualTo(2L);
+  }
+
+  private static List<URL> jarsIn(String name) throws IOException {
     var jars = new ArrayList<URL>();
-    try (var folder = Files.newDirectoryStream(Path.of("target", "spring-ai-" + version))) {
+    try (var folder = Files.newDirectoryStream(Path.of("target", name))) {
       for (Path jar : folder) {
         jars.add(jar.toUri().toURL());
       }
     }
-
-    assertThat(admittedWithout("openai|spring-ai-anthropic|anthropic-java-core", jars))
-        .isEqualTo(2L);
+    return jars;
   }
 
   private static Object admittedWithout(String libraries, List<URL> added) throws Exception {

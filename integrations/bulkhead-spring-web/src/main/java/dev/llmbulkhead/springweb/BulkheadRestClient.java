@@ -27,7 +27,14 @@ public final class BulkheadRestClient {
 
   /** Returns a copy of {@code client} whose calls go where {@code bulkhead} says. */
   public static RestClient protect(RestClient client, HttpBulkhead bulkhead) {
-    return client.mutate().requestInterceptor(interceptor(bulkhead)).build();
+    RequestAdmitter admitter = admitter(bulkhead);
+    RestClient intercepted = client.mutate().requestInterceptor(interceptor(admitter)).build();
+    if (Fields.read(client, "clientRequestFactory").orElse(null)
+        instanceof ClientHttpRequestFactory factory) {
+      RestClient direct = client.mutate().requestFactory(requestFactory(factory, admitter)).build();
+      return new UnbufferedClient(direct, intercepted).proxy();
+    }
+    return intercepted;
   }
 
   /**
@@ -35,8 +42,10 @@ public final class BulkheadRestClient {
    * it after any that retries or sets credentials.
    */
   public static ClientHttpRequestInterceptor interceptor(HttpBulkhead bulkhead) {
-    SpringHeaders.requireSupportedSpring();
-    var admitter = new RequestAdmitter(bulkhead);
+    return interceptor(admitter(bulkhead));
+  }
+
+  private static ClientHttpRequestInterceptor interceptor(RequestAdmitter admitter) {
     return (request, body, next) -> admitter.send(RestTransport.intercepted(request, body, next));
   }
 
@@ -46,8 +55,16 @@ public final class BulkheadRestClient {
    */
   public static ClientHttpRequestFactory requestFactory(
       ClientHttpRequestFactory factory, HttpBulkhead bulkhead) {
-    SpringHeaders.requireSupportedSpring();
-    var admitter = new RequestAdmitter(bulkhead);
+    return requestFactory(factory, admitter(bulkhead));
+  }
+
+  private static ClientHttpRequestFactory requestFactory(
+      ClientHttpRequestFactory factory, RequestAdmitter admitter) {
     return (uri, method) -> new DeferredRequest(method, uri, factory, admitter);
+  }
+
+  private static RequestAdmitter admitter(HttpBulkhead bulkhead) {
+    SpringHeaders.requireSupportedSpring();
+    return new RequestAdmitter(bulkhead);
   }
 }

@@ -2,10 +2,8 @@ package dev.llmbulkhead.springweb;
 
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
-import java.lang.reflect.Field;
 import java.util.Optional;
 import org.springframework.http.client.reactive.ClientHttpConnector;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**
@@ -63,16 +61,9 @@ public final class BulkheadWebClient {
   }
 
   private static Optional<ClientHttpConnector> connectorOf(WebClient client) {
-    return read(client, "exchangeFunction")
-        .flatMap(function -> read(function, "connector"))
+    return Fields.read(client, "exchangeFunction")
+        .flatMap(function -> Fields.read(function, "connector"))
         .filter(ClientHttpConnector.class::isInstance)
         .map(ClientHttpConnector.class::cast);
-  }
-
-  private static Optional<Object> read(Object owner, String name) {
-    Field field = ReflectionUtils.findField(owner.getClass(), name);
-    return field != null && field.trySetAccessible()
-        ? Optional.ofNullable(ReflectionUtils.getField(field, owner))
-        : Optional.empty();
   }
 }

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * learns that the reply has ended, and the next round of a tool loop finds the slot free.
  */
 public final class Attempt implements AutoCloseable {
+  private static final int TOO_MANY_REQUESTS = 429;
   private static final TokenUsage NO_USAGE = TokenUsage.of(0, 0);
 
   private final Origin origin;
@@ -41,9 +42,14 @@ public final class Attempt implements AutoCloseable {
   private volatile @Nullable Object likeness;
   private volatile long lastHeard;
   private volatile boolean readWhole;
+  private volatile boolean unsent;
 
   /** Who sends the request, through what, and under which settings. */
-  record Origin(Caller caller, Transport<?, ?, ?> transport, HttpBulkhead settings) {}
+  record Origin(Caller caller, Transport<?, ?, ?> transport, RequestAdmitter admitter) {
+    HttpBulkhead settings() {
+      return admitter.settings();
+    }
+  }
 
   /** Starts an attempt. {@code release} gets the final usage, or null if there is none. */
   Attempt(
@@ -79,10 +85,13 @@ public final class Attempt implements AutoCloseable {
 
   /** Takes the reply's status and headers. */
   public void opened(int status, Map<String, ? extends List<String>> headers) {
+    if (status == TOO_MANY_REQUESTS) {
+      origin.admitter.upstreams().throttled(origin.transport.head());
+    }
     ReplyReader reader = request.readReply(status, headers);
     FeedbackRelay through =
         origin
-            .settings
+            .settings()
             .feedbackClassifier()
             .map(classifier -> new FeedbackRelay(classifier, call, status, headers))
             .orElse(null);
@@ -133,6 +142,24 @@ public final class Attempt implements AutoCloseable {
     }
   }
 
+  /**
+   * Ends the attempt at a failure of its client. One that shows that no connection was made costs
+   * nothing.
+   */
+  public void fail(Throwable failure) {
+    unsent = Causes.preventedConnecting(failure);
+    close();
+  }
+
+  /** Ends the attempt unsent and throws, if its request has been cancelled. */
+  void stopIfCancelled() {
+    if (abort.hasFired()) {
+      unsent = true;
+      close();
+      abort.throwIfFired();
+    }
+  }
+
   /** Ends the attempt wherever it stands. Closing again does nothing. */
   @Override
   public void close() {
@@ -142,14 +169,20 @@ public final class Attempt implements AutoCloseable {
     TokenUsage complete = null;
     try {
       ReplyReader reader = reply;
+      TokenUsage soFar = NO_USAGE;
       if (reader != null) {
         reader.close();
         // Feedback goes first, so that a pause is in force before the slot finds a new owner.
         passFeedback(reader, true);
         complete = reader.finalUsage().orElse(null);
-        if (complete == null) {
-          report(reader);
-        }
+        soFar = reader.usage();
+      }
+      if (reader == null ? unsent : reader.error().isPresent() && soFar.total() == 0) {
+        // This is about the charge and teaches nothing, so no classifier has a say.
+        call.feedback(Feedback.unserved());
+      } else if (complete == null && (soFar.total() == 0 || !soFar.equals(reported))) {
+        // With no report at all, the call would be charged its whole reservation.
+        call.reportUsage(soFar);
       }
     } finally {
       Watchdog.forget(this);
@@ -186,7 +219,7 @@ public final class Attempt implements AutoCloseable {
       return false;
     }
     Duration limit =
-        origin.settings.longestSilence(origin.transport.timeout().orElse(Duration.ZERO));
+        origin.settings().longestSilence(origin.transport.timeout().orElse(Duration.ZERO));
     if (now - lastHeard < NANOSECONDS.convert(limit)) {
       return true;
     }

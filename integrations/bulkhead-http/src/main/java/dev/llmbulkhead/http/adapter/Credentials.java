@@ -14,14 +14,26 @@ final class Credentials {
    * Stands for every short-lived credential that does not say whose it is. One process seldom holds
    * such for two accounts at one host, whereas each of them is replaced every hour.
    */
-  private static final String TEMPORARY = "temporary";
+  static final String TEMPORARY = "temporary";
 
-  /** Google's and Anthropic's access tokens, Bedrock's short-term keys, and those of AWS's STS. */
-  private static final Pattern SHORT_LIVED =
-      Pattern.compile("ya29\\.|sk-ant-oat|bedrock-api-key-|AWS4-\\S+ Credential=ASIA");
+  /** Google's and Anthropic's access tokens. */
+  private static final Pattern SHORT_LIVED = Pattern.compile("ya29\\.|sk-ant-oat");
+
+  /** How providers and gateways begin their keys, which last. */
+  private static final Pattern API_KEY =
+      Pattern.compile("(?:[cg]?sk|xai|hf|pplx|nvapi|fw|tgp|r8|github_pat)[-_]|AIza|ABSK|dapi");
 
   /** An AWS signature is new on every request; the key that made it is not. */
-  private static final Pattern AWS_KEY_ID = Pattern.compile("AWS4-\\S+ Credential=[^/]+");
+  private static final Pattern AWS_KEY_ID = Pattern.compile("Credential=(\\w+)");
+
+  /** A short-term key of Bedrock is this, and then a signed URL in base64. */
+  private static final String BEDROCK_KEY = "bedrock-api-key-";
+
+  /**
+   * Ids made since 2019 hold a set bit and the account's 40, in base32 after their four letters.
+   */
+  private static final Pattern AWS_ACCOUNT =
+      Pattern.compile("A[KS]IA([Q-Z2-7][A-Z2-7]{8})[A-Z2-7]{7}");
 
   private static final Pattern JWT = Pattern.compile("eyJ[\\w-]*+\\.([\\w-]++)=*\\.[\\w=-]*+");
   private static final Pattern IDENTITY_CLAIM =
@@ -36,15 +48,24 @@ final class Credentials {
 
   private Credentials() {}
 
+  /** Says whether this is a bearer token that shows neither whose it is nor whether it lasts. */
+  static boolean isOpaque(String header) {
+    String token = tokenOf(header);
+    return isBearer(header)
+        && !API_KEY.matcher(token).lookingAt()
+        && holderOf(header).equals(token);
+  }
+
   static String holderOf(String header) {
-    boolean bearer = header.regionMatches(true, 0, BEARER, 0, BEARER.length());
-    String token = (bearer ? header.substring(BEARER.length()) : header).strip();
+    String token = tokenOf(header);
     if (SHORT_LIVED.matcher(token).lookingAt()) {
       return TEMPORARY;
     }
-    Matcher aws = AWS_KEY_ID.matcher(token);
-    if (aws.lookingAt()) {
-      return aws.group();
+    if (token.startsWith("AWS4-")) {
+      return signerOf(token);
+    }
+    if (token.startsWith(BEDROCK_KEY)) {
+      return signerOf(decoded(token.substring(BEDROCK_KEY.length()), Base64.getDecoder()));
     }
     Matcher jwt = JWT.matcher(token);
     List<MatchResult> claims = jwt.matches() ? identityClaims(jwt.group(1)) : List.of();
@@ -54,12 +75,41 @@ final class Credentials {
     return claims.stream().map(it -> it.group(1) + it.group(2)).sorted().toList().toString();
   }
 
+  private static boolean isBearer(String header) {
+    return header.regionMatches(true, 0, BEARER, 0, BEARER.length());
+  }
+
+  private static String tokenOf(String header) {
+    return (isBearer(header) ? header.substring(BEARER.length()) : header).strip();
+  }
+
+  /** Bedrock's quotas are an account's, whichever of its keys signs. */
+  private static String signerOf(String signed) {
+    Matcher key = AWS_KEY_ID.matcher(signed);
+    if (!key.find()) {
+      return TEMPORARY;
+    }
+    Matcher account = AWS_ACCOUNT.matcher(key.group(1));
+    if (!account.matches()) {
+      return key.group(1).startsWith("ASIA") ? TEMPORARY : key.group();
+    }
+    long bits = 0;
+    for (int at = account.start(1); at < account.end(1); at++) {
+      char digit = key.group(1).charAt(at);
+      bits = (bits << 5) | (digit >= 'A' ? digit - 'A' : digit - '2' + 26);
+    }
+    return "aws account " + ((bits >> 4) & 0xFF_FFFF_FFFFL);
+  }
+
   private static List<MatchResult> identityClaims(String payload) {
+    return IDENTITY_CLAIM.matcher(decoded(payload, Base64.getUrlDecoder())).results().toList();
+  }
+
+  private static String decoded(String base64, Base64.Decoder decoder) {
     try {
-      String json = new String(Base64.getUrlDecoder().decode(payload), UTF_8);
-      return IDENTITY_CLAIM.matcher(json).results().toList();
+      return new String(decoder.decode(base64), UTF_8);
     } catch (IllegalArgumentException notBase64) {
-      return List.of();
+      return "";
     }
   }
 }

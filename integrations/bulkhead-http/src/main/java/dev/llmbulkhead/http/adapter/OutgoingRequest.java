@@ -37,7 +37,7 @@ final class OutgoingRequest<R, S, E extends Exception> {
     this.transport = transport;
     this.body = new Payload(endpoint);
     this.caller = admitter.settings().callerOf(transport.head().headers(), ambient);
-    this.origin = new Attempt.Origin(caller, transport, admitter.settings());
+    this.origin = new Attempt.Origin(caller, transport, admitter);
     caller.handle().ifPresent(abort::listenTo);
   }
 
@@ -66,12 +66,9 @@ final class OutgoingRequest<R, S, E extends Exception> {
    * the same tenant and belongs to the same admitted call.
    */
   CompletableFuture<R> sendAsync(CompletionStage<?> cancelled) {
-    ReplyFuture<R> result = ReplyFuture.cancelledByAnyDependent(abort::fire);
+    ReplyFuture<R> result = ReplyFuture.cancelledByAnyDependent(caller, abort::fire);
     var unusedCancel = cancelled.thenRun(abort::fire);
-    var unused =
-        start()
-            .whenComplete(
-                (reply, failure) -> caller.run(() -> result.settle(reply, explained(failure))));
+    var unused = start().whenComplete((reply, failure) -> result.settle(reply, explained(failure)));
     return result;
   }
 
@@ -135,10 +132,10 @@ final class OutgoingRequest<R, S, E extends Exception> {
   private R send(Plan plan, Permit permit) throws E {
     var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
-      abort.throwIfFired();
+      attempt.stopIfCancelled();
       return caller.within(plan.bulkhead(), permit).<R, E>call(() -> transport.send(attempt));
     } catch (Throwable thrown) {
-      attempt.close();
+      attempt.fail(thrown);
       throw thrown;
     }
   }
@@ -146,7 +143,7 @@ final class OutgoingRequest<R, S, E extends Exception> {
   private CompletableFuture<R> sendAsync(Plan plan, Permit permit) {
     var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
-      abort.throwIfFired();
+      attempt.stopIfCancelled();
       attempt.expectBytes();
       return caller
           .within(plan.bulkhead(), permit)
@@ -154,11 +151,11 @@ final class OutgoingRequest<R, S, E extends Exception> {
           .whenComplete(
               (reply, failure) -> {
                 if (failure != null) {
-                  attempt.close();
+                  attempt.fail(failure);
                 }
               });
     } catch (Throwable thrown) {
-      attempt.close();
+      attempt.fail(thrown);
       throw thrown;
     }
   }

@@ -1,10 +1,14 @@
 package dev.llmbulkhead.http.adapter;
 
+import dev.llmbulkhead.http.Caller;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,31 +27,62 @@ public final class ReplyFuture<T extends @Nullable Object> extends CompletableFu
     this.interest = interest;
   }
 
-  /** Returns a future that ends as {@code reply} does, and runs {@code hangUp} if given up. */
-  public static <T> CompletableFuture<T> following(CompletableFuture<T> reply, Runnable hangUp) {
-    var future = new ReplyFuture<T>(new Interest(null, hangUp, false));
+  /**
+   * Returns a future that ends as {@code reply} does, and runs {@code hangUp} if given up. The
+   * stages that it sets off run as {@code caller}, unless they have an executor of their own.
+   */
+  public static <T> CompletableFuture<T> following(
+      CompletableFuture<T> reply, Caller caller, Runnable hangUp) {
+    var future = new ReplyFuture<T>(new Interest(null, new Request(caller, hangUp, false)));
     var unused = reply.whenComplete(future::settle);
     return future;
   }
 
   /** Returns a future that the cancel of any derived one gives up, as with the JDK's client. */
-  static <T> ReplyFuture<T> cancelledByAnyDependent(Runnable hangUp) {
-    return new ReplyFuture<>(new Interest(null, hangUp, true));
+  static <T> ReplyFuture<T> cancelledByAnyDependent(Caller caller, Runnable hangUp) {
+    return new ReplyFuture<>(new Interest(null, new Request(caller, hangUp, true)));
   }
 
   /** Completes this with the call's own outcome. */
   void settle(T value, @Nullable Throwable failure) {
-    if (failure == null) {
-      super.complete(value);
-    } else {
-      super.completeExceptionally(failure);
-    }
+    interest.request.caller.run(
+        () -> {
+          if (failure == null) {
+            super.complete(value);
+          } else {
+            super.completeExceptionally(failure);
+          }
+        });
+  }
+
+  @Override
+  public Executor defaultExecutor() {
+    return interest.request.caller.executor(super.defaultExecutor());
+  }
+
+  /** A tool loop chains its rounds so, and giving it up must reach the round that is under way. */
+  @Override
+  public <U extends @Nullable Object> CompletableFuture<U> thenCompose(
+      Function<? super T, ? extends CompletionStage<U>> next) {
+    var later = new CompletableFuture<Interest>();
+    CompletableFuture<U> composed =
+        super.thenCompose(
+            value -> {
+              CompletionStage<U> stage = next.apply(value);
+              if (stage instanceof ReplyFuture<U> round) {
+                round.interest.waiters.incrementAndGet();
+                later.complete(round.interest);
+              }
+              return stage;
+            });
+    ((ReplyFuture<U>) composed).interest.laterSource = later;
+    return composed;
   }
 
   @Override
   public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
     interest.waiters.incrementAndGet();
-    return new ReplyFuture<>(new Interest(interest, interest.hangUp, interest.anyCancelCounts));
+    return new ReplyFuture<>(new Interest(interest, interest.request));
   }
 
   @Override
@@ -64,8 +99,8 @@ public final class ReplyFuture<T extends @Nullable Object> extends CompletableFu
   public boolean cancel(boolean mayInterruptIfRunning) {
     boolean wasOpen = !isDone();
     boolean cancelled = super.cancel(mayInterruptIfRunning);
-    if (givenUpIf(wasOpen && cancelled) && interest.anyCancelCounts) {
-      interest.hangUp.run();
+    if (givenUpIf(wasOpen && cancelled) && interest.request.anyCancelCounts) {
+      interest.request.hangUp.run();
     }
     return cancelled;
   }
@@ -122,24 +157,35 @@ public final class ReplyFuture<T extends @Nullable Object> extends CompletableFu
     return completedFromOutside;
   }
 
+  private record Request(Caller caller, Runnable hangUp, boolean anyCancelCounts) {}
+
   /** It stands apart from its future, so that a derived one does not keep the reply reachable. */
   private static final class Interest {
     final @Nullable Interest source;
-    final Runnable hangUp;
-    final boolean anyCancelCounts;
+    final Request request;
     final AtomicInteger waiters = new AtomicInteger();
+    volatile @Nullable CompletableFuture<Interest> laterSource;
 
-    Interest(@Nullable Interest source, Runnable hangUp, boolean anyCancelCounts) {
+    Interest(@Nullable Interest source, Request request) {
       this.source = source;
-      this.hangUp = hangUp;
-      this.anyCancelCounts = anyCancelCounts;
+      this.request = request;
     }
 
     void end() {
       if (source == null) {
-        hangUp.run();
-      } else if (source.waiters.decrementAndGet() == 0) {
-        source.end();
+        request.hangUp.run();
+      } else {
+        source.loseWaiter();
+      }
+      CompletableFuture<Interest> later = laterSource;
+      if (later != null) {
+        var unused = later.thenAccept(Interest::loseWaiter);
+      }
+    }
+
+    private void loseWaiter() {
+      if (waiters.decrementAndGet() == 0) {
+        end();
       }
     }
   }

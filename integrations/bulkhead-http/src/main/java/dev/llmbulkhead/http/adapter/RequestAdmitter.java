@@ -144,6 +144,10 @@ public final class RequestAdmitter {
     return new Plan(bulkhead, wire, options, shared);
   }
 
+  UpstreamKeys upstreams() {
+    return upstreams;
+  }
+
   HttpBulkhead settings() {
     return settings;
   }

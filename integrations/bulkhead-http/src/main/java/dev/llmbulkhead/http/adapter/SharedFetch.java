@@ -3,7 +3,6 @@ package dev.llmbulkhead.http.adapter;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.TokenUsage;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  * timeout bounds its wait for a leader that is silent.
  */
 final class SharedFetch<S, E extends Exception> {
-  /** Bounds the walk, since causes can form a cycle. */
-  private static final int MAX_CAUSES = 16;
 
   private final Attempt.Origin origin;
   private final Transport<?, S, E> transport;
@@ -36,13 +33,13 @@ final class SharedFetch<S, E extends Exception> {
         S fetched =
             next.bulkhead()
                 .<S, E>run(next.request(), withOwnTimeout(next), call -> lead(next, call));
-        if (led || !isTimeout(transport.failureOf(fetched).orElse(null))) {
+        if (led || !Causes.isTimeout(transport.failureOf(fetched).orElse(null))) {
           return fetched;
         }
       } catch (OutOfTime e) {
         throw Futures.<E>rethrow(transport.timedOut());
       } catch (Exception e) {
-        if (led || !isTimeout(e)) {
+        if (led || !Causes.isTimeout(e)) {
           throw e;
         }
       }
@@ -76,11 +73,15 @@ final class SharedFetch<S, E extends Exception> {
   private S lead(Plan plan, Call call) throws E {
     led = true;
     // An interrupt is what cancels this attempt, so only silence fires its Abort.
-    try (var attempt =
-        new Attempt(origin, plan.wire(), call, new Abort(), usage -> report(call, usage))) {
+    var attempt = new Attempt(origin, plan.wire(), call, new Abort(), usage -> report(call, usage));
+    try {
       attempt.leads(likeness(plan));
       return transport.fetch(attempt);
+    } catch (Throwable thrown) {
+      attempt.fail(thrown);
+      throw thrown;
     } finally {
+      attempt.close();
       if (transport.isCancelled() || abort.hasFired()) {
         // The thread is our own. With its flag set, the followers start again instead of failing.
         Thread.currentThread().interrupt();
@@ -95,17 +96,4 @@ final class SharedFetch<S, E extends Exception> {
   }
 
   private static final class OutOfTime extends RuntimeException {}
-
-  /** Clients have types of their own for it, which this module cannot name. */
-  private static boolean isTimeout(@Nullable Throwable failure) {
-    Throwable cause = failure;
-    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
-      if (cause instanceof InterruptedIOException
-          || cause.getClass().getSimpleName().endsWith("TimeoutException")) {
-        return true;
-      }
-      cause = cause.getCause();
-    }
-    return false;
-  }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,10 @@ final class UpstreamKeys {
   private static final Pattern AZURE_RESOURCE =
       Pattern.compile("[^.]+\\.(openai|cognitiveservices|services\\.ai)\\.azure\\.(com|us|cn)");
 
+  private static final int MAX_HOSTS = 256;
+
   private final String unseenCredential;
+  private final Map<String, Rotation> rotationByHost = new ConcurrentHashMap<>();
   private volatile @Nullable Known latest;
 
   private record Known(URI uri, Map<String, List<String>> accounts, String model, String key) {}
@@ -64,9 +68,13 @@ final class UpstreamKeys {
     return known.key;
   }
 
+  /** Notes that a request has been answered with a 429. */
+  void throttled(RequestHead head) {
+    rotationAt(head.uri()).throttled();
+  }
+
   private String key(URI uri, Map<String, List<String>> accounts, String model) {
-    String host = String.valueOf(uri.getRawAuthority()).toLowerCase(Locale.ROOT);
-    List<String> parts = new ArrayList<>(List.of(host, model));
+    List<String> parts = new ArrayList<>(List.of(hostOf(uri), model));
     if (!AZURE_RESOURCE.matcher(requireNonNullElse(uri.getHost(), "")).matches()) {
       List<String> account = account(uri, accounts);
       parts.addAll(account.isEmpty() ? List.of(unseenCredential) : account);
@@ -74,7 +82,7 @@ final class UpstreamKeys {
     return Digest.of(parts);
   }
 
-  private static List<String> account(URI uri, Map<String, List<String>> headers) {
+  private List<String> account(URI uri, Map<String, List<String>> headers) {
     List<String> parts = new ArrayList<>();
     Matcher quota = QUOTA_IN_PATH.matcher(requireNonNullElse(uri.getPath(), ""));
     boolean inPath = quota.find();
@@ -85,7 +93,7 @@ final class UpstreamKeys {
         (name, values) -> {
           // A gateway before such a path may still have a limit for each key of its own.
           if (!(inPath && name.equals("authorization"))) {
-            values.forEach(value -> parts.add(name + ":" + Credentials.holderOf(value)));
+            values.forEach(value -> parts.add(name + ":" + holderOf(uri, name, value)));
           }
         });
     Matcher key = KEY_IN_QUERY.matcher(requireNonNullElse(uri.getRawQuery(), ""));
@@ -93,6 +101,25 @@ final class UpstreamKeys {
       parts.add(key.group(1));
     }
     return parts;
+  }
+
+  private String holderOf(URI uri, String header, String value) {
+    boolean refreshed =
+        header.equals("authorization")
+            && Credentials.isOpaque(value)
+            && rotationAt(uri).continuesWith(value);
+    return refreshed ? Credentials.TEMPORARY : Credentials.holderOf(value);
+  }
+
+  private Rotation rotationAt(URI uri) {
+    if (rotationByHost.size() > MAX_HOSTS) {
+      rotationByHost.clear();
+    }
+    return rotationByHost.computeIfAbsent(hostOf(uri), host -> new Rotation());
+  }
+
+  private static String hostOf(URI uri) {
+    return String.valueOf(uri.getRawAuthority()).toLowerCase(Locale.ROOT);
   }
 
   private static boolean namesAccount(String header) {

@@ -160,11 +160,12 @@ public final class SdkProxy<B> implements InvocationHandler {
 
   private Object callAsync(Method method, @Nullable Object @Nullable [] args) throws Throwable {
     var cancelled = new CompletableFuture<Boolean>();
-    Object service = attached(new Origin(admitter, admitter.currentCaller(), cancelled));
+    Caller caller = admitter.currentCaller();
+    Object service = attached(new Origin(admitter, caller, cancelled));
     Object result = Objects.requireNonNull(call(method, service, args));
     if (result instanceof CompletableFuture<?> future) {
       var unused = future.whenComplete((reply, failure) -> giveUpIf(failure != null, cancelled));
-      return ReplyFuture.following(future, () -> future.cancel(true));
+      return ReplyFuture.following(future, caller, () -> future.cancel(true));
     }
     var unused = sdk.endOf(result).whenComplete((end, failure) -> cancelled.complete(true));
     return result;

@@ -89,12 +89,20 @@ public final class ModelClients {
     for (Place place : places) {
       Object client = Objects.requireNonNull(ReflectionUtils.getField(place.field, place.owner));
       if (!isProtectedSdkClient(client) && !PROTECTED.contains(client)) {
-        Object adapted = place.adapter.apply(client, routes);
-        PROTECTED.add(adapted);
-        ReflectionUtils.setField(place.field, place.owner, adapted);
+        client = place.adapter.apply(client, routes);
+        PROTECTED.add(client);
       }
+      if (forgetsCancels(place.field)) {
+        client = SinkCancels.around(place.field.getType(), client);
+      }
+      ReflectionUtils.setField(place.field, place.owner, client);
     }
     streamWithAsyncClient();
+  }
+
+  private static boolean forgetsCancels(Field client) {
+    return client.getType().getSimpleName().equals("OpenAIClientAsync")
+        && "2.0.0".equals(client.getDeclaringClass().getPackage().getImplementationVersion());
   }
 
   /** The application may have protected it before giving it to the model. */

@@ -5,6 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skimmer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /**
  * Finds the JSON in server-sent events, or in bare text: one object, an array of them, or one a
@@ -16,6 +19,8 @@ final class TextFraming implements Layer {
   private static final String ERROR = "error";
   private static final byte[] NEWLINE = {'\n'};
   private static final int MAX_HEAD = 8;
+  private static final VarHandle EIGHT_BYTES =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private enum State {
     FIELD_NAME,
@@ -53,8 +58,11 @@ final class TextFraming implements Layer {
           endLine();
         }
         at++;
-      } else if (state == State.DATA_START && head.isEmpty() && b == '{') {
-        at = readObject(bytes, at, to);
+      } else if (b == '{' && head.isEmpty() && state == State.DATA_START) {
+        state = State.DATA;
+      } else if (b == '{' && head.isEmpty() && state == State.FIELD_NAME) {
+        state = State.BARE_JSON;
+        at = atStart ? skipWholeReply(bytes, at, to) : at;
       } else if (state == State.FIELD_NAME
           || state == State.EVENT_NAME
           || state == State.DATA_START) {
@@ -70,25 +78,29 @@ final class TextFraming implements Layer {
     }
   }
 
-  /** Reads as much of a line of data as there is, and returns where that ends. */
-  private int readObject(byte[] bytes, int from, int to) {
-    int end = endOfLine(bytes, from, to);
-    if (end < to && json.acceptWhole(bytes, from, end)) {
-      state = State.IGNORED;
-    } else {
-      state = State.DATA;
-      json.accept(bytes, from, end);
+  /** A plain reply often comes in one piece, but on many lines. */
+  private int skipWholeReply(byte[] bytes, int from, int to) {
+    int end = to;
+    while (endsLine(bytes[end - 1])) {
+      end--;
     }
-    return end;
+    return json.acceptWhole(bytes, from, end) ? end : from;
   }
 
   private static int endOfLine(byte[] bytes, int from, int to) {
-    for (int at = from; at < to; at++) {
-      if (endsLine(bytes[at])) {
-        return at;
-      }
+    int at = from;
+    while (at + Long.BYTES <= to && !mayEndLine((long) EIGHT_BYTES.get(bytes, at))) {
+      at += Long.BYTES;
     }
-    return to;
+    while (at < to && !endsLine(bytes[at])) {
+      at++;
+    }
+    return at;
+  }
+
+  /** Says whether any of eight bytes is below 0x0E, as both ends of a line are. */
+  private static boolean mayEndLine(long bytes) {
+    return ((bytes - 0x0E0E0E0E0E0E0E0EL) & ~bytes & 0x8080808080808080L) != 0;
   }
 
   void event(String name, String data) {

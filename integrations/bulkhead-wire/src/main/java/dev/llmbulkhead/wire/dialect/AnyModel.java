@@ -28,6 +28,9 @@ public final class AnyModel implements Dialect {
   /** Bedrock adds these to the last event of any model's stream. */
   private static final String METRICS = "amazon-bedrock-invocationMetrics";
 
+  /** Marks an event of Text Generation Inference. The last one also repeats the whole text. */
+  private static final String ONE_TOKEN = "token.id";
+
   private static final List<String> INPUT_COUNTS =
       words(
           "tokens_evaluated prompt_token_count inputTextTokenCount usageMetadata.promptTokenCount"
@@ -41,7 +44,7 @@ public final class AnyModel implements Dialect {
   private static final Selection REPLY =
       Selection.of(
           Stream.of(
-                  List.of(METRICS, "bytes", "error", "event_type"),
+                  List.of(METRICS, "bytes", "error", "event_type", ONE_TOKEN),
                   USAGES,
                   INPUT_COUNTS,
                   OUTPUT_COUNTS)
@@ -50,7 +53,9 @@ public final class AnyModel implements Dialect {
           words(
               "content generation outputText text token.text delta.text outputs.text"
                   + " contentBlockDelta.delta.text choices.delta.content"
-                  + " delta.message.content.text"));
+                  + " delta.message.content.text message.content.text output.message.content.text"
+                  + " choices.text choices.message.content results.outputText generations.text"
+                  + " generated_text"));
 
   @Override
   public Dialect forBody(JsonObject body) {
@@ -102,7 +107,7 @@ public final class AnyModel implements Dialect {
   @Override
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
-    progress.text(reply.textTokens());
+    progress.text(fields.has(ONE_TOKEN) ? 1 : reply.textTokens());
     progress.usage(largest(fields, INPUT_COUNTS), largest(fields, OUTPUT_COUNTS), 0, 0, 0);
     for (String key : USAGES) {
       JsonObject usage = fields.object(key).objectOrSelf("tokens");

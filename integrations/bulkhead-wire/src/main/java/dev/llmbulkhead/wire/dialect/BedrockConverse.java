@@ -19,6 +19,7 @@ public final class BedrockConverse implements Dialect {
               "delta.toolUse.input",
               "delta.reasoningContent.text",
               "output.message.content.text",
+              "output.message.content.reasoningContent.reasoningText.text",
               "output.message.content.toolUse.input"));
 
   @Override

@@ -15,7 +15,13 @@ public final class OpenAiResponses implements Dialect {
   private static final Selection REPLY =
       Selection.of(
           List.of("type", "usage", "error", "code", "message", "response.usage", "response.error"),
-          List.of("delta", "output.content.text", "output.summary.text", "output.arguments"));
+          List.of(
+              "delta",
+              "output.content.text",
+              "output.content.refusal",
+              "output.input",
+              "output.summary.text",
+              "output.arguments"));
 
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {

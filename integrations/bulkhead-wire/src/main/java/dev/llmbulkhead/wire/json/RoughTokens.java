@@ -6,6 +6,7 @@ public final class RoughTokens {
   static final double PER_BYTE = 0.25;
   private static final double TWO_BYTES = 0.35;
   private static final double THREE_BYTES = 0.7;
+  private static final double[] BY_LENGTH = {PER_BYTE, TWO_BYTES, THREE_BYTES, 2 * THREE_BYTES};
 
   /** No word is this long, and no encoded file shorter. */
   private static final int ENCODED_CHARS = 200;
@@ -17,6 +18,20 @@ public final class RoughTokens {
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
       tokens += c < 0x80 ? PER_BYTE : c < 0x800 ? TWO_BYTES : THREE_BYTES;
+    }
+    return tokens;
+  }
+
+  /**
+   * Does the same for a string of JSON that is valid UTF-8, with no escape longer than a letter.
+   */
+  static double in(byte[] json, int from, int to) {
+    double tokens = 0;
+    for (int at = from; at < to; ) {
+      int first = json[at] & 0xFF;
+      int length = first < 0x80 ? 1 : Integer.numberOfLeadingZeros(~first << 24);
+      tokens += BY_LENGTH[length - 1];
+      at += first == '\\' ? 2 : length;
     }
     return tokens;
   }

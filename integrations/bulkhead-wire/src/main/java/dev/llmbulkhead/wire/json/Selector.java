@@ -1,6 +1,7 @@
 package dev.llmbulkhead.wire.json;
 
 import java.util.ArrayDeque;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -53,6 +54,16 @@ final class Selector {
       textTokens += RoughTokens.in(parser.getString()) + (double) clipped * RoughTokens.PER_BYTE;
     }
     return null;
+  }
+
+  /** Returns what becomes of a value that comes next. */
+  Selection.Use use() {
+    return kept == null ? next.use : Selection.Use.KEEP;
+  }
+
+  /** Returns what replaces the next value, if that is a direct member of a kept object. */
+  @Nullable Consumer<Number> keeperOfFigure() {
+    return kept == null ? null : kept.setterAtRoot();
   }
 
   boolean isOpen() {

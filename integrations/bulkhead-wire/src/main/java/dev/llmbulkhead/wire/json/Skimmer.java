@@ -1,5 +1,6 @@
 package dev.llmbulkhead.wire.json;
 
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -44,6 +45,12 @@ public final class Skimmer {
   private final Selector selector;
   private final Consumer<Skim> listener;
   private @Nullable JsonParser pausing;
+  private @Nullable Stencil stencil;
+  private boolean hasReadWhole;
+
+  /** Whether the parser that can pause is between values, with no part of a token pending. */
+  private boolean atRest = true;
+
   private boolean broken;
 
   /** Creates a skimmer that tells {@code listener} of each object as it closes. */
@@ -55,20 +62,27 @@ public final class Skimmer {
 
   /** Reads more bytes. */
   public void accept(byte[] bytes, int from, int to) {
+    if (from == to || (atRest && to - from == 1 && bytes[from] == '\n')) {
+      return;
+    }
+    if (acceptWhole(bytes, from, to)) {
+      return;
+    }
     try {
       clipper.accept(bytes, from, to, this::parse);
     } catch (JacksonException | NumberFormatException e) {
       broken = true;
     }
+    atRest = !broken && !isOpen() && (bytes[to - 1] == '\n' || bytes[to - 1] == '}');
   }
 
   /**
-   * Reads bytes that may be exactly one short object, as most events are, with a faster parser than
-   * the one that can pause. If they are anything else, this returns false and nothing was read.
+   * Reads bytes that may be exactly one short object, as most events are, faster than the parser
+   * that can pause. If they are anything else, this returns false and nothing was read.
    */
   public boolean acceptWhole(byte[] bytes, int from, int to) {
-    boolean fits = to - from <= MAX_STRING_BYTES && bytes[from] == '{';
-    Skim skim = fits && !broken && !isOpen() ? skimWhole(bytes, from, to) : null;
+    boolean fits = to - from <= MAX_STRING_BYTES && bytes[from] == '{' && bytes[to - 1] == '}';
+    Skim skim = fits && atRest ? skimWhole(bytes, from, to) : null;
     if (skim != null) {
       listener.accept(skim);
     }
@@ -104,15 +118,37 @@ public final class Skimmer {
   }
 
   private @Nullable Skim skimWhole(byte[] bytes, int from, int to) {
+    if (!hasReadWhole) {
+      // A plain reply is one object, and needs no stencil.
+      hasReadWhole = true;
+      return parseWhole(bytes, from, to, null);
+    }
+    Skim skim = stencil == null ? null : stencil.read(bytes, from, to);
+    if (skim == null) {
+      byte[] event = Arrays.copyOfRange(bytes, from, to);
+      stencil = new Stencil(event);
+      skim = parseWhole(event, 0, event.length, stencil);
+    }
+    return skim;
+  }
+
+  private @Nullable Skim parseWhole(byte[] bytes, int from, int to, @Nullable Stencil toCut) {
     try (JsonParser whole = WHOLE.createParser(ObjectReadContext.empty(), bytes, from, to - from)) {
       var once = new Selector(selection);
-      for (JsonToken token; (token = whole.nextToken()) != null; ) {
-        Skim skim = once.take(token, whole, 0);
-        if (skim != null) {
-          return whole.nextToken() == null ? skim : null;
+      Skim skim = null;
+      for (JsonToken token; skim == null && (token = whole.nextToken()) != null; ) {
+        if (toCut != null) {
+          toCut.note(token, whole, once);
         }
+        skim = once.take(token, whole, 0);
       }
-      return null;
+      if (skim == null || whole.nextToken() != null) {
+        return null;
+      }
+      if (toCut != null) {
+        toCut.finish(skim);
+      }
+      return skim;
     } catch (JacksonException | NumberFormatException e) {
       return null;
     }

@@ -3,6 +3,7 @@ package dev.llmbulkhead.wire.json;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -27,6 +28,14 @@ final class TreeBuilder {
       default -> attach(null);
     }
     return open.isEmpty();
+  }
+
+  /** Returns what sets the member whose name came last, if that is one of the root's own. */
+  @Nullable Consumer<Number> setterAtRoot() {
+    String member = name;
+    return open.size() == 1 && root instanceof JsonObject object
+        ? value -> object.put(member, value)
+        : null;
   }
 
   int depth() {
