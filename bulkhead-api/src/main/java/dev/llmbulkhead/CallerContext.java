@@ -74,27 +74,30 @@ public final class CallerContext {
         });
   }
 
+  /** Returns the caller that was set for this thread, without the calls that it is running. */
+  public static CallerContext given() {
+    return SLOT.get();
+  }
+
   /**
-   * Returns {@code options} with this thread's caller filling in what they leave unset. A bulkhead
-   * does this to every call itself.
+   * Returns {@code options} with this caller filling in what they leave unset. A bulkhead does this
+   * to every call itself.
    */
-  public static CallOptions complete(CallOptions options, LlmBulkhead bulkhead) {
-    CallerContext caller = SLOT.get();
-    if (caller == ANONYMOUS || caller == NOBODY) {
+  public CallOptions complete(CallOptions options, LlmBulkhead bulkhead) {
+    if (this == ANONYMOUS || this == NOBODY) {
       return options;
     }
     var unset = new Facts();
-    unset.tenant = options.tenant().isEmpty() ? caller.facts.tenant : null;
-    unset.admissionClass = options.admissionClass().isEmpty() ? caller.facts.admissionClass : null;
-    unset.priority = options.hasPriority() ? null : caller.facts.priority;
-    unset.timeout = options.timeout().isEmpty() ? caller.facts.timeout : null;
+    unset.tenant = options.tenant().isEmpty() ? facts.tenant : null;
+    unset.admissionClass = options.admissionClass().isEmpty() ? facts.admissionClass : null;
+    unset.priority = options.hasPriority() ? null : facts.priority;
+    unset.timeout = options.timeout().isEmpty() ? facts.timeout : null;
     return unset.applyTo(options, bulkhead);
   }
 
-  /** Returns the admitted call of {@code bulkhead} that this thread's caller was carried from. */
-  public static Optional<Call> workingFor(LlmBulkhead bulkhead) {
-    CallerContext caller = SLOT.get();
-    return caller == ANONYMOUS ? Optional.empty() : Optional.ofNullable(caller.callOf(bulkhead));
+  /** Returns the admitted call of {@code bulkhead} that this caller works for, if any. */
+  public Optional<Call> workingFor(LlmBulkhead bulkhead) {
+    return this == ANONYMOUS ? Optional.empty() : Optional.ofNullable(callOf(bulkhead));
   }
 
   /** Returns a copy for this tenant. */

@@ -100,7 +100,7 @@ final class Bulkhead implements LlmBulkhead {
   @Override
   public <T extends @Nullable Object, E extends Exception> T run(
       LlmRequest request, CallOptions options, BulkheadCallback<T, E> callback) throws E {
-    return run(runner.ticket(request, options, Kind.CALL), callback, null);
+    return run(request, options, callback, result -> null);
   }
 
   @Override
@@ -110,18 +110,9 @@ final class Bulkhead implements LlmBulkhead {
       BulkheadCallback<T, E> callback,
       Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
-    return run(
-        runner.ticket(request, options, Kind.CALL),
-        callback,
-        Objects.requireNonNull(usageOf, "usageOf"));
-  }
-
-  private <T extends @Nullable Object, E extends Exception> T run(
-      Ticket ticket,
-      BulkheadCallback<T, E> callback,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
-      throws E {
     Objects.requireNonNull(callback, "callback");
+    Objects.requireNonNull(usageOf, "usageOf");
+    Ticket ticket = runner.ticket(request, options, Kind.CALL);
     return deduplicator == null
         ? runner.admitAndRun(ticket, callback, usageOf)
         : deduplicator.run(ticket, callback, usageOf);

@@ -11,10 +11,12 @@ import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.races.Race.Racer;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -40,6 +42,32 @@ class QuotaRacesTest {
           race.outcome(() -> tokensLeft(bulkhead) + " left");
         },
         "850 left");
+  }
+
+  /**
+   * A time source takes delays, not instants. So where the clock leaps between working out the 15 s
+   * and setting the alarm, they count from after the leap. The alarm is never lost.
+   */
+  @Test
+  void aRefundAgainstTheQuotasAlarm() {
+    explore(
+        race -> {
+          Quota quota = Quota.settled().tokensPerMinute(200);
+          LlmBulkhead bulkhead = race.bulkhead(2, b -> b.fairQueue(1).quota(quota));
+          Permit holder = bulkhead.acquire(REQUEST).orElseThrow();
+          CompletableFuture<Admission> waiter = bulkhead.acquireAsync(REQUEST, DEFAULTS);
+          // The waiter fits after 30 s, or after 15 s with the refund.
+          race.thread(() -> holder.release(TokenUsage.of(80, 20)));
+          race.thread(() -> race.time.advance(Duration.ofSeconds(30)));
+          race.outcome(
+              () -> {
+                String when = waiter.isDone() ? "on time" : "late";
+                race.time.advance(Duration.ofSeconds(15));
+                return settle(waiter.resultNow()) + " " + when;
+              });
+        },
+        "granted on time",
+        "granted late");
   }
 
   @Test

@@ -79,6 +79,7 @@ public final class Schedules {
             forClasses(name -> UNDER_THE_LOCK.matcher(name).matches())
                 .methods(name -> !name.startsWith("lambda$"))
                 .treatAsAtomic())
+        .addGuarantee(forClasses("dev.llmbulkhead.core.engine.Guard").methods("standBack").ignore())
         .addGuarantee(forClasses(Schedules.class.getName()).methods("noteOutcome").ignore())
         .check(Schedules.class);
   }

@@ -216,7 +216,7 @@ final class BatchRun<I, R extends @Nullable Object> {
     }
     finished.add(new Finished<I, R>(item, result, thrown, call.isPutBack()));
     if (thrown == null || result != null) {
-      spec.runner().endAfter(ticket, result, null);
+      spec.runner().endAfter(ticket, result, same -> null);
     } else {
       engine.end(ticket, Outcome.UNFINISHED, null);
     }

@@ -54,7 +54,7 @@ public final class Deduplicator {
   public <T extends @Nullable Object, E extends Exception> T run(
       Ticket ticket,
       BulkheadCallback<T, E> callback,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
+      Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     RequestKey key = keyOf(ticket);
     Following following = null;
@@ -140,7 +140,7 @@ public final class Deduplicator {
       Ticket ticket,
       long spent,
       BulkheadCallback<T, E> callback,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
+      Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     boolean deferred = false;
     try (Registration unused = Flights.lead(flight)) {

@@ -104,7 +104,7 @@ public final class Controls {
         state -> {
           if (!state.verdicts.closed) {
             state.verdicts.closed = true;
-            state.onIdle.add(() -> guard.change(idle -> idle.confirmations.tell(Gate::close)));
+            state.whenIdle(() -> guard.change(idle -> idle.confirmations.tell(Gate::close)));
           }
           state.dispatcher.shutDown();
         });
@@ -119,7 +119,7 @@ public final class Controls {
           isIdle.set(true);
           LockSupport.unpark(thread);
         };
-    guard.change(state -> state.onIdle.add(idle));
+    guard.change(state -> state.whenIdle(idle));
     try (Alarm alarm = Alarm.waking(time, isIdle.get() ? 0 : timeout)) {
       while (!isIdle.get() && !alarm.hasRung() && !thread.isInterrupted()) {
         LockSupport.park(this);

@@ -107,6 +107,7 @@ public final class Engine {
         guard.<@Nullable Wait>step(
             state -> {
               Wait opened = state.admissions.arrive(ticket, bind.apply(state), left, onChange);
+              state.watched |= opened != null;
               ticket.decided();
               return opened;
             });

@@ -4,7 +4,9 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.time.SystemTime;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -20,7 +22,10 @@ import org.jspecify.annotations.Nullable;
  * again. The lock is a monitor because that is released without a call.
  */
 final class Guard implements Reentry {
+  private static final long LONGEST_STANDING_BACK_MILLIS = 20;
+
   private final Object lock = new Object();
+  private final ReentrantLock turnstile = new ReentrantLock();
 
   /** Whether steps are made each second while calls wait, in case no other comes to mend. */
   private final boolean patrols;
@@ -61,14 +66,15 @@ final class Guard implements Reentry {
     T result;
     Effects.Task due;
     if (unfinished) {
-      // Threads that fight for a monitor spin and pass its memory to and fro, which costs more
-      // than ten steps. So one that finds it taken naps, once, for the least time there is.
-      LockSupport.parkNanos(1);
+      standBack();
     }
     synchronized (lock) {
       begin();
       result = step.apply(state);
-      finish();
+      if (state.watched) {
+        watch();
+      }
+      unfinished = false;
       due = state.effects.first;
       if (due == null) {
         return result;
@@ -97,6 +103,25 @@ final class Guard implements Reentry {
     return result;
   }
 
+  /**
+   * Threads that fight for a monitor spin and pass its memory to and fro, which costs more than ten
+   * steps. So those that find it taken come back one at a time, each after the shortest nap there
+   * is. That wait is timed, because a stack overflow can leave such a lock held.
+   */
+  private void standBack() {
+    try {
+      if (turnstile.tryLock(LONGEST_STANDING_BACK_MILLIS, TimeUnit.MILLISECONDS)) {
+        try {
+          LockSupport.parkNanos(unfinished ? 1 : 0);
+        } finally {
+          turnstile.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   @GuardedBy("lock")
   private void begin() {
     state.quotas.newMoment();
@@ -107,14 +132,14 @@ final class Guard implements Reentry {
   }
 
   @GuardedBy("lock")
-  private void finish() {
-    if (patrols && !patrolling && !state.verdicts.waits.isEmpty()) {
+  private void watch() {
+    boolean waits = !state.verdicts.waits.isEmpty();
+    if (waits && patrols && !patrolling) {
       state.effects.execute(() -> SystemTime.eachSecond(this::patrol));
       patrolling = true;
     }
     state.noticeIdleness();
-
-    unfinished = false;
+    state.watched = waits || !state.onIdle.isEmpty();
   }
 
   /** Ends a call, now or in the next step, and returns the tokens refunded. */
@@ -138,6 +163,7 @@ final class Guard implements Reentry {
 
   @GuardedBy("lock")
   private void mend() {
+    state.watched = true;
     state.dispatcher.rebuild();
     for (Ticket stray = strays; stray != null; stray = strays) {
       state.endings.end(stray, Outcome.UNFINISHED, null);

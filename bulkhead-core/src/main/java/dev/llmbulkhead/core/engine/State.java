@@ -39,6 +39,9 @@ final class State {
   /** What is to run when the bulkhead is next idle. */
   final List<Runnable> onIdle = new ArrayList<>(0);
 
+  /** False while no call waits and nothing is to run when idle, so that a step just ends. */
+  boolean watched;
+
   long leakedStreams;
   long leakedPermits;
 
@@ -101,6 +104,11 @@ final class State {
                 errors.failed("adaptive estimator", thrown);
               }
             });
+  }
+
+  void whenIdle(Runnable task) {
+    watched = true;
+    onIdle.add(task);
   }
 
   /** Turns what waited for idleness into effects, if that has come. */

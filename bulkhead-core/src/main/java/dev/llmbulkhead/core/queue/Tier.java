@@ -68,7 +68,11 @@ final class Tier {
    */
   void retireIfIdle(Flow flow, long used) {
     if (flow.waiters.isEmpty() && flow.outstanding == 0) {
-      leaders.put(flow, flow.settled, 0);
+      if (waiting == 0) {
+        flows.remove(flow.tenant);
+      } else {
+        leaders.put(flow, flow.settled, 0);
+      }
       long lead = Math.clamp(flow.settled - clock, 0, used);
       clock += Math.ceilDiv(lead, Math.max(1, flows.size() - leaders.size()));
     }

@@ -44,11 +44,12 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
 
   private Ticket ticket(LlmRequest request, CallOptions options, Kind kind, boolean blocks) {
     Settings settings = engine.settings();
-    var ticket = new Ticket(settings, request, CallerContext.complete(options, bulkhead), kind);
+    CallerContext caller = CallerContext.given();
+    var ticket = new Ticket(settings, request, caller.complete(options, bulkhead), kind);
     RunningCalls running = RunningCalls.onThisThread();
     Call here = running.innermostOf(bulkhead);
     Ticket origin =
-        CallHandle.ticketOf(here != null ? here : CallerContext.workingFor(bulkhead).orElse(null));
+        CallHandle.ticketOf(here != null ? here : caller.workingFor(bulkhead).orElse(null));
     origin = origin != null && origin.isOf(settings) ? origin : running.starterIn(settings);
     if (origin != null) {
       ticket.comesFrom(origin, blocks && here != null);
@@ -60,7 +61,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
   public <T extends @Nullable Object, E extends Exception> T admitAndRun(
       Ticket ticket,
       BulkheadCallback<T, E> callback,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
+      Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     try {
       engine.admit(ticket);
@@ -75,7 +76,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
   public <T extends @Nullable Object, E extends Exception> T run(
       Ticket ticket,
       BulkheadCallback<T, E> callback,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf)
+      Function<? super T, @Nullable TokenUsage> usageOf)
       throws E {
     throwIfRefused(ticket);
     try {
@@ -118,7 +119,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
   /** Ends a call whose callback returned {@code result}: now, or when that stage completes. */
   @SuppressWarnings("unchecked") // Stages.after keeps the stage's type.
   public <T extends @Nullable Object> T endAfter(
-      Ticket ticket, T result, @Nullable Function<? super T, @Nullable TokenUsage> usageOf) {
+      Ticket ticket, T result, Function<? super T, @Nullable TokenUsage> usageOf) {
     if (result instanceof CompletionStage<?> stage) {
       return (T) Stages.after(stage, (value, failure) -> end(ticket, result, failure, usageOf));
     }
@@ -130,9 +131,8 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
       Ticket ticket,
       T result,
       @Nullable Throwable failure,
-      @Nullable Function<? super T, @Nullable TokenUsage> usageOf) {
-    TokenUsage usage =
-        failure != null || usageOf == null ? null : engine.errors().readUsage(usageOf, result);
+      Function<? super T, @Nullable TokenUsage> usageOf) {
+    TokenUsage usage = failure != null ? null : engine.errors().readUsage(usageOf, result);
     engine.end(ticket, failure == null ? Outcome.FINISHED : Outcome.UNFINISHED, usage);
   }
 
