@@ -1,6 +1,8 @@
 package dev.llmbulkhead.quota;
 
+import dev.llmbulkhead.request.StateId;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +59,27 @@ public sealed interface Feedback {
   /** Says that the call failed before the provider did any work, as with a 400 or no connection. */
   static Unserved unserved() {
     return new Unserved();
+  }
+
+  /** Says which model is serving the call, and what the provider will keep of it. */
+  static Served served(String model, StateId... created) {
+    return new Served(model, List.of(created));
+  }
+
+  /**
+   * What a successful reply says of itself. Estimates learn from it, so give it before the call
+   * ends. It may come several times, and the ids add up. It says nothing of limits.
+   *
+   * @param model as the reply names it; empty if it does not
+   * @param created what later requests may {@linkplain
+   *     dev.llmbulkhead.request.LlmRequest#references() refer} to
+   */
+  record Served(String model, List<StateId> created) implements Feedback {
+    /** Checks for null, and copies the ids. */
+    public Served {
+      Objects.requireNonNull(model, "model");
+      created = List.copyOf(created);
+    }
   }
 
   /**

@@ -37,6 +37,8 @@ public final class LlmRequest {
   private final long givenMaxTokens;
   private final int givenChoices;
   private final OutputParams implied;
+  private final List<StateId> givenReferences;
+  private final List<StateId> references;
 
   private LlmRequest(Builder builder) {
     model = builder.model;
@@ -49,6 +51,8 @@ public final class LlmRequest {
     givenMaxTokens = builder.maxTokens;
     givenChoices = builder.choices;
     implied = OutputParams.of(params);
+    givenReferences = List.copyOf(builder.references);
+    references = References.of(givenReferences, params, system, messages);
   }
 
   /** Returns a builder of an empty request. */
@@ -67,6 +71,7 @@ public final class LlmRequest {
     copy.extraInputTokens = extraInputTokens;
     copy.maxTokens = givenMaxTokens;
     copy.choices = givenChoices;
+    copy.references = givenReferences;
     return copy.params(params);
   }
 
@@ -112,6 +117,15 @@ public final class LlmRequest {
     return givenChoices != UNSET ? givenChoices : implied.choices();
   }
 
+  /**
+   * Returns what the request names of the provider's state, each once: what was given to the
+   * builder, the ids of uploaded media, and the parameters {@code previous_response_id}, {@code
+   * conversation}, {@code cachedContent}, {@code container} and a stored {@code prompt}.
+   */
+  public List<StateId> references() {
+    return references;
+  }
+
   /** Returns the tokens that are added, as given, to any estimate of the input. */
   public long extraInputTokens() {
     return extraInputTokens;
@@ -148,6 +162,7 @@ public final class LlmRequest {
         && extraInputTokens == that.extraInputTokens
         && givenMaxTokens == that.givenMaxTokens
         && givenChoices == that.givenChoices
+        && references.equals(that.references)
         && ParamCopier.same(params, that.params);
   }
 
@@ -174,6 +189,7 @@ public final class LlmRequest {
     private List<Block> system = List.of();
     private List<Message> messages = List.of();
     private List<ToolDefinition> tools = List.of();
+    private List<StateId> references = List.of();
     private @Nullable String responseSchema;
     private long maxTokens = UNSET;
     private int choices = UNSET;
@@ -234,6 +250,12 @@ public final class LlmRequest {
     /** Adds a tool that the model may call. */
     public Builder tool(ToolDefinition tool) {
       tools = append(tools, requireNonNull(tool, "tool"));
+      return this;
+    }
+
+    /** Adds state of the provider's that the call uses, such as the response that it continues. */
+    public Builder reference(StateId state) {
+      references = append(references, requireNonNull(state, "state"));
       return this;
     }
 

@@ -5,6 +5,7 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.MediaSize;
 import dev.llmbulkhead.request.MediaSource;
 import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.StateId;
 import dev.llmbulkhead.request.ToolDefinition;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -65,6 +66,11 @@ final class RequestEncoder {
     out.number(request.maxTokens().orElse(-1) + 1);
     out.number(request.choices());
     out.number(request.extraInputTokens());
+    out.number(request.references().size());
+    for (StateId state : request.references()) {
+      constant(state.kind());
+      out.text(state.id());
+    }
     out.number(request.tools().size());
     for (ToolDefinition tool : request.tools()) {
       out.text(tool.name());

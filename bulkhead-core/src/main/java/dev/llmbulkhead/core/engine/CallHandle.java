@@ -59,7 +59,12 @@ public class CallHandle implements Call {
   @Override
   public final void feedback(Feedback feedback) {
     Objects.requireNonNull(feedback, "feedback");
-    engine.guard.change(state -> state.reports.feedback(ticket, feedback));
+    if (feedback instanceof Feedback.Served reply) {
+      // Nearly every call says this, and it moves no limit, so it is spared the lock.
+      ticket.servedAs(reply);
+    } else {
+      engine.guard.change(state -> state.reports.feedback(ticket, feedback));
+    }
   }
 
   @Override

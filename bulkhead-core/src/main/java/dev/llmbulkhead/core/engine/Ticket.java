@@ -10,10 +10,12 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.queue.Contender;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * has been given the verdict may read that without it.
  */
 public final class Ticket extends Contender {
+  private static final int MOST_IDS = 256;
+
   private final Settings settings;
   private final LlmRequest request;
   private final CallOptions options;
@@ -53,6 +57,9 @@ public final class Ticket extends Contender {
   int sequence;
   long remainingOutput = -1;
   long safetyMargin;
+
+  /** What its reply has said of itself. Not under the lock: one reply has one reader. */
+  volatile Feedback.@Nullable Served served;
 
   /** The call that this is an attempt of. */
   @Nullable Ticket parent;
@@ -145,6 +152,19 @@ public final class Ticket extends Contender {
       reserve(settings.estimate(request));
     }
     return reserved();
+  }
+
+  /** Adds to what the reply has said, up to a bound on its ids. */
+  void servedAs(Feedback.Served news) {
+    Feedback.Served before = served;
+    served =
+        before == null
+            ? news
+            : new Feedback.Served(
+                news.model().isEmpty() ? before.model() : news.model(),
+                Stream.concat(before.created().stream(), news.created().stream())
+                    .limit(MOST_IDS)
+                    .toList());
   }
 
   /** Notes the time at which it was admitted, refused or queued. */

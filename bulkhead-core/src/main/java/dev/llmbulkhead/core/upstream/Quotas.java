@@ -296,6 +296,9 @@ public final class Quotas {
         read(limit, charge);
         return QuotaCost.NONE;
       }
+      case Feedback.Served reply -> {
+        return QuotaCost.NONE;
+      }
       case Feedback.Unserved verdict -> {
         return QuotaCost.NONE;
       }

@@ -129,6 +129,14 @@ public final class ReplyReader implements AutoCloseable {
   }
 
   /**
+   * Returns the reply's model and the ids that it has created since the last call, if either is
+   * news. Pass it on as feedback, so that estimates learn from it.
+   */
+  public synchronized Optional<Feedback.Served> takeServed() {
+    return progress.origins().take();
+  }
+
+  /**
    * Returns the usage so far, to report while the call runs: the provider's latest figures, plus an
    * estimate of the output that they do not cover. The input is 0 until the provider states it.
    */

@@ -241,6 +241,8 @@ public final class Attempt implements AutoCloseable {
   }
 
   private void passFeedback(ReplyReader reader, boolean last) {
+    // This says nothing of limits, so no classifier has a say.
+    reader.takeServed().ifPresent(call::feedback);
     FeedbackRelay through = relay;
     if (through == null) {
       reader.takeFeedback().forEach(call::feedback);

@@ -3,6 +3,7 @@ package dev.llmbulkhead.wire.dialect;
 import dev.llmbulkhead.request.Block;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.StateId.Kind;
 import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
@@ -24,21 +25,26 @@ public final class AnthropicMessages implements Dialect {
   private static final List<String> USAGE_KEYS =
       List.of(INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, WRITE_DETAILS, OUTPUT_DETAILS, ITERATIONS);
 
+  private static final String[] CONTAINERS = {
+    "container.id", "message.container.id", "delta.container.id"
+  };
+
   private static final Selection REPLY =
       Selection.of(
-          List.of("type", "usage", "message.usage", "error", "bytes"),
-          List.of(
-              "delta.text",
-              "delta.thinking",
-              "delta.partial_json",
-              "delta.content",
-              "content.text",
-              "content.thinking",
-              "content.input"));
+              List.of("type", "usage", "message.usage", "error", "bytes", "model", "message.model"),
+              List.of(
+                  "delta.text",
+                  "delta.thinking",
+                  "delta.partial_json",
+                  "delta.content",
+                  "content.text",
+                  "content.thinking",
+                  "content.input"))
+          .collecting(CONTAINERS);
 
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
-    Blocks blocks = new Blocks();
+    Blocks blocks = new Blocks(request);
     blocks.take(body, "system").forEach(request::system);
     for (JsonObject message : body.objects("messages")) {
       request.message(new Message(Content.role(message), blocks.take(message, "content")));
@@ -67,6 +73,11 @@ public final class AnthropicMessages implements Dialect {
   /** Takes content, and notes which deferred tools it brings before the model. */
   private static final class Blocks {
     final Set<String> loadedTools = new HashSet<>();
+    private final LlmRequest.Builder request;
+
+    Blocks(LlmRequest.Builder request) {
+      this.request = request;
+    }
 
     List<Block> take(JsonObject owner, String key) {
       return Content.take(owner, key, this::block);
@@ -90,6 +101,7 @@ public final class AnthropicMessages implements Dialect {
         }
         case "redacted_thinking" ->
             Content.takeEncoded(block, "data", Block.Opaque.ENCRYPTED, blocks);
+        case "container_upload" -> Content.refer(Kind.TOOL_STATE, block.get("file_id"), request);
         case "tool_reference" -> loadedTools.add(block.text(block.keyOr("tool_name", "name")));
         case "tool_addition" -> blocks.addAll(take(block, "tool"));
         case "tool_search_tool_search_result" -> blocks.addAll(take(block, "tool_references"));
@@ -123,6 +135,10 @@ public final class AnthropicMessages implements Dialect {
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
+    progress.origins().model(fields, fields.keyOr("message.model", "model"));
+    for (String path : CONTAINERS) {
+      progress.origins().created(Kind.TOOL_STATE, fields, path);
+    }
     JsonObject update = fields.object(fields.keyOr("message.usage", "usage"));
     JsonObject totals = progress.carry(update, USAGE_KEYS);
     if (update.count(OUTPUT) > 0) {

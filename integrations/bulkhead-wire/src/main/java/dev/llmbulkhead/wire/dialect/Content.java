@@ -1,8 +1,11 @@
 package dev.llmbulkhead.wire.dialect;
 
 import dev.llmbulkhead.request.Block;
+import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.MediaSource;
 import dev.llmbulkhead.request.Message.Role;
+import dev.llmbulkhead.request.StateId;
+import dev.llmbulkhead.request.StateId.Kind;
 import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.RoughTokens;
@@ -70,6 +73,15 @@ final class Content {
             ? MediaSource.base64(owner.take(dataKey))
             : MediaSource.url(owner.take(urlKey));
     return Block.opaque(type, source);
+  }
+
+  /** Notes that a request names state of the provider's, if the value is an id. */
+  static void refer(Kind kind, @Nullable Object value, LlmRequest.Builder request) {
+    if (value instanceof String id && !id.isBlank()) {
+      request.reference(new StateId(kind, id));
+    } else if (value instanceof List<?> ids) {
+      ids.stream().filter(String.class::isInstance).forEach(id -> refer(kind, id, request));
+    }
   }
 
   /** Takes a function's definition. */

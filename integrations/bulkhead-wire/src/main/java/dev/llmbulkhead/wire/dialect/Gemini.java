@@ -19,7 +19,11 @@ public final class Gemini implements Dialect {
   private static final Selection REPLY =
       Selection.of(
           List.of(
-              "usageMetadata", "error", "candidates.finishReason", "promptFeedback.blockReason"),
+              "modelVersion",
+              "usageMetadata",
+              "error",
+              "candidates.finishReason",
+              "promptFeedback.blockReason"),
           List.of(
               "candidates.content.parts.text",
               "candidates.content.parts.functionCall",
@@ -145,6 +149,7 @@ public final class Gemini implements Dialect {
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
+    progress.origins().model(fields, "modelVersion");
     JsonObject usage = fields.object("usageMetadata");
     JsonObject inputs = progress.carry(usage, List.of(PROMPT, TOOL_PROMPT));
     long input = inputs.count(PROMPT) + inputs.count(TOOL_PROMPT);

@@ -14,7 +14,7 @@ import java.util.List;
 public final class Ollama implements Dialect {
   private static final Selection REPLY =
       Selection.of(
-          List.of("done", "prompt_eval_count", "eval_count", "error"),
+          List.of("model", "done", "prompt_eval_count", "eval_count", "error"),
           List.of(
               "response", "thinking", "message.content", "message.thinking", "message.tool_calls"));
 
@@ -60,6 +60,7 @@ public final class Ollama implements Dialect {
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
+    progress.origins().model(fields, "model");
     progress.usage(fields.count("prompt_eval_count"), fields.count("eval_count"), 0, 0, 0);
     progress.error(fields.get("error"));
     if (fields.isTrue("done")) {

@@ -3,6 +3,7 @@ package dev.llmbulkhead.wire.dialect;
 import dev.llmbulkhead.request.Block;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.Message;
+import dev.llmbulkhead.request.StateId.Kind;
 import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.json.JsonObject;
 import java.util.List;
@@ -57,7 +58,12 @@ final class OpenAi {
         }
         case "custom" -> request.tool(Content.takeFunction(tool.objectOrSelf("custom"), "format"));
         case "namespace" -> tools(tool.objects("tools"), loaded, request);
-        default -> request.tool(ToolDefinition.ofBuiltIn(tool.tag("type")));
+        default -> {
+          request.tool(ToolDefinition.ofBuiltIn(tool.tag("type")));
+          Content.refer(Kind.TOOL_STATE, tool.get("container"), request);
+          Content.refer(Kind.TOOL_STATE, tool.object("container").get("file_ids"), request);
+          Content.refer(Kind.TOOL_STATE, tool.get("vector_store_ids"), request);
+        }
       }
     }
   }

@@ -15,6 +15,7 @@ public final class OpenAiChat implements Dialect {
   private static final Selection REPLY =
       Selection.of(
           List.of(
+              "model",
               "usage",
               "x_groq.usage",
               "choices.usage",
@@ -112,6 +113,7 @@ public final class OpenAiChat implements Dialect {
   public void read(Skim reply, Progress progress) {
     JsonObject fields = reply.fields();
     progress.text(reply.textTokens());
+    progress.origins().model(fields, "model");
     // Groq and Moonshot have places of their own for a stream's usage.
     String usage = fields.keyOr("usage", fields.keyOr("x_groq.usage", "choices.usage"));
     OpenAi.usage(fields.object(usage), progress);

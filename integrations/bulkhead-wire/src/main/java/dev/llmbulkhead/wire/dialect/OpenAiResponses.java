@@ -4,24 +4,52 @@ import dev.llmbulkhead.request.Block;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.request.Message;
 import dev.llmbulkhead.request.Message.Role;
+import dev.llmbulkhead.request.StateId;
+import dev.llmbulkhead.request.StateId.Kind;
 import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** OpenAI's Responses. */
 public final class OpenAiResponses implements Dialect {
+  /** Where the ids are in a plain reply, and in a stream's events. */
+  private static final Map<String, Kind> CREATED =
+      Map.ofEntries(
+          Map.entry("id", Kind.RESPONSE),
+          Map.entry("conversation.id", Kind.CONVERSATION),
+          Map.entry("output.id", Kind.ITEM),
+          Map.entry("output.encrypted_content", Kind.ENCRYPTED),
+          Map.entry("output.container_id", Kind.TOOL_STATE),
+          Map.entry("response.id", Kind.RESPONSE),
+          Map.entry("response.conversation.id", Kind.CONVERSATION),
+          Map.entry("response.output.encrypted_content", Kind.ENCRYPTED),
+          Map.entry("item.id", Kind.ITEM),
+          Map.entry("item.encrypted_content", Kind.ENCRYPTED),
+          Map.entry("item.container_id", Kind.TOOL_STATE));
+
   private static final Selection REPLY =
       Selection.of(
-          List.of("type", "usage", "error", "code", "message", "response.usage", "response.error"),
-          List.of(
-              "delta",
-              "output.content.text",
-              "output.content.refusal",
-              "output.input",
-              "output.summary.text",
-              "output.arguments"));
+              List.of(
+                  "type",
+                  "model",
+                  "response.model",
+                  "usage",
+                  "error",
+                  "code",
+                  "message",
+                  "response.usage",
+                  "response.error"),
+              List.of(
+                  "delta",
+                  "output.content.text",
+                  "output.content.refusal",
+                  "output.input",
+                  "output.summary.text",
+                  "output.arguments"))
+          .collecting(CREATED.keySet().toArray(String[]::new));
 
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
@@ -58,6 +86,11 @@ public final class OpenAiResponses implements Dialect {
       case "reasoning" -> {
         // The model reads its encrypted reasoning, not the summary that was made for people.
         List<Block> blocks = Content.take(item, "content", OpenAi::part);
+        if (item.get("encrypted_content") instanceof String encrypted) {
+          request.reference(StateId.ofEncrypted(encrypted));
+        } else if (blocks.isEmpty()) {
+          Content.refer(Kind.ITEM, item.get("id"), request);
+        }
         Content.takeEncoded(item, "encrypted_content", Block.Opaque.ENCRYPTED, blocks);
         if (!blocks.isEmpty()) {
           request.message(new Message(Role.ASSISTANT, blocks));
@@ -67,8 +100,12 @@ public final class OpenAiResponses implements Dialect {
           OpenAi.tools(item.objects("tools"), true, request);
       case "image_generation_call" ->
           request.assistant(Content.takeMedia(Block.Opaque.IMAGE, item, "result", "id"));
-      case "item_reference" -> {}
+      case "item_reference" -> Content.refer(Kind.ITEM, item.get("id"), request);
       default -> {
+        Content.refer(Kind.TOOL_STATE, item.get("container_id"), request);
+        if (item.get("encrypted_content") instanceof String encrypted) {
+          request.reference(StateId.ofEncrypted(encrypted));
+        }
         List<Block> blocks = new ArrayList<>();
         Content.copyReadable(item, blocks);
         request.message(new Message(Role.ASSISTANT, blocks));
@@ -87,6 +124,11 @@ public final class OpenAiResponses implements Dialect {
     String type = fields.tag("type");
     if (!type.endsWith("audio.delta")) {
       progress.text(reply.textTokens());
+    }
+    // Most events are a piece of text, and say nothing more.
+    if (!type.endsWith(".delta")) {
+      progress.origins().model(fields, fields.keyOr("response.model", "model"));
+      CREATED.forEach((path, kind) -> progress.origins().created(kind, fields, path));
     }
     OpenAi.usage(fields.object(fields.keyOr("response.usage", "usage")), progress);
     progress.error(fields.get(fields.keyOr("response.error", "error")));

@@ -12,6 +12,7 @@ public final class Progress {
   private static final TokenUsage NOTHING = TokenUsage.of(0, 0);
 
   private final JsonObject carried = new JsonObject();
+  private final Origins origins = new Origins();
   private TokenUsage stated = NOTHING;
   private boolean textSinceUsage;
   private boolean statedInAdvance;
@@ -20,6 +21,11 @@ public final class Progress {
   private boolean mayEnd;
   private boolean ended;
   private @Nullable JsonObject error;
+
+  /** Returns what the reply has said of its model and its ids. */
+  public Origins origins() {
+    return origins;
+  }
 
   /** Notes generated text. An event's text must be noted before its usage, which covers it. */
   void text(double tokens) {

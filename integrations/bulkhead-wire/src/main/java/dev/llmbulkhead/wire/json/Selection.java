@@ -24,6 +24,10 @@ public final class Selection {
 
   final String path;
   final Use use;
+
+  /** Whether each string at this path is kept, in a list, and not only the last value. */
+  boolean collects;
+
   private final Map<String, Selection> children = new HashMap<>();
 
   private Selection(String path, Use use) {
@@ -44,13 +48,23 @@ public final class Selection {
     return root;
   }
 
-  private void add(String path, Use use) {
+  /** Adds paths at which the heads of all strings are kept, as a list. */
+  public Selection collecting(String... paths) {
+    for (String path : paths) {
+      add(path, Use.KEEP).collects = true;
+    }
+    return this;
+  }
+
+  private Selection add(String path, Use use) {
     String[] names = path.split("\\.", -1);
     Selection node = this;
     for (int i = 0; i < names.length - 1; i++) {
       node = node.children.computeIfAbsent(names[i], name -> new Selection("", Use.DESCEND));
     }
-    node.children.put(names[names.length - 1], new Selection(path, use));
+    var leaf = new Selection(path, use);
+    node.children.put(names[names.length - 1], leaf);
+    return leaf;
   }
 
   Selection child(String name) {

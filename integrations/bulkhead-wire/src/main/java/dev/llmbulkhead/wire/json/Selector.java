@@ -1,6 +1,8 @@
 package dev.llmbulkhead.wire.json;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
@@ -15,6 +17,8 @@ final class Selector {
   private static final int MAX_KEPT = 512 * 1024;
 
   private static final int TOKEN_OVERHEAD = 32;
+  private static final int MAX_COLLECTED = 128;
+  private static final int COLLECTED_HEAD = 256;
 
   private final ArrayDeque<Selection> open = new ArrayDeque<>();
   private final Selection root;
@@ -88,10 +92,20 @@ final class Selector {
     return skim;
   }
 
+  private void collect(@Nullable Object value) {
+    List<Object> all = new ArrayList<>(fields.get(next.path) instanceof List<?> l ? l : List.of());
+    if (value instanceof String text && all.size() < MAX_COLLECTED) {
+      all.add(text.substring(0, Math.min(text.length(), COLLECTED_HEAD)));
+      fields.put(next.path, all);
+    }
+  }
+
   private void keep(TreeBuilder tree, JsonToken token, JsonParser parser) {
     keptSize += TOKEN_OVERHEAD + parser.getStringLength();
     if (tree.add(token, parser)) {
-      if (tree.value() != null) {
+      if (next.collects) {
+        collect(tree.value());
+      } else if (tree.value() != null) {
         fields.put(next.path, tree.value());
       }
       kept = null;
