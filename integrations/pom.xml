@@ -37,6 +37,7 @@
         <module>bulkhead-client-tests</module>
         <module>bulkhead-redis-client</module>
         <module>bulkhead-redis</module>
+        <module>bulkhead-jdbc</module>
         <module>bulkhead-micrometer</module>
         <module>bulkhead-spring-boot-starter</module>
         <module>bulkhead-spring-boot-3-tests</module>
