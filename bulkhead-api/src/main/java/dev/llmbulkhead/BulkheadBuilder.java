@@ -9,6 +9,9 @@ import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
 import dev.llmbulkhead.usage.Allowances;
+import dev.llmbulkhead.usage.Prices;
+import dev.llmbulkhead.usage.SpendLimit;
+import dev.llmbulkhead.usage.UsageStore;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Configures a bulkhead; get one from {@link LlmBulkhead#builder}. Settings may come in any order.
- * An invalid one throws {@link IllegalArgumentException} from {@link #build}, naming the setting,
- * the value and the rule.
+ * An invalid one throws {@link IllegalArgumentException}, from {@link #build} at the latest, naming
+ * the setting, the value and the rule.
  */
 public final class BulkheadBuilder {
   private final String model;
@@ -44,6 +47,10 @@ public final class BulkheadBuilder {
   private @Nullable Deduplication deduplication;
   private long initialRevision;
   private @Nullable SharedLimits sharedLimits;
+  private Allowances allowances = Allowances.none();
+  private @Nullable UsageStore usageStore;
+  private @Nullable String usageName;
+  private @Nullable Prices prices;
   private @Nullable TimeSource timeSource;
 
   BulkheadBuilder(String model, int maxConcurrent) {
@@ -92,7 +99,7 @@ public final class BulkheadBuilder {
 
   /**
    * Limits the tokens that running calls hold at once. This is not a spend cap or a rate; see
-   * {@link #quota} for tokens per minute.
+   * {@link #spend} and {@link #quota} for those.
    */
   public BulkheadBuilder tokenBudget(long tokens) {
     this.tokenBudget = OptionalLong.of(tokens);
@@ -108,6 +115,72 @@ public final class BulkheadBuilder {
   /** Keeps calls inside the provider's rates, such as requests and tokens per minute. */
   public BulkheadBuilder quota(Quota quota) {
     this.quota = Objects.requireNonNull(quota, "quota");
+    return this;
+  }
+
+  /**
+   * Limits each tenant's requests and tokens over rolling periods, where its class sets no quota
+   * for tenants. A period of more than an hour needs a {@link #usageStore}.
+   *
+   * @param quota made with {@link Quota#settled()}
+   */
+  public BulkheadBuilder tenantQuota(Quota quota) {
+    return allowances(allowances.withTenantQuota(quota));
+  }
+
+  /** Gives one tenant a quota in place of its class's or the default. */
+  public BulkheadBuilder tenantQuota(String tenant, Quota quota) {
+    return allowances(allowances.withTenantQuota(tenant, quota));
+  }
+
+  /**
+   * Limits each tenant's money, where its class sets no spend limit for tenants. A tenant's money
+   * is counted across all bulkheads that have the same {@link #usageStore}.
+   */
+  public BulkheadBuilder tenantSpend(SpendLimit... limits) {
+    return allowances(allowances.withTenantSpend(limits));
+  }
+
+  /** Gives one tenant spend limits in place of its class's or the default. */
+  public BulkheadBuilder tenantSpend(String tenant, SpendLimit... limits) {
+    return allowances(allowances.withTenantSpend(tenant, limits));
+  }
+
+  /** Limits the money of all calls together, of all bulkheads with this {@link #usageName}. */
+  public BulkheadBuilder spend(SpendLimit... limits) {
+    return allowances(allowances.withSpend(limits));
+  }
+
+  /** Sets all limits on use over time at once, in place of any that were set before. */
+  public BulkheadBuilder allowances(Allowances allowances) {
+    this.allowances = Objects.requireNonNull(allowances, "allowances");
+    return this;
+  }
+
+  /**
+   * Sets where use is counted. Without one it is counted in this bulkhead alone, and no cycle may
+   * be longer than an hour.
+   */
+  public BulkheadBuilder usageStore(UsageStore store) {
+    this.usageStore = Objects.requireNonNull(store, "usageStore");
+    return this;
+  }
+
+  /**
+   * Sets the name under which the store counts requests, tokens and the bulkhead's own spend.
+   * Bulkheads with one name draw on the same counts. The default is the bulkhead's name.
+   */
+  public BulkheadBuilder usageName(String name) {
+    this.usageName = Objects.requireNonNull(name, "usageName");
+    return this;
+  }
+
+  /**
+   * Sets what models cost. The default is {@link Prices#builtIn()}. Under a spend limit, a call to
+   * a model with no price is refused with {@link RejectReason#NO_PRICE}.
+   */
+  public BulkheadBuilder prices(Prices prices) {
+    this.prices = Objects.requireNonNull(prices, "prices");
     return this;
   }
 
@@ -209,14 +282,16 @@ public final class BulkheadBuilder {
             highPriorityReserve,
             classes,
             Optional.ofNullable(quota),
-            Allowances.none());
+            allowances);
     LimitRules.checkInitial(limits);
+    LimitRules.checkStore(LimitRules.allowances(limits), usageStore != null);
     if (sharedLimits != null && name == null) {
       throw Checks.invalid("name", "not set", "set, to say which bulkheads share their limits");
     }
+    String named = name == null ? model : Checks.notBlank("name", name);
     var config =
         new BulkheadConfig(
-            name == null ? model : Checks.notBlank("name", name),
+            named,
             model,
             limits,
             resolveDefaultClass(),
@@ -230,6 +305,9 @@ public final class BulkheadBuilder {
             mode,
             deduplication,
             sharedLimits,
+            usageStore,
+            usageName == null ? named : Checks.notBlank("usageName", usageName),
+            prices,
             timeSource);
     return CoreService.get().create(config);
   }

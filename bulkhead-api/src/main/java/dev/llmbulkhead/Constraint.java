@@ -4,11 +4,11 @@ package dev.llmbulkhead;
 public enum Constraint {
   /** A limit of the whole bulkhead. */
   GLOBAL,
-  /** The ceiling of the call's own class. */
+  /** The ceiling or allowance of the call's own class. */
   ADMISSION_CLASS,
   /** The floors of the classes: what is free is kept for them. */
   ADMISSION_CLASS_PROTECTION,
-  /** The cap that the call's class puts on each tenant. */
+  /** A cap or allowance of the call's tenant. */
   TENANT,
   /** A limit that is shared with other replicas. */
   SHARED,
@@ -18,5 +18,7 @@ public enum Constraint {
    * The call was made from the callback of another, and what it lacks is held by calls that cannot
    * end before it has run.
    */
-  NESTING
+  NESTING,
+  /** The usage store cannot be reached, so nobody knows whether an allowance has room. */
+  USAGE_OUTAGE
 }

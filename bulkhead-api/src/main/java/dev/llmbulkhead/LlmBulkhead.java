@@ -5,6 +5,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.usage.Usage;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -242,6 +243,9 @@ public interface LlmBulkhead extends AutoCloseable {
    * that has been raised, is holding calls back.
    */
   void resetQuota();
+
+  /** Returns what tenants and classes have used and have left, and the means to change that. */
+  Usage usage();
 
   /** Returns one consistent snapshot of use and counters. */
   BulkheadStats stats();

@@ -8,7 +8,9 @@ public enum RejectReason {
   QUEUE_LIMIT,
   /** Too few tokens were free. */
   BUDGET_LIMIT,
-  /** The quota had no room, or the provider asked for a pause. */
+  /**
+   * The provider's, a tenant's or a class's quota had no room, or the provider asked for a pause.
+   */
   RATE_LIMIT,
   /** The wait outlasted its timeout. */
   TIMEOUT,
@@ -19,5 +21,11 @@ public enum RejectReason {
   /** The call followed an identical one whose result can be consumed only once. */
   UNSHAREABLE_RESULT,
   /** The bulkhead {@linkplain BulkheadBuilder#requireTenant requires a tenant}, and had none. */
-  NO_TENANT
+  NO_TENANT,
+  /** A spend limit had no room for the call's worst case. */
+  SPEND_LIMIT,
+  /**
+   * A spend limit applies, and the call's model has no {@linkplain BulkheadBuilder#prices price}.
+   */
+  NO_PRICE
 }

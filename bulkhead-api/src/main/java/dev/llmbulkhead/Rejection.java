@@ -2,6 +2,7 @@ package dev.llmbulkhead;
 
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -9,6 +10,9 @@ import java.util.Optional;
 public sealed interface Rejection extends Admission permits Snapshots.Rejection {
   /** Returns the bulkhead's name. */
   String bulkhead();
+
+  /** Returns the model that the call was for. */
+  String model();
 
   /** Returns what was lacking. */
   RejectReason reason();
@@ -26,8 +30,8 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
   Fit fit();
 
   /**
-   * Returns how long until the quota could allow the call; empty if that is not known. A wait that
-   * the provider stated is passed on however long it is, so bound it before sleeping.
+   * Returns how long until a quota or allowance could allow the call; empty if that is not known. A
+   * wait that the provider stated is passed on however long it is, so bound it before sleeping.
    */
   Optional<Duration> retryAfter();
 
@@ -36,6 +40,11 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
    * this replica's rates had room, as they may in the pause after a 429.
    */
   Optional<Shortfall> shortfall();
+
+  /**
+   * Returns the allowance that had no room, if that refused the call or held it until it gave up.
+   */
+  Optional<Balance> balance();
 
   /**
    * Whether a call could fit the configured limits if the bulkhead were idle. A limit of 0 counts

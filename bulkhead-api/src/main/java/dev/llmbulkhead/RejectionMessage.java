@@ -3,6 +3,7 @@ package dev.llmbulkhead;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -20,7 +21,10 @@ final class RejectionMessage {
                   .retryAfter()
                   .map(wait -> " Retry after " + millis(wait) + " ms.")
                   .orElse("");
-          case NEVER -> " It can never fit these limits, so do not retry it.";
+          case NEVER ->
+              rejection.reason() == RejectReason.NO_PRICE
+                  ? ""
+                  : " It can never fit these limits, so do not retry it.";
           case NEVER_WITH_DEFAULT_OUTPUT_CAP ->
               " It can never fit these limits, because the request has no maxTokens and so"
                   + " reserves the default outputCap: set maxTokens or lower outputCap.";
@@ -42,6 +46,14 @@ final class RejectionMessage {
     Constraint constraint = rejection.constraint().orElse(Constraint.GLOBAL);
     if (constraint == Constraint.SHARED_OUTAGE) {
       return "the limits" + SHARED + " cannot be reached, and this one may take no more on its own";
+    }
+    if (constraint == Constraint.USAGE_OUTAGE) {
+      return "the usage store cannot be reached, so its allowances cannot be checked";
+    }
+    Balance balance = rejection.balance().orElse(null);
+    if (balance != null && rejection.reason() != RejectReason.NO_PRICE) {
+      return (rejection.reason() == RejectReason.TIMEOUT ? "its wait timed out, as " : "")
+          + allowance(balance);
     }
     if (constraint == Constraint.NESTING) {
       return "it is nested in another call of this bulkhead, and could wait for ever: the "
@@ -66,6 +78,9 @@ final class RejectionMessage {
                   constraint == Constraint.SHARED
                       ? "the quota" + SHARED + " has no room for it"
                       : "the provider has no room for it now, as after a 429");
+      case SPEND_LIMIT, NO_PRICE ->
+          "a spend limit applies, and the model '%.200s' has no price; add one with Prices.with"
+              .formatted(rejection.model());
       case TIMEOUT -> timeout(rejection);
       case ABORTED -> "its caller was interrupted or cancelled it";
       case SHUTDOWN -> "the bulkhead is closed";
@@ -103,6 +118,24 @@ final class RejectionMessage {
     limits.tenantTokens().ifPresent(most -> parts.add(most + " tokens for each tenant" + in(use)));
   }
 
+  /** A tenant's name may be its key, so it is left out. */
+  private static String allowance(Balance balance) {
+    String whose =
+        switch (balance.account().kind()) {
+          case TENANT -> "its tenant's";
+          case CLASS -> "its class's";
+          case BULKHEAD -> "the bulkhead's";
+        };
+    return "%s limit of %s has %s left, too little for its worst case (%s used, %s held by running calls), and resets by %s"
+        .formatted(
+            whose,
+            balance.limit(),
+            balance.left().toPlainString(),
+            balance.used().toPlainString(),
+            balance.held().toPlainString(),
+            balance.resetsAt());
+  }
+
   private static String quota(Rejection.Shortfall shortfall) {
     Rate rate = shortfall.rate();
     return "the quota of %s %s per %s%s has no room for %s more"
@@ -128,7 +161,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL, NESTING -> Optional.empty();
+          case GLOBAL, NESTING, USAGE_OUTAGE -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->
@@ -157,7 +190,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL, NESTING -> Optional.empty();
+          case GLOBAL, NESTING, USAGE_OUTAGE -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->

@@ -9,6 +9,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.snapshot.EventRecords;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -80,6 +81,15 @@ public sealed interface BulkheadEvent {
 
     /** Returns how long the call ran, or zero if it arrived before there was a listener. */
     Duration running();
+
+    /**
+     * Returns the tokens that allowances count for it: its usage, with estimates for what the
+     * provider did not say, and nothing for attempts that the provider turned away.
+     */
+    TokenUsage charged();
+
+    /** Returns what those tokens cost; empty if its model has no price. */
+    Optional<BigDecimal> cost();
   }
 
   /** A running call gave back its borrowed slot. */
@@ -123,6 +133,12 @@ public sealed interface BulkheadEvent {
 
     /** Returns its final usage, if any is known. */
     Optional<TokenUsage> usage();
+
+    /** Returns the same as {@link Released#charged}. Allowances count a bypassed call too. */
+    TokenUsage charged();
+
+    /** Returns what those tokens cost; empty if its model has no price. */
+    Optional<BigDecimal> cost();
   }
 
   /** The limits changed. */

@@ -10,6 +10,7 @@ import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.SharedState;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -37,7 +38,9 @@ public final class EventRecords {
       boolean complete,
       long held,
       long refunded,
-      Duration running)
+      Duration running,
+      TokenUsage charged,
+      Optional<BigDecimal> cost)
       implements BulkheadEvent.Released {}
 
   public record SlotAbandoned(CallInfo call, AbandonCause cause)
@@ -49,7 +52,8 @@ public final class EventRecords {
   public record BypassUsageReported(CallInfo call, TokenUsage usage, UsageReport report)
       implements BulkheadEvent.BypassUsageReported {}
 
-  public record BypassReleased(CallInfo call, Optional<TokenUsage> usage)
+  public record BypassReleased(
+      CallInfo call, Optional<TokenUsage> usage, TokenUsage charged, Optional<BigDecimal> cost)
       implements BulkheadEvent.BypassReleased {}
 
   public record Reconfigured(Limits previous, Limits current)

@@ -53,13 +53,15 @@ public final class Snapshots {
 
   public record Rejection(
       String bulkhead,
+      String model,
       RejectReason reason,
       Optional<Constraint> constraint,
       long revision,
       dev.llmbulkhead.Capacity capacity,
       Fit fit,
       Optional<Duration> retryAfter,
-      Optional<dev.llmbulkhead.Rejection.Shortfall> shortfall)
+      Optional<dev.llmbulkhead.Rejection.Shortfall> shortfall,
+      Optional<dev.llmbulkhead.usage.Balance> balance)
       implements dev.llmbulkhead.Rejection {
     @Override
     public String toString() {

@@ -6,6 +6,8 @@ import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.shared.SharedLimits;
+import dev.llmbulkhead.usage.Prices;
+import dev.llmbulkhead.usage.UsageStore;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -23,4 +25,7 @@ public record BulkheadConfig(
     Mode mode,
     @Nullable Deduplication deduplication,
     @Nullable SharedLimits sharedLimits,
+    @Nullable UsageStore usageStore,
+    String usageName,
+    @Nullable Prices prices,
     @Nullable TimeSource timeSource) {}

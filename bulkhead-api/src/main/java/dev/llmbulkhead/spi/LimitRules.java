@@ -2,7 +2,12 @@ package dev.llmbulkhead.spi;
 
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.usage.Allowance;
+import dev.llmbulkhead.usage.Allowances;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** The rules that relate one limit to another. */
 public final class LimitRules {
@@ -29,6 +34,31 @@ public final class LimitRules {
           "the set of classes", next.classes().keySet(), current.classes().keySet() + " as built");
     }
     check(next);
+  }
+
+  /** Returns the allowances of a bulkhead and of all its classes. */
+  public static Stream<Allowance> allowances(Limits limits) {
+    return Stream.concat(
+            Stream.of(limits.allowances()),
+            limits.classes().values().stream().map(ClassLimits::allowances))
+        .flatMap(Allowances::all);
+  }
+
+  /** Checks that no allowance is lost with a restart unless the user has chosen that. */
+  public static void checkStore(Stream<Allowance> allowances, boolean hasStore) {
+    Optional<Allowance> lasting =
+        allowances
+            .filter(limit -> limit.cycle().length().compareTo(Duration.ofHours(1)) > 0)
+            .findFirst();
+    if (!hasStore && lasting.isPresent()) {
+      throw Checks.invalid(
+          "usageStore",
+          "not set",
+          "set for the limit of "
+              + lasting.get()
+              + ", which a restart would otherwise reset: choose the store of bulkhead-redis or"
+              + " bulkhead-jdbc, or UsageStore.inMemory() to accept that");
+    }
   }
 
   private static void sameFeature(String setting, boolean built, boolean now) {

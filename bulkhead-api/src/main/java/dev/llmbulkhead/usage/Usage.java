@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * What a bulkhead's tenants and classes have used, and an operator's changes to it. Get it from
- * {@code LlmBulkhead.usage()}. Only what has a limit is counted.
+ * {@link dev.llmbulkhead.LlmBulkhead#usage}. Only what has a limit is counted.
  *
  * <p>Every method goes to the {@link UsageStore}, so a change holds for all who share that, and
  * lasts as long as it does. They block until it answers, and throw {@link IllegalStateException} if
@@ -22,8 +22,8 @@ public interface Usage {
   List<Balance> balances(Account account);
 
   /**
-   * Returns the tenants that have used the most of a unit, the largest first. Where tenants' limits
-   * of that unit have several cycles, the longest is taken.
+   * Returns the tenants that have used the most of a unit, the largest first. A tenant with several
+   * limits of that unit counts with the longest.
    *
    * @param count from 1 to 1,000
    * @throws IllegalArgumentException if the bulkhead's limits for tenants have no such unit

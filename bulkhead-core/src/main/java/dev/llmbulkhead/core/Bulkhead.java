@@ -23,6 +23,7 @@ import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.run.Runner;
 import dev.llmbulkhead.core.shared.GateConfirmer;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.usage.Accounts;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
@@ -33,6 +34,7 @@ import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.LimitRules;
+import dev.llmbulkhead.usage.Usage;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -182,6 +184,7 @@ final class Bulkhead implements LlmBulkhead {
     Objects.requireNonNull(next, "limits");
     for (Limits current = limits(); next.revision() > current.revision(); current = limits()) {
       LimitRules.checkUpdate(current, next);
+      engine.billing().check(next);
       if (revisions.propose(current, next, true)) {
         return true;
       }
@@ -209,6 +212,11 @@ final class Bulkhead implements LlmBulkhead {
   @Override
   public void resetQuota() {
     controls.resetQuota(true);
+  }
+
+  @Override
+  public Usage usage() {
+    return new Accounts(engine.billing(), controls::accountChanged);
   }
 
   @Override

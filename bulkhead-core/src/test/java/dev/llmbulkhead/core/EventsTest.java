@@ -58,7 +58,8 @@ class EventsTest {
         .containsExactly(
             new EventRecords.Admitted(permit, Duration.ZERO, Duration.ZERO),
             new EventRecords.UsageReported(permit, usage, report),
-            new EventRecords.Released(permit, Optional.of(usage), true, 130, 40, Duration.ZERO));
+            new EventRecords.Released(
+                permit, Optional.of(usage), true, 130, 40, Duration.ZERO, usage, Optional.empty()));
     assertThat(threads).containsExactly(Thread.currentThread());
   }
 

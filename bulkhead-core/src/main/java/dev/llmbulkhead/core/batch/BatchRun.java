@@ -218,7 +218,7 @@ final class BatchRun<I, R extends @Nullable Object> {
     if (thrown == null || result != null) {
       spec.runner().endAfter(ticket, result, same -> null);
     } else {
-      engine.end(ticket, Outcome.UNFINISHED, null);
+      engine.fail(ticket, thrown);
     }
     LockSupport.unpark(owner);
   }

@@ -11,9 +11,9 @@ import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
+import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.shared.Gate;
-import dev.llmbulkhead.shared.QuotaCost;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -23,11 +23,12 @@ record Admissions(
     Ledger ledger,
     Quotas quotas,
     WaitingRoom room,
+    Bills bills,
+    Parking parking,
     Verdicts verdicts,
     Rejections rejections,
     Confirmations confirmations,
     Dispatcher dispatcher,
-    Effects effects,
     boolean requiresTenant) {
 
   /**
@@ -60,6 +61,7 @@ record Admissions(
       ticket.parent = parent;
       attempts.open++;
       attempts.chargeTaken = true;
+      bills.attempt(ticket, parent);
       if (parent.kind() == Kind.BYPASSED) {
         verdicts.runUnbooked(ticket, false);
         return null;
@@ -68,9 +70,34 @@ record Admissions(
     }
     long left = parent != null && parent.isBatchWork() ? ticket.timeout() : timeout;
     Obstacle obstacle = check(ticket, left);
-    return obstacle == null
-        ? start(ticket, left, onChange)
-        : hold(ticket, obstacle, left, onChange);
+    Shortage shortage = ticket.bill == null ? null : shortage(ticket, obstacle != null, left);
+    if (obstacle == null && shortage == null) {
+      return start(ticket, left, onChange);
+    }
+    Rejection rejection = whyNotWait(ticket, obstacle, shortage, left);
+    if (rejection != null) {
+      verdicts.refuse(ticket, rejection, left < ticket.timeout());
+      return null;
+    }
+    Wait wait = open(ticket, onChange);
+    dispatcher.enqueue(wait, left, shortage);
+    return wait;
+  }
+
+  /**
+   * Returns the allowance that a newcomer lacks, or that others wait for ahead of it. If there is
+   * none it gets its hold, unless this is a trial or the store answers later.
+   */
+  private @Nullable Shortage shortage(Ticket ticket, boolean trial, long timeout) {
+    Shortage ahead = parking.ahead(ticket);
+    if (ahead != null && dispatcher.mayWaitOut(ticket, ahead, timeout)) {
+      return ahead;
+    }
+    Shortage own = bills.decide(ticket, trial);
+    // While it waits for something else, the holds in its way may end.
+    boolean mayPass =
+        own != null && own.least() == 0 && !room.waitsForAll(ticket) && room.check(ticket) != null;
+    return mayPass ? null : own;
   }
 
   /** Closing does not cut off the attempts of a call that is running. */
@@ -109,12 +136,13 @@ record Admissions(
   private @Nullable Wait start(Ticket ticket, long timeout, @Nullable Runnable onChange) {
     Gate.Patience patience = patienceOf(ticket, timeout);
     room.start(ticket);
-    if (confirmations.confirm(ticket, patience)) {
+    Confirmations.Question question = confirmations.ask(ticket, patience, timeout);
+    if (question == null) {
       verdicts.grant(ticket);
       return null;
     }
     Wait wait = open(ticket, onChange);
-    confirmations.open(wait, patience, timeout);
+    confirmations.open(wait, question);
     return wait;
   }
 
@@ -132,18 +160,6 @@ record Admissions(
     return waits ? Gate.Patience.SLOT : Gate.Patience.NONE;
   }
 
-  private @Nullable Wait hold(
-      Ticket ticket, Obstacle obstacle, long timeout, @Nullable Runnable onChange) {
-    Rejection rejection = whyNotWait(ticket, obstacle, timeout);
-    if (rejection != null) {
-      verdicts.refuse(ticket, rejection, timeout < ticket.timeout());
-      return null;
-    }
-    Wait wait = open(ticket, onChange);
-    dispatcher.enqueue(wait, timeout);
-    return wait;
-  }
-
   private Wait open(Ticket ticket, @Nullable Runnable onChange) {
     Thread caller = Thread.currentThread();
     var wait = new Wait(ticket, onChange != null ? onChange : () -> LockSupport.unpark(caller));
@@ -158,7 +174,28 @@ record Admissions(
   }
 
   /** Returns why a call that cannot start may not wait either, or null if it may. */
-  private @Nullable Rejection whyNotWait(Ticket ticket, Obstacle obstacle, long timeout) {
+  private @Nullable Rejection whyNotWait(
+      Ticket ticket, @Nullable Obstacle obstacle, @Nullable Shortage shortage, long timeout) {
+    if (shortage != null) {
+      return whyNotWait(ticket, shortage, timeout);
+    }
+    return obstacle == null ? null : whyNotWait(ticket, obstacle, timeout);
+  }
+
+  @Nullable Rejection whyNotWait(Ticket ticket, Shortage shortage, long timeout) {
+    if (!dispatcher.mayWaitOut(ticket, shortage, timeout)) {
+      return rejections.of(ticket, shortage);
+    }
+    Obstacle forEver = ledger.checkWhenIdle(ticket);
+    if (forEver != null) {
+      return rejections.of(ticket, forEver);
+    }
+    return room.isFullFor(ticket) && parking.displacedBy(ticket) == null
+        ? rejections.of(ticket, RejectReason.QUEUE_LIMIT)
+        : null;
+  }
+
+  @Nullable Rejection whyNotWait(Ticket ticket, Obstacle obstacle, long timeout) {
     Limits limits = ledger.limits();
     if (room.waitsForAll(ticket) && !verdicts.closed) {
       Obstacle forEver = ledger.checkWhenIdle(ticket);
@@ -177,7 +214,7 @@ record Admissions(
       if (limits.maxQueue() == 0) {
         return rejections.of(ticket, obstacle);
       }
-      if (room.displacedBy(ticket) == null) {
+      if (parking.displacedBy(ticket) == null) {
         return rejections.of(ticket, RejectReason.QUEUE_LIMIT);
       }
     }
@@ -189,93 +226,8 @@ record Admissions(
   }
 
   /** A quota of 0 is a pause that a new revision may end at any time. */
-  private static boolean outlasts(long quotaDelay, long timeout) {
+  static boolean outlasts(long quotaDelay, long timeout) {
     return quotaDelay > Math.max(0, timeout) && quotaDelay < Alarm.NEVER;
-  }
-
-  /** Takes in the confirmer's answer about a call that asked for {@code demand}. */
-  void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
-    if (answer instanceof Gate.Denial denial) {
-      confirmations.denied(demand.patience(), denial);
-    }
-    Wait wait = ticket.phase == Phase.CONFIRMING ? ticket.wait : null;
-    if (wait != null) {
-      Confirmations.Question question = confirmations.close(wait);
-      if (answer instanceof Gate.Hold hold) {
-        confirmations.granted(wait);
-        ticket.hold = hold;
-        verdicts.grant(ticket);
-      } else {
-        room.undo(ticket);
-        holdDenied(wait, question, answer);
-      }
-    } else if (answer instanceof Gate.Hold hold) {
-      // The caller has given up, and its booking here is undone.
-      hold.settle(QuotaCost.NONE.minus(demand.cost()));
-      hold.resize(0, 0);
-    }
-    dispatcher.dispatch();
-  }
-
-  private void holdDenied(Wait wait, Confirmations.Question question, Gate.Answer answer) {
-    Ticket ticket = wait.ticket;
-    if (!(answer instanceof Gate.Denial denial)) {
-      verdicts.refuse(
-          ticket,
-          rejections.blame(
-              ticket, rejections.of(ticket, Obstacle.SLOTS), Constraint.SHARED_OUTAGE, 0),
-          wait.queued);
-      return;
-    }
-    Rejection rejection = whyNotWaitOut(denial, wait, question);
-    if (rejection != null) {
-      Constraint whose = denial.alone() ? Constraint.SHARED_OUTAGE : Constraint.SHARED;
-      verdicts.refuse(
-          ticket,
-          rejections.blame(ticket, rejection, whose, Alarm.nanos(denial.quotaDelay())),
-          wait.queued);
-      return;
-    }
-    confirmations.holdsLine(wait, question, denial);
-    if (wait.queued) {
-      dispatcher.requeue(wait);
-    } else {
-      dispatcher.enqueue(wait, question.timeout());
-      effects.execute(wait::wake);
-    }
-  }
-
-  private @Nullable Rejection whyNotWaitOut(
-      Gate.Denial denial, Wait wait, Confirmations.Question question) {
-    Ticket ticket = wait.ticket;
-    Obstacle obstacle =
-        denial.lacksTokens()
-            ? Obstacle.TOKENS
-            : denial.quotaDelay().isPositive() ? Obstacle.QUOTA : Obstacle.SLOTS;
-    if (!wait.queued) {
-      Rejection rejection = whyNotWait(ticket, obstacle, question.timeout());
-      if (rejection != null) {
-        return rejection;
-      }
-      if (outlasts(Alarm.nanos(denial.leastDelay()), question.timeout())) {
-        return rejections.of(ticket, Obstacle.QUOTA);
-      }
-    } else if (question.patience() == Gate.Patience.NONE) {
-      return rejections.of(ticket, RejectReason.TIMEOUT);
-    } else if (room.waitsForAll(ticket)) {
-      // The limits may have changed while it was away.
-      Obstacle forEver = ledger.checkWhenIdle(ticket);
-      if (forEver != null) {
-        return rejections.of(ticket, forEver);
-      }
-    }
-    // Other replicas' calls may be blocked in the same way, and no replica can see that.
-    if (obstacle != Obstacle.QUOTA
-        && ticket.isNested()
-        && room.blockedWith(ticket) >= ledger.inFlight()) {
-      return rejections.of(ticket, obstacle, Constraint.NESTING);
-    }
-    return question.patience().waitsOut(denial) ? null : rejections.of(ticket, obstacle);
   }
 
   /** Returns what {@link #arrive} would decide for an enforced call, changing nothing. */
@@ -287,11 +239,13 @@ record Admissions(
     }
     boolean decided = barred != null || (parent != null && parent.kind() == Kind.BYPASSED);
     Obstacle obstacle = decided ? null : check(ticket, ticket.timeout());
+    Shortage shortage = decided || parent != null ? null : shortage(ticket, true, ticket.timeout());
     Rejection rejection =
         barred != null
             ? rejections.of(ticket, barred)
-            : obstacle == null ? null : whyNotWait(ticket, obstacle, ticket.timeout());
-    Preview.Outcome outcome = obstacle == null ? Preview.Outcome.ADMITTED : Preview.Outcome.QUEUED;
+            : whyNotWait(ticket, obstacle, shortage, ticket.timeout());
+    Preview.Outcome outcome =
+        obstacle == null && shortage == null ? Preview.Outcome.ADMITTED : Preview.Outcome.QUEUED;
     return new Preview(
         rejection == null ? outcome : Preview.Outcome.REJECTED,
         ledger.limits().revision(),

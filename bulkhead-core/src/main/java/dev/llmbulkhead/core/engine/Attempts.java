@@ -1,8 +1,7 @@
 package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.TokenUsage;
-import dev.llmbulkhead.spi.Checks;
-import java.util.function.LongBinaryOperator;
+import dev.llmbulkhead.core.usage.Figures;
 import org.jspecify.annotations.Nullable;
 
 /** The work that runs on one admitted call's slot and tokens, and keeps them held until it ends. */
@@ -14,7 +13,7 @@ final class Attempts {
   boolean chargeTaken;
 
   // How the call's own caller ended it, while work was still open.
-  Outcome outcome = Outcome.UNFINISHED;
+  Outcome outcome = Outcome.UNKNOWN;
   @Nullable TokenUsage given;
 
   /** The sum of the attempts' usage, and whether each part of it was complete. */
@@ -26,22 +25,8 @@ final class Attempts {
     TokenUsage usage = attempt.usage();
     if (usage != null) {
       complete &= attempt.complete();
-      total =
-          total == null
-              ? usage
-              : combine(total, usage, (a, b) -> Math.min(a + b, Checks.MAX_TOKENS));
+      total = total == null ? usage : Figures.sum(total, usage);
     }
     open--;
-  }
-
-  /** Returns usage of which each figure is made of the two given. */
-  static TokenUsage combine(TokenUsage a, TokenUsage b, LongBinaryOperator figure) {
-    return new TokenUsage(
-        figure.applyAsLong(a.input(), b.input()),
-        figure.applyAsLong(a.output(), b.output()),
-        figure.applyAsLong(a.cacheRead(), b.cacheRead()),
-        figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
-        figure.applyAsLong(a.reasoning(), b.reasoning()),
-        figure.applyAsLong(a.hourCacheWrite(), b.hourCacheWrite()));
   }
 }

@@ -3,16 +3,23 @@ package dev.llmbulkhead.core.engine;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.shared.QuotaCost;
+import dev.llmbulkhead.usage.store.Answer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The grants that are booked here but not yet confirmed.
+ *
+ * <p>The confirmer and a usage store that is not in memory are asked at the same time, and a grant
+ * needs both.
  *
  * <p>A denial undoes the booking. The call is then refused, or goes to the head of the queue, where
  * it holds up those behind it until the confirmer says to retry, which begins a new <em>round</em>.
@@ -23,7 +30,9 @@ final class Confirmations {
   private final Confirmer confirmer;
   private final Ledger ledger;
   private final WaitingRoom room;
+  private final Bills bills;
   private final Effects effects;
+  private final BiConsumer<Ticket, @Nullable Answer> onStoreAnswer;
   private final Map<Wait, Question> open = new HashMap<>();
   private long round = 1;
   private long turns;
@@ -36,14 +45,53 @@ final class Confirmations {
   /** Whether that call lacked tokens that high priority might still get. */
   private boolean belowReserve;
 
-  /** What was asked. A newcomer has {@code timeout} nanoseconds to wait after a denial. */
-  record Question(Gate.Patience patience, long round, long timeout) {}
+  /** What was asked, and the answers so far. */
+  static final class Question {
+    final Gate.Patience patience;
+    final long round;
 
-  Confirmations(Confirmer confirmer, Ledger ledger, WaitingRoom room, Effects effects) {
+    /** The nanoseconds that a newcomer may wait after a denial. */
+    final long timeout;
+
+    int unanswered;
+    Gate.@Nullable Demand demand;
+    Gate.@Nullable Answer ofGate;
+    @Nullable Shortage shortage;
+    boolean storeFailed;
+
+    Question(Gate.Patience patience, long round, long timeout, int unanswered) {
+      this.patience = patience;
+      this.round = round;
+      this.timeout = timeout;
+      this.unanswered = unanswered;
+    }
+
+    /** Gives back what the gate has granted, if it has. */
+    void giveBack() {
+      giveBack(demand, ofGate);
+    }
+
+    static void giveBack(Gate.@Nullable Demand demand, Gate.@Nullable Answer answer) {
+      if (demand != null && answer instanceof Gate.Hold hold) {
+        hold.settle(QuotaCost.NONE.minus(demand.cost()));
+        hold.resize(0, 0);
+      }
+    }
+  }
+
+  Confirmations(
+      Confirmer confirmer,
+      Ledger ledger,
+      WaitingRoom room,
+      Bills bills,
+      Effects effects,
+      BiConsumer<Ticket, @Nullable Answer> onStoreAnswer) {
     this.confirmer = confirmer;
     this.ledger = ledger;
     this.room = room;
+    this.bills = bills;
     this.effects = effects;
+    this.onStoreAnswer = onStoreAnswer;
   }
 
   /** Corrects the queue's answer to a newcomer, where its waiters lack what other replicas hold. */
@@ -63,16 +111,24 @@ final class Confirmations {
     return wait.deniedInRound != round && waitersAsking < window;
   }
 
-  /**
-   * Returns true if a grant that has just been booked stands at once. If not, it is to be opened.
-   */
-  boolean confirm(Ticket ticket, Gate.Patience patience) {
-    return ticket.isPrepaid() || confirmer.confirm(ticket, patience, effects);
+  /** Asks about a grant that has just been booked. Returns null if it stands at once. */
+  @Nullable Question ask(Ticket ticket, Gate.Patience patience, long timeout) {
+    int asked = ticket.isPrepaid() || confirmer.confirm(ticket, patience, effects) ? 0 : 1;
+    if (bills.mustAsk(ticket)) {
+      bills.ask(ticket, false, answer -> onStoreAnswer.accept(ticket, answer));
+      asked++;
+    }
+    return asked == 0 ? null : new Question(patience, round, timeout, asked);
   }
 
-  /** Notes that a call awaits its answer. One from the queue keeps its place there meanwhile. */
-  void open(Wait wait, Gate.Patience patience, long timeout) {
-    open.put(wait, new Question(patience, round, timeout));
+  /** Returns what a call has asked, or null if its caller has given up. */
+  @Nullable Question questionOf(Ticket ticket) {
+    return ticket.phase == Phase.CONFIRMING ? open.get(ticket.wait) : null;
+  }
+
+  /** Notes that a call awaits its answers. One from the queue keeps its place there meanwhile. */
+  void open(Wait wait, Question question) {
+    open.put(wait, question);
     wait.ticket.phase = Phase.CONFIRMING;
     wait.keepTurn(++turns);
     if (wait.queued) {
@@ -104,7 +160,7 @@ final class Confirmations {
   /** Notes that a denied call is going to wait. */
   void holdsLine(Wait wait, Question question, Gate.Denial denial) {
     window = 1;
-    wait.deniedInRound = question.round();
+    wait.deniedInRound = question.round;
     belowReserve = denial.lacksTokens() && ledger.hasReserve() && !wait.ticket.isHighPriority();
   }
 
@@ -121,7 +177,7 @@ final class Confirmations {
   /** Notes that no waiter is held by a denial, so that other replicas need keep nothing for us. */
   void noneHeld() {
     if (waitedOut != null
-        && open.values().stream().allMatch(asked -> asked.patience() == Gate.Patience.NONE)) {
+        && open.values().stream().allMatch(asked -> asked.patience == Gate.Patience.NONE)) {
       waitedOut = null;
       round++;
       tell(Gate::stopWaiting);

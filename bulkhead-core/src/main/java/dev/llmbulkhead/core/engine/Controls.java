@@ -9,6 +9,7 @@ import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.snapshot.EventRecords;
+import dev.llmbulkhead.usage.Account;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
@@ -41,6 +42,7 @@ public final class Controls {
             return false;
           }
           state.ledger.apply(next);
+          state.bills.billing().apply(next);
           state.dispatcher.limitsChanged();
           post(state, new EventRecords.Reconfigured(current, next), deliverOn);
           return true;
@@ -76,6 +78,15 @@ public final class Controls {
     guard.change(
         state -> {
           state.quotas.relayed(upstream, Alarm.nanos(left));
+          state.dispatcher.dispatch();
+        });
+  }
+
+  /** Lets the calls that wait for an account's allowance ask again. */
+  public void accountChanged(Account account) {
+    guard.change(
+        state -> {
+          state.parking.stir(account);
           state.dispatcher.dispatch();
         });
   }

@@ -11,7 +11,9 @@ import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
+import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.shared.Gate;
+import dev.llmbulkhead.usage.store.Answer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -29,6 +31,8 @@ final class Dispatcher {
 
   private final Ledger ledger;
   private final WaitingRoom room;
+  private final Bills bills;
+  private final Parking parking;
   private final Verdicts verdicts;
   private final Rejections rejections;
   private final Confirmations confirmations;
@@ -42,6 +46,7 @@ final class Dispatcher {
   Dispatcher(
       Ledger ledger,
       WaitingRoom room,
+      Bills bills,
       Verdicts verdicts,
       Rejections rejections,
       Confirmations confirmations,
@@ -50,6 +55,8 @@ final class Dispatcher {
       TimeSource time) {
     this.ledger = ledger;
     this.room = room;
+    this.bills = bills;
+    this.parking = bills.parking();
     this.verdicts = verdicts;
     this.rejections = rejections;
     this.confirmations = confirmations;
@@ -58,30 +65,73 @@ final class Dispatcher {
     this.time = time;
   }
 
-  /** Queues a call that may wait, for {@code timeout} nanoseconds at most. */
-  void enqueue(Wait wait, long timeout) {
+  /**
+   * Queues a call that may wait, for {@code timeout} nanoseconds at most.
+   *
+   * @param shortage the allowance that it is to wait for first, if any
+   */
+  void enqueue(Wait wait, long timeout, @Nullable Shortage shortage) {
     Ticket ticket = wait.ticket;
     if (room.isFullFor(ticket)) {
-      withdraw((Wait) Objects.requireNonNull(room.displacedBy(ticket)), RejectReason.QUEUE_LIMIT);
+      withdraw(Objects.requireNonNull(parking.displacedBy(ticket)), RejectReason.QUEUE_LIMIT);
     }
     if (timeout != Alarm.NEVER) {
-      after(timeout, wait, this::expire);
+      wait.expiry = after(timeout, wait, this::expire);
     }
     if (ticket.mayHaveMoreCallers()) {
       after(PRESUMED_AWAITED_AFTER, wait, this::presumeAwaited);
     }
     wait.queued = true;
-    requeue(wait);
+    if (shortage != null) {
+      parking.park(wait, shortage);
+    } else {
+      requeue(wait);
+      if (bills.mustAsk(ticket)) {
+        bills.ask(ticket, true, answer -> reentry.later(() -> tried(wait, answer)));
+      }
+    }
     if (room.waitsForAll(ticket)) {
       // It may have changed whose turn it is, and may need the quota's alarm.
       dispatch();
     }
   }
 
-  private void after(long delay, Wait wait, Consumer<Wait> step) {
+  /** A call whose allowance is spent should not wait for its turn only to hear that. */
+  private void tried(Wait wait, @Nullable Answer answer) {
+    Ticket ticket = wait.ticket;
+    if (ticket.phase == Phase.QUEUED && answer instanceof Answer.Denial) {
+      Shortage shortage = bills.take(Objects.requireNonNull(ticket.bill), answer);
+      if (shortage != null && shortage.least() > 0) {
+        room.remove(wait);
+        fallShort(wait, shortage);
+        dispatch();
+      }
+    }
+  }
+
+  /** Returns whether a call may wait {@code timeout} nanoseconds for an allowance, to some end. */
+  boolean mayWaitOut(Ticket ticket, Shortage shortage, long timeout) {
+    return room.waitsForAll(ticket)
+        && !verdicts.closed
+        && (ticket.kind() != Kind.CALL || ledger.limits().maxQueue() > 0)
+        && (ticket.isBatchWork() || !ticket.overrides(shortage.reason()))
+        && bills.isWorthWaiting(ticket, shortage, timeout);
+  }
+
+  /** Parks or refuses a waiter that has left the queue, and lacks an allowance. */
+  void fallShort(Wait wait, Shortage shortage) {
+    if (mayWaitOut(wait.ticket, shortage, wait.expiry == null ? Alarm.NEVER : wait.expiry.left())) {
+      parking.park(wait, shortage);
+    } else {
+      verdicts.refuse(wait.ticket, rejections.of(wait.ticket, shortage), true);
+    }
+  }
+
+  private Alarm after(long delay, Wait wait, Consumer<Wait> step) {
     var alarm = new Alarm(time, delay, () -> reentry.later(() -> step.accept(wait)));
     wait.alarms.add(alarm);
     effects.execute(alarm::arm);
+    return alarm;
   }
 
   private void presumeAwaited(Wait wait) {
@@ -116,7 +166,7 @@ final class Dispatcher {
 
   /** Starts every waiter that may start. It follows each change that could let one. */
   void dispatch() {
-    for (Waiter next = room.next(); next != null; next = room.next()) {
+    for (Waiter next = next(); next != null; next = next()) {
       Wait wait = (Wait) next;
       if (!confirmations.mayAsk(wait)) {
         wakeForQuota(room.quotaDelay());
@@ -134,12 +184,27 @@ final class Dispatcher {
     wakeForQuota(room.quotaDelay());
   }
 
+  private @Nullable Waiter next() {
+    for (Wait back = parking.next(); back != null; back = parking.next()) {
+      requeue(back);
+      refuseIfStuck(back);
+    }
+    return room.next();
+  }
+
   private void start(Wait wait, Gate.Patience patience) {
+    Shortage shortage = bills.decide(wait.ticket, false);
+    if (shortage != null) {
+      room.remove(wait);
+      fallShort(wait, shortage);
+      return;
+    }
     room.start(wait);
-    if (confirmations.confirm(wait.ticket, patience)) {
+    Confirmations.Question question = confirmations.ask(wait.ticket, patience, 0);
+    if (question == null) {
       verdicts.grant(wait.ticket);
     } else {
-      confirmations.open(wait, patience, 0);
+      confirmations.open(wait, question);
     }
   }
 
@@ -203,6 +268,7 @@ final class Dispatcher {
   /** Serves the queue under new limits, first refusing those who could now wait for ever. */
   void limitsChanged() {
     room.limitsChanged();
+    parking.stirAll();
     List.copyOf(verdicts.waits).forEach(this::refuseIfStuck);
     dispatch();
   }
@@ -219,13 +285,20 @@ final class Dispatcher {
   }
 
   private void withdraw(Wait wait, RejectReason reason) {
-    if (wait.ticket.phase == Phase.CONFIRMING) {
-      confirmations.close(wait);
-      room.undo(wait.ticket);
-    } else {
-      room.remove(wait);
+    Ticket ticket = wait.ticket;
+    Shortage shortage = wait.place != null && reason == RejectReason.TIMEOUT ? wait.shortage : null;
+    switch (ticket.phase) {
+      case CONFIRMING -> {
+        confirmations.close(wait).giveBack();
+        room.undo(ticket);
+      }
+      case PARKED -> parking.leave(wait);
+      default -> room.remove(wait);
     }
-    verdicts.refuse(wait.ticket, rejections.of(wait.ticket, reason), wait.queued);
+    verdicts.refuse(
+        ticket,
+        shortage == null ? rejections.of(ticket, reason) : rejections.of(ticket, reason, shortage),
+        wait.queued);
   }
 
   private void refuse(Wait wait, Obstacle obstacle, Constraint whose) {
@@ -236,6 +309,7 @@ final class Dispatcher {
   /** Builds the queue anew, after an error that may have left it half changed. */
   void rebuild() {
     room.clear();
+    parking.clear();
     // A set that was cut off may be miscounted, but it can still be walked.
     Set<Wait> open = new LinkedHashSet<>();
     verdicts.waits.forEach(open::add);
@@ -243,8 +317,10 @@ final class Dispatcher {
     verdicts.waits = open;
     for (Wait wait : List.copyOf(open)) {
       Ticket ticket = wait.ticket;
-      if (ticket.phase == Phase.ARRIVING || ticket.phase == Phase.QUEUED) {
+      wait.place = null;
+      if (ticket.phase.compareTo(Phase.CONFIRMING) < 0) {
         ledger.undo(ticket);
+        bills.giveBack(ticket);
         requeue(wait);
       } else if (ticket.phase != Phase.CONFIRMING) {
         verdicts.conclude(ticket);

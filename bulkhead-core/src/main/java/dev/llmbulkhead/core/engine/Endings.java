@@ -7,8 +7,10 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.upstream.Charge;
 import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.usage.Cost;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.snapshot.EventRecords;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -25,6 +27,7 @@ record Endings(
     Ledger ledger,
     Quotas quotas,
     WaitingRoom room,
+    Bills bills,
     Verdicts verdicts,
     Dispatcher dispatcher,
     Reports reports,
@@ -72,6 +75,7 @@ record Endings(
     } else if (ticket.phase == Phase.ARRIVING) {
       // An error cut its arrival short, perhaps after it was booked.
       room.undo(ticket);
+      bills.giveBack(ticket);
       if (ticket.parent != null) {
         ticket.parent.attempts().open--;
       }
@@ -113,6 +117,7 @@ record Endings(
 
     // The quota goes first, so that no other replica takes the slot without seeing an overrun.
     settleQuota(ticket, believed);
+    bills.settle(ticket, believed);
     if (ticket.id != null) {
       verdicts.runningById.remove(ticket.id);
     }
@@ -161,13 +166,23 @@ record Endings(
 
   private void announce(Ticket ticket, Ending ending, long held, long refunded) {
     Optional<TokenUsage> usage = Optional.ofNullable(ending.usage());
+    Cost cost = ticket.bill == null ? null : ticket.bill.cost;
+    TokenUsage charged = cost != null ? cost.tokens() : usage.orElse(Cost.NOTHING.tokens());
+    Optional<BigDecimal> money = cost == null ? Optional.empty() : cost.money();
     mail.post(
         ticket,
         call ->
             ticket.kind() == Kind.BYPASSED
-                ? new EventRecords.BypassReleased(call, usage)
+                ? new EventRecords.BypassReleased(call, usage, charged, money)
                 : new EventRecords.Released(
-                    call, usage, ending.complete(), held, refunded, ending.running()),
+                    call,
+                    usage,
+                    ending.complete(),
+                    held,
+                    refunded,
+                    ending.running(),
+                    charged,
+                    money),
         Runnable::run);
   }
 }

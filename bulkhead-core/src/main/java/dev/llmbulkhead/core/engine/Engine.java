@@ -11,6 +11,7 @@ import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.time.SystemTime;
 import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.usage.Billing;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.snapshot.EventRecords;
@@ -31,6 +32,7 @@ public final class Engine {
   private final UserCodeErrors errors;
   private final Listeners listeners;
   private final Controls controls;
+  private final Billing billing;
 
   /** Only asked whether it is active, which needs no lock. */
   private final Quotas quotas;
@@ -41,6 +43,7 @@ public final class Engine {
     this.confirmer = confirmer;
     errors = new UserCodeErrors(config.name());
     listeners = new Listeners(errors);
+    billing = new Billing(config, time);
     guard =
         new Guard(
             time,
@@ -49,6 +52,7 @@ public final class Engine {
                     config,
                     time,
                     confirmer,
+                    billing,
                     listeners,
                     errors,
                     reentry,
@@ -76,6 +80,10 @@ public final class Engine {
 
   public Controls controls() {
     return controls;
+  }
+
+  public Billing billing() {
+    return billing;
   }
 
   /** Admits or refuses a call, blocking while it waits. */
@@ -125,9 +133,19 @@ public final class Engine {
     CallOptions options = ticket.options();
     String upstream = options.upstream().orElse(null);
     Call within = options.enclosingCall().orElse(null);
-    boolean counted = settings.budgeted || quotas.isActive() || upstream != null;
+    boolean billed = billing.isActive();
+    boolean counted = billed || settings.budgeted || quotas.isActive() || upstream != null;
     if (counted || settings.config.fair() || ticket.isBatchWork()) {
       ticket.estimate();
+    }
+    if (billed || listeners.exist()) {
+      ticket.bill =
+          billing.open(
+              ticket.tenantName(),
+              ticket.account().name(),
+              ticket.model(),
+              ticket.reserved(),
+              billed);
     }
     if (upstream == null && within == null) {
       return state -> null;
@@ -211,7 +229,7 @@ public final class Engine {
 
   /** Takes in the answer that {@link Confirmer#confirm} has promised. */
   public void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
-    guard.change(state -> state.admissions.answer(ticket, demand, answer));
+    guard.change(state -> state.answers.ofGate(ticket, demand, answer));
   }
 
   /**
@@ -225,6 +243,16 @@ public final class Engine {
     return guard.end(ticket, outcome, given);
   }
 
+  /** Ends a call whose work has thrown, as {@link #end} does. */
+  public void fail(Ticket ticket, Throwable thrown) {
+    Outcome outcome = Outcome.FAILED;
+    try {
+      outcome = ticket.bill == null ? outcome : Outcome.of(thrown);
+    } finally {
+      guard.end(ticket, outcome, null);
+    }
+  }
+
   /** Ends a call whose owner has dropped it, and counts that if it had not ended. */
   public void reclaim(Ticket ticket, boolean stream) {
     guard.change(
@@ -232,7 +260,7 @@ public final class Engine {
           if (ticket.phase == Phase.RUNNING) {
             state.leakedStreams += stream ? 1 : 0;
             state.leakedPermits += stream ? 0 : 1;
-            state.endings.end(ticket, Outcome.UNFINISHED, null);
+            state.endings.end(ticket, stream ? Outcome.STOPPED : Outcome.UNKNOWN, null);
           }
         });
   }

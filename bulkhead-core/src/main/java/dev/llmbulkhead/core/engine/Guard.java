@@ -166,7 +166,7 @@ final class Guard implements Reentry {
     state.watched = true;
     state.dispatcher.rebuild();
     for (Ticket stray = strays; stray != null; stray = strays) {
-      state.endings.end(stray, Outcome.UNFINISHED, null);
+      state.endings.end(stray, Outcome.STOPPED, null);
       strays = stray.equals(stray.nextStray) ? null : stray.nextStray;
       stray.nextStray = null;
     }

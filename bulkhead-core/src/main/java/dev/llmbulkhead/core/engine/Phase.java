@@ -1,11 +1,14 @@
 package dev.llmbulkhead.core.engine;
 
 /**
- * Where a call is in its life. It only moves on, but from {@link #CONFIRMING} to {@link #QUEUED}.
+ * Where a call is in its life. It only moves on, but for a call that is denied and has to ask
+ * again.
  */
 enum Phase {
   ARRIVING,
   QUEUED,
+  /** It waits for an allowance, apart from the queue. */
+  PARKED,
 
   /** It is booked here, but not counted or announced until its grant is confirmed. */
   CONFIRMING,

@@ -9,7 +9,9 @@ import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +31,8 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
         reason,
         whose,
         Rejection.Fit.POSSIBLE,
-        byRate ? quotas.retryAfter(ticket) : NO_RATE);
+        byRate ? quotas.retryAfter(ticket) : NO_RATE,
+        null);
   }
 
   /** Describes a refusal by {@code obstacle}. */
@@ -40,7 +43,34 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
   Rejection of(Ticket ticket, Obstacle obstacle, Constraint whose) {
     long retryAfter =
         obstacle.reason() == RejectReason.RATE_LIMIT ? quotas.retryAfter(ticket) : NO_RATE;
-    return describe(ticket, obstacle.reason(), whose, fit(ticket), retryAfter);
+    return describe(ticket, obstacle.reason(), whose, fit(ticket), retryAfter, null);
+  }
+
+  /** Describes a refusal by an allowance. */
+  Rejection of(Ticket ticket, Shortage shortage) {
+    return of(ticket, shortage.reason(), shortage);
+  }
+
+  /** Describes a refusal of a call that an allowance held. */
+  Rejection of(Ticket ticket, RejectReason reason, Shortage shortage) {
+    return describe(
+        ticket,
+        reason,
+        reason == shortage.reason() ? shortage.constraint() : null,
+        shortage.fit(ticket.uncappedModel() != null),
+        shortage.least(),
+        shortage.balance());
+  }
+
+  /** Describes a refusal for want of the usage store. */
+  Rejection ofOutage(Ticket ticket) {
+    return describe(
+        ticket,
+        RejectReason.RATE_LIMIT,
+        Constraint.USAGE_OUTAGE,
+        Rejection.Fit.POSSIBLE,
+        NO_RATE,
+        null);
   }
 
   /** Says that the limit was a shared one, unless the refusal has a cause of this replica's own. */
@@ -51,7 +81,7 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
             || local.neverFits()
             || local.constraint().orElse(Constraint.NESTING) == Constraint.NESTING;
     long retryAfter = reason == RejectReason.RATE_LIMIT ? quotaDelay : NO_RATE;
-    return own ? local : describe(ticket, reason, whose, local.fit(), retryAfter);
+    return own ? local : describe(ticket, reason, whose, local.fit(), retryAfter, null);
   }
 
   private Rejection describe(
@@ -59,17 +89,20 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
       RejectReason reason,
       @Nullable Constraint whose,
       Rejection.Fit fit,
-      long retryAfter) {
+      long retryAfter,
+      @Nullable Balance balance) {
     boolean timed = fit == Rejection.Fit.POSSIBLE && retryAfter > 0 && retryAfter < Alarm.NEVER;
     return new Snapshots.Rejection(
         name,
+        ticket.model(),
         reason,
         Optional.ofNullable(whose),
         ledger.limits().revision(),
         capacity(ticket),
         fit,
         timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
-        retryAfter == NO_RATE ? Optional.empty() : quotas.shortfall(ticket));
+        retryAfter == NO_RATE || balance != null ? Optional.empty() : quotas.shortfall(ticket),
+        Optional.ofNullable(balance));
   }
 
   Capacity capacity(Ticket ticket) {

@@ -7,6 +7,7 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.upstream.Charge;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.Upstream;
+import dev.llmbulkhead.core.usage.Figures;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
@@ -23,7 +24,7 @@ record Reports(
     // An old report's remaining output would be wrong, so none of it counts.
     boolean stale = newOutput < 0 && (remaining != PLAIN || ticket.remainingOutput != PLAIN);
     if (ticket.isRunning() && !stale) {
-      TokenUsage now = before == null ? usage : Attempts.combine(before, usage, Math::max);
+      TokenUsage now = before == null ? usage : Figures.combine(before, usage, Math::max);
       ticket.usage = now;
       if (remaining != PLAIN) {
         ticket.remainingOutput = remaining;
@@ -87,6 +88,12 @@ record Reports(
   }
 
   void feedback(Ticket ticket, Feedback feedback) {
+    if (ticket.bill != null && isTurnedAway(feedback)) {
+      ticket.bill.unserved = true;
+    }
+    if (feedback instanceof Feedback.Unserved) {
+      return;
+    }
     Charge charge = ledger.chargeOf(ticket);
     ticket.hold.settle(quotas.hear(charge, feedback, ticket));
     if (!ticket.isRunning()) {
@@ -95,6 +102,13 @@ record Reports(
     }
     sharePause(charge.upstream());
     dispatcher.dispatch();
+  }
+
+  private static boolean isTurnedAway(Feedback feedback) {
+    return feedback instanceof Feedback.Throttled
+        || feedback instanceof Feedback.Refused
+        || feedback instanceof Feedback.Overloaded
+        || feedback instanceof Feedback.Unserved;
   }
 
   /** Tells other replicas that an upstream's stated pause has begun, moved or ended. */

@@ -8,18 +8,21 @@ import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Tally;
 import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.usage.Billing;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spi.BulkheadConfig;
+import dev.llmbulkhead.usage.store.Answer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** All that the engine's lock guards, and the few steps that concern the bulkhead as a whole. */
 final class State {
@@ -27,12 +30,15 @@ final class State {
   final Quotas quotas;
   final Ledger ledger;
   final WaitingRoom room;
+  final Parking parking;
+  final Bills bills;
   final Mail mail;
   final Confirmations confirmations;
   final Rejections rejections;
   final Verdicts verdicts;
   final Dispatcher dispatcher;
   final Admissions admissions;
+  final Answers answers;
   final Reports reports;
   final Endings endings;
 
@@ -49,6 +55,7 @@ final class State {
       BulkheadConfig config,
       TimeSource time,
       Confirmer confirmer,
+      Billing billing,
       Listeners listeners,
       UserCodeErrors errors,
       Reentry reentry,
@@ -56,34 +63,66 @@ final class State {
     quotas = new Quotas(config.limits().quota().orElse(null), config.model(), time);
     ledger = new Ledger(config.limits(), quotas);
     room = new WaitingRoom(ledger, config.fair());
+    parking = new Parking(room, effects, time, reentry, this::dispatch);
+    bills = new Bills(billing, parking, effects);
     mail = new Mail(listeners, effects, reentry, describe);
-    confirmations = new Confirmations(confirmer, ledger, room, effects);
+    confirmations =
+        new Confirmations(
+            confirmer,
+            ledger,
+            room,
+            bills,
+            effects,
+            (call, answer) -> reentry.later(() -> stored(call, answer)));
     rejections = new Rejections(config.name(), ledger, quotas, room);
-    verdicts = new Verdicts(ledger, quotas, effects, call -> reentry.later(() -> finish(call)));
+    verdicts =
+        new Verdicts(ledger, quotas, bills, effects, call -> reentry.later(() -> finish(call)));
     dispatcher =
-        new Dispatcher(ledger, room, verdicts, rejections, confirmations, effects, reentry, time);
+        new Dispatcher(
+            ledger, room, bills, verdicts, rejections, confirmations, effects, reentry, time);
     admissions =
         new Admissions(
             ledger,
             quotas,
             room,
+            bills,
+            parking,
             verdicts,
             rejections,
             confirmations,
             dispatcher,
-            effects,
             config.requiresTenant());
+    answers =
+        new Answers(
+            ledger,
+            room,
+            bills,
+            verdicts,
+            rejections,
+            confirmations,
+            dispatcher,
+            admissions,
+            effects);
     reports = new Reports(ledger, quotas, dispatcher, confirmations, mail);
     endings =
         new Endings(
             ledger,
             quotas,
             room,
+            bills,
             verdicts,
             dispatcher,
             reports,
             mail,
             teacherOf(config.estimator(), errors));
+  }
+
+  private void dispatch() {
+    dispatcher.dispatch();
+  }
+
+  private void stored(Ticket call, @Nullable Answer answer) {
+    answers.ofStore(call, answer);
   }
 
   private void finish(Ticket call) {

@@ -10,6 +10,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.queue.Contender;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.usage.Bill;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
@@ -36,6 +37,11 @@ public final class Ticket extends Contender {
   /** Whether that call cannot end before this one has run. */
   private boolean awaited;
 
+  /** Whether it comes from the callback of any bulkhead's call, and whether that is blocked. */
+  public boolean inCallback;
+
+  public boolean blocksCallback;
+
   Phase phase = Phase.ARRIVING;
 
   /** Why it was refused, or would have been but for observe mode. */
@@ -51,6 +57,9 @@ public final class Ticket extends Contender {
 
   /** What it holds and has paid beyond this replica, if anything. */
   Gate.Hold hold = Confirmer.NOTHING_HELD;
+
+  /** Its dealings with the allowances; null if there are none and nobody wants its cost. */
+  @Nullable Bill bill;
 
   // What has been reported. The remaining output is -1 until a report is progressive.
   @Nullable TokenUsage usage;
@@ -97,6 +106,13 @@ public final class Ticket extends Contender {
   /** Returns whether it holds what it was granted. Without the lock, it may say so too long. */
   public boolean isRunning() {
     return phase == Phase.RUNNING || phase == Phase.ENDING;
+  }
+
+  /** Notes how many elements of its stream have been read. */
+  public void hasRead(long elements) {
+    if (bill != null) {
+      bill.elements = elements;
+    }
   }
 
   public boolean hasOrigin() {

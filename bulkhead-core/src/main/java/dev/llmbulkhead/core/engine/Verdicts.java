@@ -23,14 +23,16 @@ final class Verdicts {
   final BypassTally bypasses = new BypassTally();
   private final Ledger ledger;
   private final Quotas quotas;
+  private final Bills bills;
   private final Effects effects;
 
   /** Ends a call whose last attempt has been refused. That runs as an effect. */
   private final Consumer<Ticket> finish;
 
-  Verdicts(Ledger ledger, Quotas quotas, Effects effects, Consumer<Ticket> finish) {
+  Verdicts(Ledger ledger, Quotas quotas, Bills bills, Effects effects, Consumer<Ticket> finish) {
     this.ledger = ledger;
     this.quotas = quotas;
+    this.bills = bills;
     this.effects = effects;
     this.finish = finish;
   }
@@ -45,9 +47,10 @@ final class Verdicts {
     conclude(ticket);
   }
 
-  /** Refuses a call that holds nothing. In observe mode it may run all the same. */
+  /** Refuses a call that is not booked. In observe mode it may run all the same. */
   void refuse(Ticket ticket, Rejection rejection, boolean waited) {
     Ticket parent = ticket.parent;
+    bills.giveBack(ticket);
     if (ticket.overrides(rejection.reason())) {
       if (parent == null) {
         ticket.rejection = rejection;
@@ -87,6 +90,7 @@ final class Verdicts {
   void conclude(Ticket ticket) {
     Wait wait = ticket.wait;
     if (wait != null) {
+      bills.parking().leave(wait);
       effects.execute(wait::wake);
       wait.decided = true;
       ticket.wait = null;

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.core.queue.Waiter;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.usage.Shortage;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,14 @@ public final class Wait extends Waiter {
 
   /** The timers that run for as long as it has no verdict. */
   final List<Alarm> alarms = new CopyOnWriteArrayList<>();
+
+  /** The one of those that ends it, if it has a timeout. */
+  @Nullable Alarm expiry;
+
+  /** Its place among those that wait for an allowance, and what it last lacked there. */
+  Parking.@Nullable Place place;
+
+  @Nullable Shortage shortage;
 
   /** The round in which its grant was last denied. */
   long deniedInRound;

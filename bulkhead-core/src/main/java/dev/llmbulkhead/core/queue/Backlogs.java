@@ -278,7 +278,7 @@ final class Backlogs {
     return all;
   }
 
-  private FairQueue queueOf(Contender claim) {
+  FairQueue queueOf(Contender claim) {
     Backlog own = held.isEmpty() ? null : byUpstream.get(ledger.upstreamOf(claim));
     return own != null && own.aside != null ? own.aside : common;
   }

@@ -248,10 +248,14 @@ final class FairQueue {
     }
     Flow longest = fullest.longest();
     if (newcomer != null && longest != null && fullest.equals(own)) {
-      Flow ownFlow = fullest.tierOf(newcomer).find(newcomer.tenantName());
-      longest = longest.places > 1 + (ownFlow == null ? 0 : ownFlow.places) ? longest : null;
+      longest = longest.places > 1 + placesOf(newcomer) ? longest : null;
     }
     return longest == null ? null : longest.newestPlace();
+  }
+
+  int placesOf(Claim claim) {
+    Flow flow = laneOf(claim).tierOf(claim).find(claim.tenantName());
+    return flow == null ? 0 : flow.places;
   }
 
   /** Returns how many of its waiters take a place. */

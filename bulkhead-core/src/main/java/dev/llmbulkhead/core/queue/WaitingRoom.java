@@ -122,6 +122,11 @@ public final class WaitingRoom {
     return fair ? backlogs.displacedBy(newcomer) : null;
   }
 
+  /** Returns how many places the calls of a claim's tenant take, in its class of the fair queue. */
+  public int placesOf(Contender claim) {
+    return backlogs.queueOf(claim).placesOf(claim);
+  }
+
   public void add(Waiter waiter) {
     waiter.arrival = waiter.turn == 0 ? added++ : Long.MIN_VALUE + waiter.turn;
     count(waiter, 1);

@@ -17,7 +17,7 @@ final class HeldPermit extends CallHandle implements Permit {
   /**
    * A permit cannot see how its work went. Loading this now spares a release that on a full heap.
    */
-  private static final Outcome UNKNOWN = Outcome.UNFINISHED;
+  private static final Outcome UNKNOWN = Outcome.UNKNOWN;
 
   private final Registration watch;
 

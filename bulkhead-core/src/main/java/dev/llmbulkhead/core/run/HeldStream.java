@@ -34,6 +34,7 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
   private final Function<? super T, @Nullable TokenUsage> usageOf;
   private final Registration watch;
   private final AtomicBoolean ended = new AtomicBoolean();
+  private long read;
 
   private HeldStream(
       Engine engine,
@@ -65,8 +66,7 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
       Stream<? extends T> source,
       Function<? super T, @Nullable TokenUsage> usageOf) {
     var held = new HeldStream<T>(engine, ticket, source, usageOf);
-    Stream<T> stream =
-        StreamSupport.stream(held, false).onClose(() -> held.end(Outcome.UNFINISHED));
+    Stream<T> stream = StreamSupport.stream(held, false).onClose(() -> held.end(Outcome.STOPPED));
     return (Stream<T>) held.endingWithItsResult(stream, Stream.class);
   }
 
@@ -92,7 +92,7 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
           try {
             Object result = method.invoke(stream, arguments);
             if (terminal) {
-              end(Outcome.UNFINISHED);
+              end(Outcome.STOPPED);
             }
             return intermediate
                 ? endingWithItsResult(result, type.isInstance(result) ? type : returned)
@@ -137,6 +137,7 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
   }
 
   private T report(T element) {
+    ticket.hasRead(++read);
     TokenUsage usage = engine.errors().readUsage(usageOf, element);
     if (usage != null) {
       call.reportUsage(usage);
@@ -146,7 +147,7 @@ final class HeldStream<T extends @Nullable Object> implements Spliterator<T> {
 
   private void endAfter(Throwable thrown) {
     try {
-      end(Outcome.UNFINISHED);
+      end(read == 0 ? Outcome.of(thrown) : Outcome.STOPPED);
     } catch (RuntimeException closing) {
       thrown.addSuppressed(closing);
     }

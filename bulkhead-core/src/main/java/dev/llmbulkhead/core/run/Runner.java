@@ -51,6 +51,8 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
     Ticket origin =
         CallHandle.ticketOf(here != null ? here : caller.workingFor(bulkhead).orElse(null));
     origin = origin != null && origin.isOf(settings) ? origin : running.starterIn(settings);
+    ticket.blocksCallback = blocks && running.innermost != null;
+    ticket.inCallback = origin != null || running.isInAnyCall();
     if (origin != null) {
       ticket.comesFrom(origin, blocks && here != null);
     }
@@ -67,7 +69,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
       engine.admit(ticket);
       return run(ticket, callback, usageOf);
     } catch (VirtualMachineError cutOff) {
-      engine.end(ticket, Outcome.UNFINISHED, null);
+      engine.fail(ticket, cutOff);
       throw cutOff;
     }
   }
@@ -82,7 +84,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
     try {
       return endAfter(ticket, call(ticket, callback), usageOf);
     } catch (Throwable thrown) {
-      engine.end(ticket, Outcome.UNFINISHED, null);
+      engine.fail(ticket, thrown);
       throw thrown;
     }
   }
@@ -132,8 +134,11 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
       T result,
       @Nullable Throwable failure,
       Function<? super T, @Nullable TokenUsage> usageOf) {
-    TokenUsage usage = failure != null ? null : engine.errors().readUsage(usageOf, result);
-    engine.end(ticket, failure == null ? Outcome.FINISHED : Outcome.UNFINISHED, usage);
+    if (failure == null) {
+      engine.end(ticket, Outcome.FINISHED, engine.errors().readUsage(usageOf, result));
+    } else {
+      engine.fail(ticket, failure);
+    }
   }
 
   /** Admits a call whose reply is a stream, which then holds its capacity. */
@@ -151,7 +156,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
           Objects.requireNonNull(invoke(ticket, callback), "the callback's stream"),
           usageOf);
     } catch (Throwable thrown) {
-      engine.end(ticket, Outcome.UNFINISHED, null);
+      engine.fail(ticket, thrown);
       throw thrown;
     }
   }
@@ -198,7 +203,7 @@ public record Runner(LlmBulkhead bulkhead, Engine engine) {
                 Objects.requireNonNull(invoke(ticket, callback), "the callback's stage")
                     .whenComplete(finish);
           } catch (Throwable thrown) {
-            engine.end(ticket, Outcome.UNFINISHED, null);
+            engine.fail(ticket, thrown);
             result.completeExceptionally(thrown);
           }
         });

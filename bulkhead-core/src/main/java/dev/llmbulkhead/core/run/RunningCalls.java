@@ -74,6 +74,12 @@ public final class RunningCalls {
     return null;
   }
 
+  /** Returns whether this thread runs a callback, or was started from one that is still running. */
+  boolean isInAnyCall() {
+    return innermost != null
+        || (!starters.isEmpty() && starters.stream().anyMatch(call -> running(call) != null));
+  }
+
   static RunningCalls onThisThread() {
     return OF_THREAD.get();
   }

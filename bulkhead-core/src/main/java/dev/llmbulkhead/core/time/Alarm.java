@@ -59,6 +59,11 @@ public final class Alarm implements AutoCloseable {
     task.run();
   }
 
+  /** Returns the nanoseconds until it is due. */
+  public long left() {
+    return due - time.nanoTime();
+  }
+
   public boolean hasRung() {
     return rung;
   }
