@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.engine;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.time.Patrols;
 import dev.llmbulkhead.core.time.SystemTime;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -135,7 +136,7 @@ final class Guard implements Reentry {
   private void watch() {
     boolean waits = !state.verdicts.waits.isEmpty();
     if (waits && patrols && !patrolling) {
-      state.effects.execute(() -> SystemTime.eachSecond(this::patrol));
+      state.effects.execute(() -> Patrols.start(this::patrol));
       patrolling = true;
     }
     state.noticeIdleness();

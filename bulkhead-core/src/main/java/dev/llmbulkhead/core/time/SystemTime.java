@@ -2,10 +2,9 @@ package dev.llmbulkhead.core.time;
 
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.TimeSource;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 
 /**
  * The system's monotonic clock. All bulkheads share one timer thread, which ends when nothing is
@@ -31,29 +30,13 @@ public enum SystemTime implements TimeSource {
     return () -> scheduled.cancel(false);
   }
 
-  /** Runs {@code task} each second until it returns false. A full heap does not end that. */
-  public static void eachSecond(BooleanSupplier task) {
-    var unused =
-        Timer.EXECUTOR.scheduleWithFixedDelay(
-            () -> {
-              if (!task.getAsBoolean()) {
-                throw new CancellationException();
-              }
-            },
-            1,
-            1,
-            TimeUnit.SECONDS);
+  static ThreadFactory threads(String name) {
+    return Thread.ofPlatform().name(name).daemon().inheritInheritableThreadLocals(false).factory();
   }
 
   private static final class Timer {
     static final ScheduledThreadPoolExecutor EXECUTOR =
-        new ScheduledThreadPoolExecutor(
-            1,
-            Thread.ofPlatform()
-                .name("llm-bulkhead-timer")
-                .daemon()
-                .inheritInheritableThreadLocals(false)
-                .factory());
+        new ScheduledThreadPoolExecutor(1, threads("llm-bulkhead-timer"));
 
     static {
       EXECUTOR.setRemoveOnCancelPolicy(true);
