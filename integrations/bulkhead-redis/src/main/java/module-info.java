@@ -2,7 +2,8 @@ import org.jspecify.annotations.NullMarked;
 
 /**
  * One set of limits for all replicas, on Redis or Valkey. Start at {@link
- * dev.llmbulkhead.redis.RedisLimits}.
+ * dev.llmbulkhead.redis.RedisLimits}, and for tenants' usage at {@link
+ * dev.llmbulkhead.redis.RedisUsageStore}.
  */
 @NullMarked
 module dev.llmbulkhead.redis {

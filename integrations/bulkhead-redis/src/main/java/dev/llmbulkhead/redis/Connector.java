@@ -3,6 +3,7 @@ package dev.llmbulkhead.redis;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Tries for a link again and again while there is none, each time on a thread of its own. */
 final class Connector {
@@ -11,21 +12,21 @@ final class Connector {
 
   private final Settings settings;
   private final Guard guard;
-  private final Consumer<String> onMessage;
+  private final Supplier<Link> connection;
   private final Consumer<Link> onLink;
   private final Consumer<RuntimeException> onFailure;
   private long nextTry = System.nanoTime();
 
-  /** Makes a connector that gives links and failures under the guard, and messages outside it. */
+  /** Makes a connector that gives links and failures under the guard. */
   Connector(
       Settings settings,
       Guard guard,
-      Consumer<String> onMessage,
+      Supplier<Link> connection,
       Consumer<Link> onLink,
       Consumer<RuntimeException> onFailure) {
     this.settings = settings;
     this.guard = guard;
-    this.onMessage = onMessage;
+    this.connection = connection;
     this.onLink = onLink;
     this.onFailure = onFailure;
   }
@@ -33,9 +34,13 @@ final class Connector {
   /** Begins a try, unless one failed just now or began lately. One that hangs is not waited for. */
   void tryIfDue(long now) {
     if (now - nextTry >= 0) {
-      nextTry = now + 5 * settings.heartbeat();
-      Timer.THREADS.newThread(this::connect).start();
+      tryNow(now);
     }
+  }
+
+  void tryNow(long now) {
+    nextTry = now + 5 * settings.heartbeat();
+    Timer.THREADS.newThread(this::connect).start();
   }
 
   /** Leaves a short rest before the next try. */
@@ -53,10 +58,15 @@ final class Connector {
     return failure instanceof IllegalStateException;
   }
 
+  static String describe(RuntimeException failure) {
+    Throwable cause = failure.getCause();
+    return failure + (cause == null ? "" : ", because of " + cause);
+  }
+
   private void connect() {
     Link link;
     try {
-      link = Link.connect(settings, onMessage);
+      link = connection.get();
     } catch (RuntimeException e) {
       guard.run(
           () -> {

@@ -9,6 +9,8 @@ import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.shared.SharedTerms;
+import dev.llmbulkhead.usage.store.Answer;
+import dev.llmbulkhead.usage.store.Demand;
 import io.lettuce.core.RedisConnectionException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -16,10 +18,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a bulkhead's demands: through the server, or by the outage policy while it is lost. */
@@ -61,21 +61,10 @@ final class RedisGate implements Gate, Session.Owner {
   static Gate open(Settings settings, SharedTerms terms, Listener listener) {
     var gate = new RedisGate(settings, terms, listener);
     gate.guard.run(gate.session::tick);
-    try {
-      gate.session.firstTry.get(Settings.CONNECT_TIMEOUT, TimeUnit.NANOSECONDS);
-    } catch (ExecutionException unusable) {
-      gate.close();
-      throw new IllegalArgumentException(
-          "The Redis client needs a URI of its own and must not be shut down", unusable.getCause());
-    } catch (TimeoutException silent) {
-      settings.log(
-          Level.WARNING,
-          "starts without its shared limits, and %s: the server has not replied"
-              .formatted(settings.outagePlan(0)));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    gate.session.firstTry.complete(false);
+    settings.awaitFirstTry(
+        gate.session.firstTry,
+        gate::close,
+        "starts without its shared limits, and " + settings.outagePlan(0));
     return gate;
   }
 

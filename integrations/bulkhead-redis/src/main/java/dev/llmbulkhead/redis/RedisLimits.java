@@ -22,6 +22,7 @@ import java.util.Objects;
  *
  * <p>This is an immutable value, and one may serve many bulkheads. Each bulkhead opens two
  * connections from the client, and closes them once it is closed and idle. The client stays yours.
+ * It also holds the settings of a {@link RedisUsageStore}.
  */
 public final class RedisLimits implements SharedLimits {
   /** Changes whenever replicas of two releases could not share one key. */
@@ -140,10 +141,15 @@ public final class RedisLimits implements SharedLimits {
   @Override
   public Gate open(String name, SharedTerms terms, Gate.Listener listener) {
     String key = keyPrefix + ":" + FORMAT + ":{" + URLEncoder.encode(name, UTF_8) + "}";
-    return RedisGate.open(
-        new Settings(
-            client, name, key, lease.toNanos(), timeout.toNanos(), policy, assumedReplicas),
-        terms,
-        listener);
+    return RedisGate.open(settings("Bulkhead '" + name + "'", key), terms, listener);
+  }
+
+  Settings forUsage() {
+    return settings("The usage store '" + keyPrefix + "'", UsageKeys.under(keyPrefix).replicas());
+  }
+
+  private Settings settings(String subject, String key) {
+    return new Settings(
+        client, subject, key, lease.toNanos(), timeout.toNanos(), policy, assumedReplicas);
   }
 }

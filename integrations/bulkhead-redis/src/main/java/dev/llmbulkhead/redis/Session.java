@@ -30,7 +30,7 @@ final class Session {
   /**
    * A release waits this long for an admission to travel with, if another exchange has just left.
    */
-  private static final long LINGER = TimeUnit.MILLISECONDS.toNanos(2);
+  static final long LINGER = TimeUnit.MILLISECONDS.toNanos(2);
 
   private static final String NEWS_FOR_ALL = "*";
   private static final byte[] NOTHING = {};
@@ -57,6 +57,7 @@ final class Session {
   private final Owner owner;
   private final String id;
   private final byte[] idBytes;
+  private final List<byte[]> keys;
   private final Configuration configuration;
   private final Pipeline pipeline = new Pipeline();
   private final Connector connector;
@@ -97,8 +98,15 @@ final class Session {
     this.configuration = configuration;
     this.id = "r:" + configuration.id + ":" + UUID.randomUUID();
     this.idBytes = id.getBytes(UTF_8);
+    this.keys = List.of(settings.key().getBytes(UTF_8));
     this.owner = owner;
-    connector = new Connector(settings, guard, this::onMessage, this::onLink, this::onNoLink);
+    connector =
+        new Connector(
+            settings,
+            guard,
+            () -> Link.connect(settings, this::onMessage),
+            this::onLink,
+            this::onNoLink);
     lastReplyAt = System.nanoTime();
     lastTickAt = lastReplyAt;
     share = new Share(terms, settings.assumedReplicas(), lastReplyAt, QuotaCost.NONE);
@@ -218,6 +226,8 @@ final class Session {
     lastSentAt = exchange.sentAt;
     Objects.requireNonNull(link)
         .send(
+            Script.LIMITS,
+            keys,
             exchange.arguments(idBytes, ++seq, stamp, news, joining, offer),
             exchange.kind != Kind.STEP,
             (bytes, failure) -> {
@@ -316,8 +326,7 @@ final class Session {
       if (Connector.isUnusable(failure)) {
         firstTry.completeExceptionally(failure);
       }
-      Throwable cause = failure.getCause();
-      lose(failure + (cause == null ? "" : ", because of " + cause));
+      lose(Connector.describe(failure));
     }
   }
 
@@ -328,11 +337,9 @@ final class Session {
     }
     var unused = Timer.after(settings.tick(), () -> guard.run(this::tick));
     long now = System.nanoTime();
-    // If this process stood still, the reply may be waiting to be read. That excuse works once.
-    excused = !excused && now - lastTickAt > settings.tick() + settings.timeout() / 2;
+    excused = !excused && settings.stoodStill(now - lastTickAt);
     lastTickAt = now;
-    long patience =
-        Math.max(settings.timeout(), state == SharedState.CONNECTED ? 0 : Settings.CONNECT_TIMEOUT);
+    long patience = settings.patience(state == SharedState.CONNECTED);
     if (link == null) {
       connector.tryIfDue(now);
     } else if (pipeline.longestWait(now) > patience && !excused) {

@@ -2,17 +2,21 @@ package dev.llmbulkhead.redis;
 
 import io.lettuce.core.AbstractRedisClient;
 import java.lang.System.Logger.Level;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
- * The settings of one bulkhead's gate. Times are in nanoseconds.
+ * The settings of one bulkhead's gate, or of a usage store. Times are in nanoseconds.
  *
- * @param key the name of its one hash, and of its channel
+ * @param subject how its log lines begin
+ * @param key the name of a gate's one hash and of its channel, or of a store's first key
  * @param assumedReplicas how many share the limits, until the server has said
  */
 record Settings(
     AbstractRedisClient client,
-    String name,
+    String subject,
     String key,
     long lease,
     long timeout,
@@ -32,6 +36,35 @@ record Settings(
     return Math.min(timeout / 4, heartbeat() / 2);
   }
 
+  /** Returns how long a reply may take. */
+  long patience(boolean connected) {
+    return Math.max(timeout, connected ? 0 : CONNECT_TIMEOUT);
+  }
+
+  /**
+   * Returns whether this process stood still between two ticks. A reply may then be waiting to be
+   * read, which excuses the server once.
+   */
+  boolean stoodStill(long sinceLastTick) {
+    return sinceLastTick > tick() + timeout / 2;
+  }
+
+  /** Waits a while for the first try to connect, and closes what has an unusable client. */
+  void awaitFirstTry(CompletableFuture<Boolean> firstTry, Runnable close, String ifSilent) {
+    try {
+      firstTry.get(CONNECT_TIMEOUT, TimeUnit.NANOSECONDS);
+    } catch (ExecutionException unusable) {
+      close.run();
+      throw new IllegalArgumentException(
+          "The Redis client needs a URI of its own and must not be shut down", unusable.getCause());
+    } catch (TimeoutException silent) {
+      log(Level.WARNING, ifSilent + ": the server has not replied");
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    firstTry.complete(false);
+  }
+
   /** Says how calls are decided without the server, given the replicas that it last counted. */
   String outagePlan(int knownReplicas) {
     String plan = "follows the policy " + policy;
@@ -45,6 +78,6 @@ record Settings(
   }
 
   void log(Level level, String text) {
-    System.getLogger("dev.llmbulkhead").log(level, "Bulkhead '" + name + "' " + text);
+    System.getLogger("dev.llmbulkhead").log(level, subject + " " + text);
   }
 }

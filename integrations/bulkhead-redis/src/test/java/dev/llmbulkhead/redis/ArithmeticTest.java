@@ -93,7 +93,7 @@ class ArithmeticTest {
     Quota quota = Quota.of(rule).limit(meter, amount, period, burst);
     SharedTerms terms = termsOf(quota);
 
-    Map.of("the core", core(quota), "the share", share(terms), "the script", new Script(terms))
+    Map.of("the core", core(quota), "the share", share(terms), "the script", new Scripted(terms))
         .forEach(
             (name, copy) -> {
               for (String step : steps.split(" ", -1)) {
@@ -160,7 +160,7 @@ class ArithmeticTest {
   }
 
   /** Runs the real script on a clock of the test's. */
-  private static final class Script implements Copy {
+  private static final class Scripted implements Copy {
     private static final String CLOCK =
         """
         local server = redis
@@ -174,7 +174,7 @@ class ArithmeticTest {
     private final Holdings holdings = new Holdings();
     private long seq;
 
-    Script(SharedTerms terms) {
+    Scripted(SharedTerms terms) {
       run(Duration.ZERO, Exchange.Kind.JOIN, List.of(), new StoredTerms(terms, null));
     }
 
@@ -205,7 +205,7 @@ class ArithmeticTest {
               + (1_000_000 + time.toSeconds())
               + "\n"
               + CLOCK
-              + new String(Link.SCRIPT, UTF_8);
+              + new String(Script.LIMITS.source, UTF_8);
       return new Reply(
           server.with(commands -> commands.eval(script, ScriptOutputType.VALUE, key, arguments)),
           exchange,

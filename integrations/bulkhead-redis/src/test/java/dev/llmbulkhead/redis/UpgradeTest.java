@@ -28,7 +28,6 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -213,10 +212,9 @@ class UpgradeTest {
 
     // What an operator's change on a replica of that release leaves behind.
     Map<String, byte[]> theirs = fixture("revised");
-    var fields = new HashMap<byte[], byte[]>();
-    Stream.of("state", "terms", "revision")
-        .forEach(field -> fields.put(field.getBytes(UTF_8), theirs.get(field)));
-    server.with(commands -> commands.hset(key(), fields));
+    for (String field : List.of("terms", "revision", "state")) {
+      server.with(commands -> commands.hset(key(), field.getBytes(UTF_8), theirs.get(field)));
+    }
 
     Eventually.holds("the change", () -> replica.limits().maxConcurrent() == 7);
     assertThat(replica.limits()).isEqualTo(allowing(replica.limits(), 9));
