@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The prices of models, by name. A model that is not known has no price, and is never taken as
@@ -33,7 +34,16 @@ public interface Prices {
    * OpenAI, Anthropic, Gemini, Bedrock, Mistral, DeepSeek and xAI.
    */
   static Prices builtIn() {
-    return PriceProvider.get().builtIn();
+    final class Holder {
+      static volatile @Nullable Prices table;
+    }
+    // It may be asked for at every admission. A race loads the same table twice.
+    Prices table = Holder.table;
+    if (table == null) {
+      table = PriceProvider.get().builtIn();
+      Holder.table = table;
+    }
+    return table;
   }
 
   /**
