@@ -4,13 +4,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.llmbulkhead.BulkheadRejectedException;
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Constraint;
+import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.usage.Account;
+import dev.llmbulkhead.usage.Balance;
+import dev.llmbulkhead.usage.SpendLimit;
+import dev.llmbulkhead.usage.Unit;
+import dev.llmbulkhead.usage.Usage;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -46,6 +63,73 @@ class PostgresTest extends OnDatabase {
     var source = new PGSimpleDataSource();
     source.setUrl(server.url());
     return source;
+  }
+
+  private record Application(JdbcUsageStore store, LlmBulkhead bulkhead) implements AutoCloseable {
+    static Application start(DataSource dataSource) {
+      JdbcUsageStore store = JdbcUsageStore.of(dataSource);
+      LlmBulkhead bulkhead =
+          LlmBulkhead.builder("gpt-4o", 500)
+              .tenantSpend(SpendLimit.perMonth(new BigDecimal("25")))
+              .usageStore(store)
+              .fairQueue(10_000)
+              .build();
+      return new Application(store, bulkhead);
+    }
+
+    /** Holds 16 cents and costs 4, unless it is refused. */
+    Optional<Rejection> call(String tenant) {
+      var request = LlmRequest.builder().user("Hello").maxTokens(16_000).build();
+      try {
+        bulkhead.run(
+            request,
+            CallOptions.defaults().withTenant(tenant),
+            call -> call.reportUsage(TokenUsage.of(4, 3_999)));
+        return Optional.empty();
+      } catch (BulkheadRejectedException e) {
+        return Optional.of(e.rejection());
+      }
+    }
+
+    @Override
+    public void close() {
+      bulkhead.close();
+      store.close();
+    }
+  }
+
+  @Test
+  void aBulkheadGivesATenantItsWholeMonthOnceAcrossARestart() {
+    var served = new AtomicInteger();
+    try (var first = Application.start(pool);
+        var callers = Executors.newVirtualThreadPerTaskExecutor()) {
+      Runnable caller =
+          () -> {
+            while (first.call("acme").isEmpty()) {
+              served.incrementAndGet();
+            }
+          };
+      Stream.generate(() -> caller).limit(500).forEach(callers::execute);
+    }
+    // One more would not leave room for its hold.
+    assertThat(served).hasValue(621);
+
+    var faults = new Faults(pool);
+    try (var second = Application.start(faults.dataSource)) {
+      Usage usage = second.bulkhead.usage();
+      assertThat(second.call("acme")).map(Rejection::reason).contains(RejectReason.SPEND_LIMIT);
+      assertThat(usage.largest(Unit.MONEY, 5))
+          .map(Balance::used)
+          .containsExactly(new BigDecimal("24.84"));
+      usage.grant(Account.tenant("acme"), Unit.MONEY, BigDecimal.ONE);
+      assertThat(second.call("acme")).isEmpty();
+
+      faults.refusing = true;
+      assertThat(second.call("new"))
+          .flatMap(Rejection::constraint)
+          .contains(Constraint.USAGE_OUTAGE);
+      assertThat(second.call("acme")).isEmpty();
+    }
   }
 
   @Test
