@@ -2,6 +2,7 @@ package dev.llmbulkhead;
 
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.snapshot.Snapshots;
@@ -31,6 +32,7 @@ public final class BulkheadBuilder {
   private final String model;
   private final int maxConcurrent;
   private final Map<String, ClassLimits> classes = new LinkedHashMap<>();
+  private final Map<String, Deployment> deployments = new LinkedHashMap<>();
   private @Nullable String name;
   private Profile profile = Profile.INTERACTIVE;
   private OptionalInt maxQueue = OptionalInt.empty();
@@ -115,6 +117,17 @@ public final class BulkheadBuilder {
   /** Keeps calls inside the provider's rates, such as requests and tokens per minute. */
   public BulkheadBuilder quota(Quota quota) {
     this.quota = Objects.requireNonNull(quota, "quota");
+    return this;
+  }
+
+  /**
+   * Adds a deployment, or replaces it. Each call then goes to one that has room when its turn
+   * comes; see {@link CallInfo#deployment}. Any queue is then a {@linkplain #fairQueue fair} one,
+   * and the bulkhead has no {@link #quota} of its own.
+   */
+  public BulkheadBuilder deployment(String name, Deployment deployment) {
+    deployments.put(
+        Objects.requireNonNull(name, "name"), Objects.requireNonNull(deployment, "deployment"));
     return this;
   }
 
@@ -282,7 +295,8 @@ public final class BulkheadBuilder {
             highPriorityReserve,
             classes,
             Optional.ofNullable(quota),
-            allowances);
+            allowances,
+            deployments);
     LimitRules.checkInitial(limits);
     LimitRules.checkStore(LimitRules.allowances(limits), usageStore != null);
     if (sharedLimits != null && name == null) {
@@ -295,7 +309,7 @@ public final class BulkheadBuilder {
             model,
             limits,
             resolveDefaultClass(),
-            fair,
+            fair || !deployments.isEmpty(),
             requiresTenant,
             queueTimeout == null
                 ? profile.queueTimeout().orElse(null)

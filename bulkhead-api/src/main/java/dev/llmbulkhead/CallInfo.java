@@ -26,6 +26,9 @@ public interface CallInfo {
   /** Returns the call's tenant, if it named one. */
   Optional<String> tenant();
 
+  /** Returns the deployment to send it to, or empty if the bulkhead has none. */
+  Optional<String> deployment();
+
   /** Returns the call's priority. */
   Priority priority();
 

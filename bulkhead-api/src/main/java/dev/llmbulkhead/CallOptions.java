@@ -9,6 +9,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +42,8 @@ public final class CallOptions {
   private final @Nullable Duration borrowDeadline;
   private final @Nullable String upstream;
   private final @Nullable Call enclosingCall;
+  private final @Nullable Set<String> deployments;
+  private final Set<String> excludedDeployments;
 
   private CallOptions(Draft draft) {
     priority = draft.priority;
@@ -56,6 +60,8 @@ public final class CallOptions {
     borrowDeadline = draft.borrowDeadline;
     upstream = draft.upstream;
     enclosingCall = draft.enclosingCall;
+    deployments = draft.deployments;
+    excludedDeployments = draft.excludedDeployments;
   }
 
   /** Returns options for a call of normal priority, in the default class, with no tenant. */
@@ -118,6 +124,26 @@ public final class CallOptions {
   public CallOptions withShadowReasons(Set<RejectReason> reasons) {
     Draft draft = draft();
     draft.shadowReasons = shadowable(reasons);
+    return new CallOptions(draft);
+  }
+
+  /**
+   * Returns a copy that goes only to one of these deployments. Names that the bulkhead does not
+   * have are passed over, as they may have been removed. An attempt {@linkplain #within within} a
+   * call stays on that call's deployment, unless it has this or {@link #withoutDeployment}.
+   */
+  public CallOptions withDeployments(Set<String> names) {
+    Draft draft = draft();
+    draft.deployments = Set.copyOf(names);
+    return new CallOptions(draft);
+  }
+
+  /** Returns a copy that also keeps away from this deployment, as after it has failed there. */
+  public CallOptions withoutDeployment(String name) {
+    Draft draft = draft();
+    draft.excludedDeployments =
+        Stream.concat(excludedDeployments.stream(), Stream.of(name))
+            .collect(Collectors.toUnmodifiableSet());
     return new CallOptions(draft);
   }
 
@@ -240,6 +266,16 @@ public final class CallOptions {
     return shadowReasons;
   }
 
+  /** Returns the only deployments that the call may go to, if it names any. */
+  public Optional<Set<String>> deployments() {
+    return Optional.ofNullable(deployments);
+  }
+
+  /** Returns the deployments that the call must not go to. */
+  public Set<String> excludedDeployments() {
+    return excludedDeployments;
+  }
+
   /** Returns the deduplication scope, if any. */
   public Optional<String> dedupScope() {
     return Optional.ofNullable(dedupScope);
@@ -310,6 +346,8 @@ public final class CallOptions {
     draft.borrowDeadline = borrowDeadline;
     draft.upstream = upstream;
     draft.enclosingCall = enclosingCall;
+    draft.deployments = deployments;
+    draft.excludedDeployments = excludedDeployments;
     return draft;
   }
 
@@ -329,5 +367,7 @@ public final class CallOptions {
     @Nullable Duration borrowDeadline;
     @Nullable String upstream;
     @Nullable Call enclosingCall;
+    @Nullable Set<String> deployments;
+    Set<String> excludedDeployments = Set.of();
   }
 }

@@ -27,5 +27,9 @@ public enum RejectReason {
   /**
    * A spend limit applies, and the call's model has no {@linkplain BulkheadBuilder#prices price}.
    */
-  NO_PRICE
+  NO_PRICE,
+  /**
+   * No deployment may take the call: its options, its state on a server or draining rule all out.
+   */
+  NO_DEPLOYMENT
 }

@@ -81,6 +81,9 @@ final class RejectionMessage {
       case SPEND_LIMIT, NO_PRICE ->
           "a spend limit applies, and the model '%.200s' has no price; add one with Prices.with"
               .formatted(rejection.model());
+      case NO_DEPLOYMENT ->
+          "every deployment is draining, is ruled out by its options, or lacks the state on a"
+              + " server that it names";
       case TIMEOUT -> timeout(rejection);
       case ABORTED -> "its caller was interrupted or cancelled it";
       case SHUTDOWN -> "the bulkhead is closed";

@@ -2,6 +2,7 @@ package dev.llmbulkhead.limits;
 
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.usage.Allowances;
 import java.util.Map;
 import java.util.Optional;
@@ -26,7 +27,8 @@ public sealed interface Limits permits Snapshots.Limits {
         0,
         Map.of(),
         Optional.empty(),
-        Allowances.none());
+        Allowances.none(),
+        Map.of());
   }
 
   /** Returns the revision: only a higher one replaces the one in force. */
@@ -52,6 +54,9 @@ public sealed interface Limits permits Snapshots.Limits {
 
   /** Returns the limits on what tenants, and the bulkhead as a whole, use over time. */
   Allowances allowances();
+
+  /** Returns each deployment by name, in the order of their adding; empty if there are none. */
+  Map<String, Deployment> deployments();
 
   /** Returns a copy with the next revision. */
   default Limits nextRevision() {
@@ -96,5 +101,18 @@ public sealed interface Limits permits Snapshots.Limits {
   /** Returns a copy with other allowances. What was used stays, where the unit and cycle do. */
   default Limits withAllowances(Allowances allowances) {
     return LimitsDraft.edit(this, draft -> draft.allowances = allowances);
+  }
+
+  /** Returns a copy with a deployment added or changed. A change keeps what it has spent. */
+  default Limits withDeployment(String name, Deployment deployment) {
+    return LimitsDraft.edit(this, draft -> draft.deployments.put(name, deployment));
+  }
+
+  /** Returns a copy without a deployment. Its running calls go on, and its waiters go elsewhere. */
+  default Limits withoutDeployment(String name) {
+    if (!deployments().containsKey(name)) {
+      throw Checks.invalid("deployment", "'" + name + "'", "one of " + deployments().keySet());
+    }
+    return LimitsDraft.edit(this, draft -> draft.deployments.remove(name));
   }
 }

@@ -19,6 +19,7 @@ final class LimitsDraft {
   final Map<String, ClassLimits> classes;
   Optional<Quota> quota;
   Allowances allowances;
+  final Map<String, Deployment> deployments;
 
   private LimitsDraft(Limits from) {
     revision = from.revision();
@@ -29,6 +30,7 @@ final class LimitsDraft {
     classes = new LinkedHashMap<>(from.classes());
     quota = from.quota();
     allowances = from.allowances();
+    deployments = new LinkedHashMap<>(from.deployments());
   }
 
   static Limits edit(Limits from, Consumer<LimitsDraft> change) {
@@ -42,6 +44,7 @@ final class LimitsDraft {
         draft.highPriorityReserve,
         draft.classes,
         draft.quota,
-        draft.allowances);
+        draft.allowances,
+        draft.deployments);
   }
 }

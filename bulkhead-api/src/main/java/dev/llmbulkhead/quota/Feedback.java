@@ -82,6 +82,11 @@ public sealed interface Feedback {
     }
   }
 
+  /** Says that the provider is out of order: no connection, a wrong credential, or a 5xx. */
+  static Down down() {
+    return new Down();
+  }
+
   /**
    * How this provider charges. It prices the limits that are learned; a configured quota's own rule
    * wins.
@@ -167,4 +172,10 @@ public sealed interface Feedback {
    * As after the other verdicts, the call costs its tenant nothing unless it reports usage.
    */
   record Unserved() implements Feedback {}
+
+  /**
+   * The call failed for a reason of the provider's or of the way to it, which is not its load. A
+   * run of these takes a deployment out until a probe succeeds. Otherwise it is {@link Unserved}.
+   */
+  record Down() implements Feedback {}
 }

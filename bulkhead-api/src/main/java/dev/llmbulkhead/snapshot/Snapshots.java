@@ -4,6 +4,7 @@ import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection.Fit;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.Rate;
@@ -89,7 +90,8 @@ public final class Snapshots {
       long highPriorityReserve,
       Map<String, ClassLimits> classes,
       Optional<Quota> quota,
-      Allowances allowances)
+      Allowances allowances,
+      Map<String, Deployment> deployments)
       implements dev.llmbulkhead.limits.Limits {
     /** Checks each figure and copies the classes. */
     public Limits {
@@ -105,6 +107,9 @@ public final class Snapshots {
           (name, limits) -> Objects.requireNonNull(limits, Checks.notBlank("class name", name)));
       Objects.requireNonNull(quota, "quota");
       Objects.requireNonNull(allowances, "allowances");
+      deployments = Collections.unmodifiableMap(new LinkedHashMap<>(deployments));
+      deployments.forEach(
+          (name, each) -> Objects.requireNonNull(each, Checks.notBlank("deployment name", name)));
     }
   }
 

@@ -11,6 +11,8 @@ import java.util.stream.Stream;
 
 /** The rules that relate one limit to another. */
 public final class LimitRules {
+  private static final int MOST_DEPLOYMENTS = 256;
+
   private LimitRules() {}
 
   /** Checks the first limits of a bulkhead. */
@@ -29,6 +31,7 @@ public final class LimitRules {
   public static void checkUpdate(Limits current, Limits next) {
     sameFeature("tokenBudget", current.tokenBudget().isPresent(), next.tokenBudget().isPresent());
     sameFeature("quota", current.quota().isPresent(), next.quota().isPresent());
+    sameFeature("deployments", !current.deployments().isEmpty(), !next.deployments().isEmpty());
     if (!next.classes().keySet().equals(current.classes().keySet())) {
       throw Checks.invalid(
           "the set of classes", next.classes().keySet(), current.classes().keySet() + " as built");
@@ -73,6 +76,13 @@ public final class LimitRules {
     if (!budgeted && limits.highPriorityReserve() > 0) {
       throw Checks.invalid(
           "highPriorityReserve", limits.highPriorityReserve(), "0 without a tokenBudget");
+    }
+    if (!limits.deployments().isEmpty() && limits.quota().isPresent()) {
+      throw Checks.invalid("quota", "set", "unset beside deployments, each of which has its own");
+    }
+    if (limits.deployments().size() > MOST_DEPLOYMENTS) {
+      throw Checks.invalid(
+          "the number of deployments", limits.deployments().size(), "at most " + MOST_DEPLOYMENTS);
     }
     long slotFloors = 0;
     long tokenFloors = 0;

@@ -116,7 +116,8 @@ final class Audit {
         reserve,
         classes,
         Optional.empty(),
-        Allowances.none());
+        Allowances.none(),
+        Map.of());
   }
 
   void play(Action action, long seed) {

@@ -67,7 +67,15 @@ class ChangingLimitsTest {
             next.withClass("bulk", ClassLimits.none()),
             next.withQuota(Quota.settled().requestsPerMinute(1)),
             new Snapshots.Limits(
-                1, 2, 3, next.tokenBudget(), 0, Map.of(), Optional.empty(), Allowances.none()),
+                1,
+                2,
+                3,
+                next.tokenBudget(),
+                0,
+                Map.of(),
+                Optional.empty(),
+                Allowances.none(),
+                Map.of()),
             new Snapshots.Limits(
                 1,
                 2,
@@ -76,7 +84,8 @@ class ChangingLimitsTest {
                 0,
                 next.classes(),
                 Optional.empty(),
-                Allowances.none()))) {
+                Allowances.none(),
+                Map.of()))) {
       assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.applyLimits(invalid));
     }
     assertThatIllegalArgumentException().isThrownBy(() -> bulkhead.setBudget(199));

@@ -62,7 +62,15 @@ class ConfigurationTest {
     assertThat(bulkhead.limits())
         .isEqualTo(
             new Snapshots.Limits(
-                0, 3, 0, OptionalLong.empty(), 0, Map.of(), Optional.empty(), Allowances.none()));
+                0,
+                3,
+                0,
+                OptionalLong.empty(),
+                0,
+                Map.of(),
+                Optional.empty(),
+                Allowances.none(),
+                Map.of()));
     assertThat(bulkhead.estimate(UNCAPPED))
         .isEqualTo(
             Reservation.of(TokenEstimator.modelAware().inputTokens(UNCAPPED, "gpt-4o"), 2_048));

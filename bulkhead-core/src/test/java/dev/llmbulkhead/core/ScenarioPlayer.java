@@ -234,7 +234,8 @@ final class ScenarioPlayer {
         budget.path("highPriorityReserve").asLong(0),
         classes,
         Optional.empty(),
-        Allowances.none());
+        Allowances.none(),
+        Map.of());
   }
 
   private static ClassLimits classOf(JsonNode json) {

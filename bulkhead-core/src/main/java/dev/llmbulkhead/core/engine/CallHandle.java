@@ -118,6 +118,11 @@ public class CallHandle implements Call {
   }
 
   @Override
+  public final Optional<String> deployment() {
+    return Optional.empty();
+  }
+
+  @Override
   public final Priority priority() {
     return ticket.options().priority();
   }

@@ -91,7 +91,7 @@ record Reports(
     if (ticket.bill != null && isTurnedAway(feedback)) {
       ticket.bill.unserved = true;
     }
-    if (feedback instanceof Feedback.Unserved) {
+    if (feedback instanceof Feedback.Unserved || feedback instanceof Feedback.Down) {
       return;
     }
     Charge charge = ledger.chargeOf(ticket);
@@ -108,7 +108,8 @@ record Reports(
     return feedback instanceof Feedback.Throttled
         || feedback instanceof Feedback.Refused
         || feedback instanceof Feedback.Overloaded
-        || feedback instanceof Feedback.Unserved;
+        || feedback instanceof Feedback.Unserved
+        || feedback instanceof Feedback.Down;
   }
 
   /** Tells other replicas that an upstream's stated pause has begun, moved or ended. */

@@ -84,6 +84,7 @@ public final class StoredLimits implements Revisions, Gate.Listener {
   private static Limits withFeaturesOf(Limits own, Limits stored) {
     boolean sameBudgeting = own.tokenBudget().isPresent() == stored.tokenBudget().isPresent();
     Limits budgeting = sameBudgeting ? stored : own;
+    Limits routing = own.deployments().isEmpty() == stored.deployments().isEmpty() ? stored : own;
     var classes = new LinkedHashMap<String, ClassLimits>(own.classes());
     classes.replaceAll((name, limits) -> budgeting.classes().getOrDefault(name, limits));
     return new Snapshots.Limits(
@@ -94,7 +95,8 @@ public final class StoredLimits implements Revisions, Gate.Listener {
         budgeting.highPriorityReserve(),
         classes,
         own.quota().isPresent() == stored.quota().isPresent() ? stored.quota() : own.quota(),
-        stored.allowances());
+        stored.allowances(),
+        routing.deployments());
   }
 
   @Override

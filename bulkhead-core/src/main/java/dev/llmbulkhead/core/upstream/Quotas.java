@@ -299,6 +299,9 @@ public final class Quotas {
       case Feedback.Served reply -> {
         return QuotaCost.NONE;
       }
+      case Feedback.Down verdict -> {
+        return QuotaCost.NONE;
+      }
       case Feedback.Unserved verdict -> {
         return QuotaCost.NONE;
       }

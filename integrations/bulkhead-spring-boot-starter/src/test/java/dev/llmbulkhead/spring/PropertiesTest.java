@@ -115,7 +115,8 @@ class PropertiesTest {
                 1000,
                 classes,
                 Optional.of(quota),
-                Allowances.none()));
+                Allowances.none(),
+                Map.of()));
     assertThat(bulkhead.model()).isEqualTo("gpt-4o");
     assertThat(bulkhead.queueTimeout()).contains(Duration.ofSeconds(2));
     assertThat(bulkhead.deduplicates()).isTrue();
