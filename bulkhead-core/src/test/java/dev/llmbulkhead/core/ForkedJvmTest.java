@@ -10,14 +10,22 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.batch.Batch;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.usage.SpendLimit;
+import dev.llmbulkhead.usage.UsageStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.ref.Reference;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -133,6 +141,50 @@ class ForkedJvmTest {
 
       String outcome = waiter.join(Duration.ofSeconds(20)) ? "ran" : "slept";
       System.out.println(outcome + "; " + bulkhead.stats().slotsInUse() + " held");
+    }
+  }
+
+  @Test
+  void aMillionTenantsTakeAtMost300BytesEachAndNothingOnceTheirCyclesHaveLapsed() throws Exception {
+    String[] bytes = run(MillionTenants.class, "-Xmx1g", "-Xms1g", "-XX:MarkSweepDeadRatio=0").strip().split(" ");
+
+    assertThat(Long.parseLong(bytes[0])).isBetween(100L, 300L);
+    assertThat(Long.parseLong(bytes[1])).isZero();
+  }
+
+  /** Prints the bytes for each tenant, with its name of 36 characters, now and a month later. */
+  static final class MillionTenants {
+    private static final int TENANTS = 1_000_000;
+
+    public static void main(String[] args) {
+      var time = new SimulatedTime();
+      LlmBulkhead bulkhead =
+          LlmBulkhead.builder("gpt-4o", 1)
+              .timeSource(time)
+              .tenantQuota(Quota.settled().requestsPerMinute(10).tokensPerDay(10_000))
+              .tenantSpend(SpendLimit.perMonth(BigDecimal.ONE))
+              .usageStore(UsageStore.inMemory())
+              .build();
+      IntConsumer call =
+          i ->
+              bulkhead.run(
+                  Fixtures.REQUEST,
+                  Fixtures.reserving(10, 10).withTenant(new UUID(i, i * 31L).toString()),
+                  _ -> "");
+      call.accept(-1);
+      long before = heapInUse();
+
+      IntStream.range(0, TENANTS).forEach(call);
+      long full = heapInUse();
+      time.advance(Duration.ofDays(31));
+
+      System.out.println((full - before) / TENANTS + " " + (heapInUse() - before) / TENANTS);
+      Reference.reachabilityFence(bulkhead);
+    }
+
+    private static long heapInUse() {
+      System.gc();
+      return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
   }
 }
