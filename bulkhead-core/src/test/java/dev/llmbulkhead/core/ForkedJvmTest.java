@@ -146,7 +146,10 @@ class ForkedJvmTest {
 
   @Test
   void aMillionTenantsTakeAtMost300BytesEachAndNothingOnceTheirCyclesHaveLapsed() throws Exception {
-    String[] bytes = run(MillionTenants.class, "-Xmx1g", "-Xms1g", "-XX:MarkSweepDeadRatio=0").strip().split(" ");
+    String[] bytes =
+        run(MillionTenants.class, "-Xmx1g", "-Xms1g", "-XX:MarkSweepDeadRatio=0")
+            .strip()
+            .split(" ");
 
     assertThat(Long.parseLong(bytes[0])).isBetween(100L, 300L);
     assertThat(Long.parseLong(bytes[1])).isZero();

@@ -32,7 +32,7 @@ import org.openjdk.jmh.annotations.State;
 /** A tenant's daily tokens and monthly money, in memory. */
 public class TenantLimits implements Comparison {
   private static final long TOKENS = 1_000_000_000_000L;
-  private static final long DOLLARS = 4_000_000;
+  private static final long DOLLARS = 2_000_000;
   private static final long NANO = 1_000_000_000;
   private static final TokenUsage USED = TokenUsage.of(870, 60);
 

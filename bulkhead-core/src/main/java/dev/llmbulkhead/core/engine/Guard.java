@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 final class Guard implements Reentry {
   private static final long LONGEST_STANDING_BACK_MILLIS = 20;
 
+  /** Before Java 24, a virtual thread that parks inside an SDK's monitor keeps its carrier. */
+  private static final boolean PARKING_PINS = Runtime.version().feature() < 24;
+
   private final Object lock = new Object();
   private final ReentrantLock turnstile = new ReentrantLock();
 
@@ -66,7 +69,7 @@ final class Guard implements Reentry {
   <T extends @Nullable Object> T step(Function<State, T> step) {
     T result;
     Effects.Task due;
-    if (unfinished) {
+    if (unfinished && !(PARKING_PINS && Thread.currentThread().isVirtual())) {
       standBack();
     }
     synchronized (lock) {
