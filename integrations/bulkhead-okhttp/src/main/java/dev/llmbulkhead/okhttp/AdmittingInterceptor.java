@@ -19,13 +19,14 @@ import okhttp3.Response;
 import okhttp3.ResponseBody;
 
 /** Takes each call through an admitter, and answers in OkHttp's terms. */
-record AdmittingInterceptor(RequestAdmitter admitter) implements Interceptor {
+record AdmittingInterceptor(RequestAdmitter admitter, Heads heads) implements Interceptor {
   /** On an enqueued call, an unchecked exception would reach the thread's uncaught handler. */
   @Override
   public Response intercept(Chain chain) throws IOException {
     try {
       Caller caller = requireNonNullElse(chain.request().tag(Caller.class), Caller.anonymous());
-      return caller.<Response, IOException>call(() -> admitter.send(new OkHttpTransport(chain)));
+      return caller.<Response, IOException>call(
+          () -> admitter.send(new OkHttpTransport(chain, heads.of(chain.request()))));
     } catch (BulkheadRejectedException e) {
       if (e.reason() == RejectReason.ABORTED) {
         throw stopped(e);

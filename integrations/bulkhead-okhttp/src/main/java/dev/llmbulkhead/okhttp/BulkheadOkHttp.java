@@ -55,7 +55,7 @@ public final class BulkheadOkHttp {
    * headers, or from a request tag of type {@link Caller}.
    */
   public static Interceptor interceptor(HttpBulkhead bulkhead) {
-    return new AdmittingInterceptor(new RequestAdmitter(bulkhead));
+    return new AdmittingInterceptor(new RequestAdmitter(bulkhead), new Heads());
   }
 
   /**

@@ -26,13 +26,13 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
   private Request request;
   private boolean sent;
 
-  OkHttpTransport(Interceptor.Chain chain) {
-    Request given = chain.request();
+  OkHttpTransport(Interceptor.Chain chain, RequestHead head) {
     this.chain = chain;
-    this.head = new RequestHead(given.method(), given.url().uri(), given.headers().toMultimap());
-    Request.Builder stripped = given.newBuilder();
-    head.reservedNames().forEach(stripped::removeHeader);
-    this.request = stripped.build();
+    this.head = head;
+    this.request = chain.request();
+    for (String name : head.reservedNames()) {
+      request = request.newBuilder().removeHeader(name).build();
+    }
   }
 
   @Override
@@ -97,7 +97,7 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
 
   @Override
   protected Map<String, List<String>> headers(Response reply) {
-    return reply.headers().toMultimap();
+    return Heads.toMap(reply.headers());
   }
 
   @Override

@@ -25,6 +25,11 @@ public final class RequestAdmitter {
   private final String client = "client " + CLIENTS.incrementAndGet();
   private final UpstreamKeys upstreams;
 
+  /** Most of a client's requests go where the one before went. */
+  private volatile @Nullable Route latest;
+
+  private record Route(String method, URI uri, @Nullable Endpoint endpoint) {}
+
   /** Makes the admitter of a client that may add a credential beneath it. */
   public RequestAdmitter(HttpBulkhead settings) {
     this(settings, false);
@@ -95,8 +100,14 @@ public final class RequestAdmitter {
     return Endpoint.of(method, uri).isPresent() || postsMessage(method, uri);
   }
 
-  private static @Nullable Endpoint endpointOf(RequestHead head) {
-    Endpoint endpoint = Endpoint.of(head.method(), head.uri()).orElse(null);
+  private @Nullable Endpoint endpointOf(RequestHead head) {
+    Route route = latest;
+    if (route == null || !route.uri.equals(head.uri()) || !route.method.equals(head.method())) {
+      route =
+          new Route(head.method(), head.uri(), Endpoint.of(head.method(), head.uri()).orElse(null));
+      latest = route;
+    }
+    Endpoint endpoint = route.endpoint;
     return endpoint == null && isAnthropicMessage(head)
         ? Endpoint.of(WireFormat.ANTHROPIC_MESSAGES)
         : endpoint;

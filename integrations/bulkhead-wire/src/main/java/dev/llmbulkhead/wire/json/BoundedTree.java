@@ -29,7 +29,8 @@ public final class BoundedTree {
   private static final int MAX_LATE_SETTINGS = 200;
 
   private final TreeBuilder tree = new TreeBuilder();
-  private final JsonParser parser;
+  private final long declaredBytes;
+  private @Nullable JsonParser parser;
   private final @Nullable StringClipper clipper;
   private @Nullable Omissions omissions;
   private @Nullable String fault;
@@ -42,7 +43,7 @@ public final class BoundedTree {
 
   /** Starts on a body of a length, which is negative if it is not known. */
   public BoundedTree(long declaredBytes) {
-    parser = RequestParsers.forLength(declaredBytes);
+    this.declaredBytes = declaredBytes;
     boolean small = declaredBytes >= 0 && declaredBytes <= WHOLE_STRINGS_BYTES;
     clipper = small ? null : new StringClipper(HEAD_BYTES, WHOLE_STRINGS_BYTES, this::omitTail);
   }
@@ -61,10 +62,10 @@ public final class BoundedTree {
    * Jackson's own message is left out, since it may quote the prompt.
    */
   public Optional<String> end() {
-    try (parser) {
-      if (fault == null) {
-        parser.nonBlockingInputFeeder().endOfInput();
-        readTokens();
+    try (JsonParser ending = parser) {
+      if (fault == null && ending instanceof ByteArrayFeeder feeder) {
+        feeder.endOfInput();
+        readTokens(ending);
       }
     }
     return Optional.ofNullable(fault == null && position == 0 ? "is empty" : fault);
@@ -81,13 +82,30 @@ public final class BoundedTree {
   }
 
   private void parse(byte[] bytes, int from, int to) {
-    if (fault == null && from < to) {
-      ((ByteArrayFeeder) parser.nonBlockingInputFeeder()).feedInput(bytes, from, to);
-      readTokens();
+    if (fault != null || from == to) {
+      return;
     }
+    if (parser == null) {
+      // The parser that cannot pause is faster, and most bodies come in one piece.
+      boolean allAtHand =
+          clipper == null && to - from == declaredBytes && isBraced(bytes, from, to);
+      parser =
+          allAtHand ? RequestParsers.of(bytes, from, to) : RequestParsers.forLength(declaredBytes);
+    } else if (!(parser instanceof ByteArrayFeeder)) {
+      fault = "goes on after its declared length";
+      return;
+    }
+    if (parser instanceof ByteArrayFeeder feeder) {
+      feeder.feedInput(bytes, from, to);
+    }
+    readTokens(parser);
   }
 
-  private void readTokens() {
+  private static boolean isBraced(byte[] bytes, int from, int to) {
+    return bytes[from] == '{' && bytes[to - 1] == '}';
+  }
+
+  private void readTokens(JsonParser parser) {
     try {
       JsonToken token;
       while (fault == null
@@ -98,7 +116,7 @@ public final class BoundedTree {
         } else if (position++ == 0 && token != JsonToken.START_OBJECT) {
           fault = "is not a JSON object";
         } else {
-          take(token);
+          take(token, parser);
         }
       }
     } catch (StreamConstraintsException | NumberFormatException tooLong) {
@@ -114,7 +132,7 @@ public final class BoundedTree {
     }
   }
 
-  private void take(JsonToken token) {
+  private void take(JsonToken token, JsonParser parser) {
     long tailBytes = clipper == null ? 0 : clipper.takeClipped();
     if (tailBytes > 0) {
       omitted().endTail(position, member, parser.getString(), tailBytes);

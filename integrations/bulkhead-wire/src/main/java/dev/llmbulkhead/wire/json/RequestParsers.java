@@ -3,6 +3,7 @@ package dev.llmbulkhead.wire.json;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.BufferRecycler;
 import tools.jackson.core.util.RecyclerPool;
@@ -21,6 +22,7 @@ final class RequestParsers {
 
   private static final JsonFactory USUAL =
       JsonFactory.builder()
+          .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
           .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
           .build();
   private static final JsonFactory LONG = USUAL.rebuild().recyclerPool(new LongBuffers()).build();
@@ -29,8 +31,16 @@ final class RequestParsers {
 
   /** Returns a parser that is fed bytes. Closing it gives its buffers back. */
   static JsonParser forLength(long declaredBytes) {
-    JsonFactory factory = declaredBytes > USUAL_BUFFER_CHARS ? LONG : USUAL;
-    return factory.createNonBlockingByteArrayParser(ObjectReadContext.empty());
+    return factoryFor(declaredBytes).createNonBlockingByteArrayParser(ObjectReadContext.empty());
+  }
+
+  /** Returns a parser of a whole body. */
+  static JsonParser of(byte[] bytes, int from, int to) {
+    return factoryFor(to - from).createParser(ObjectReadContext.empty(), bytes, from, to - from);
+  }
+
+  private static JsonFactory factoryFor(long bytes) {
+    return bytes > USUAL_BUFFER_CHARS ? LONG : USUAL;
   }
 
   private static final class LongBuffers extends RecyclerPool.BoundedPoolBase<BufferRecycler> {
