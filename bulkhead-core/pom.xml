@@ -81,7 +81,8 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <mutation.engine>*.engine.Admissions,*.engine.Dispatcher,*.engine.Verdicts,*.engine.Endings,*.engine.Confirmations,*.engine.Reports,*.engine.Rejections,*.engine.Attempts,*.engine.Ending,*.engine.OpenWaits,*.engine.BypassTally</mutation.engine>
+        <mutation.threads>2</mutation.threads>
+        <mutation.engine>*.engine.Admissions,*.engine.Dispatcher,*.engine.Verdicts,*.engine.Endings,*.engine.Confirmations,*.engine.Reports,*.engine.Rejections,*.engine.Attempts,*.engine.Ending,*.engine.Answers,*.engine.BypassTally</mutation.engine>
         <mutation.classes>*.core.ledger.*,*.core.queue.*,*.core.rate.*,*.core.upstream.*,*.core.shared.*,${mutation.engine}</mutation.classes>
       </properties>
       <dependencies>
@@ -126,11 +127,11 @@
                     <argument>--targetClasses=${mutation.classes}</argument>
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
                     <!-- Only quick tests: a mutant that survives pays for every test that reaches it. -->
-                    <argument>--targetTests=*.MixedTrafficTest,*.DecisionTest,*.AttemptTest,*.FairOrderTest,*.FairProtectionTest,*.FairRefusalTest,*.FairSharingTest,*.SharedGateTest,*.NestingTest,*.ObserveModeTest,*.UsageTest,*.ChangingLimitsTest,*.RejectionMessageTest,*.AsyncAcquireTest,*.ConfiguredQuotaTest*,*.DoNoHarmTest*,*.ReportedLimitsTest,*.UpstreamsTest,*.AdmissionPropertiesTest,*.BorrowedSlotTest,*.CallerContextTest,*.InterruptTest,*.LearningTest,*.GateDenialTest,*.OtherReplicasTest,*.MendingTest,*.SetAsideTest,*.ChargesTest,*.TurnsTest,*.HeldUpTest,*.learn.*Test,*.rate.*Test</argument>
+                    <argument>--targetTests=*.MixedTrafficTest,*.DecisionTest,*.AttemptTest,*.FairOrderTest,*.FairProtectionTest,*.FairRefusalTest,*.FairSharingTest,*.SharedGateTest,*.NestingTest,*.ObserveModeTest,*.UsageTest,*.ChangingLimitsTest,*.RejectionMessageTest,*.AsyncAcquireTest,*.ConfiguredQuotaTest*,*.DoNoHarmTest*,*.ReportedLimitsTest,*.UpstreamsTest,*.AdmissionPropertiesTest,*.BorrowedSlotTest,*.CallerContextTest,*.InterruptTest,*.LearningTest,*.GateDenialTest,*.OtherReplicasTest,*.MendingTest,*.SetAsideTest,*.ChargesTest,*.TurnsTest,*.HeldUpTest,*.PacedWaitTest,*.AllowanceWaitTest,*.CostTest,*.learn.*Test,*.rate.*Test</argument>
                     <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Dseeds=4,-Djqwik.tries.default=30,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
                     <argument>--timeoutConst=800</argument>
                     <argument>--verbosity=QUIET</argument>
-                    <argument>--threads=2</argument>
+                    <argument>--threads=${mutation.threads}</argument>
                     <argument>--mutationThreshold=90</argument>
                     <argument>--sourceDirs=${project.build.sourceDirectory}</argument>
                     <argument>--reportDir=${project.build.directory}/pit-reports</argument>

@@ -36,11 +36,19 @@ public record QuotaCost(long requests, long tokens, long inputTokens, long outpu
 
   /** Returns the sum on each meter. */
   public QuotaCost plus(QuotaCost other) {
-    return of(meter -> on(meter) + other.on(meter));
+    return new QuotaCost(
+        requests + other.requests,
+        tokens + other.tokens,
+        inputTokens + other.inputTokens,
+        outputTokens + other.outputTokens);
   }
 
   /** Returns the difference on each meter. */
   public QuotaCost minus(QuotaCost other) {
-    return of(meter -> on(meter) - other.on(meter));
+    return new QuotaCost(
+        requests - other.requests,
+        tokens - other.tokens,
+        inputTokens - other.inputTokens,
+        outputTokens - other.outputTokens);
   }
 }

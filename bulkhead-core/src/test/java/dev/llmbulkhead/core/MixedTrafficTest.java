@@ -221,12 +221,12 @@ class MixedTrafficTest {
 
     /**
      * The same limits again make the bulkhead look at its queue, and that must start nobody. That
-     * does not hold for a pace, which a call's mere silence changes, nor for a gate, which takes
-     * new limits as a reason to retry. For those, {@link #runOut} shows that nobody waits for ever.
+     * does not hold for a gate, which takes new limits as a reason to retry. There, {@link #runOut}
+     * shows that nobody waits for ever.
      */
     private void assertNobodyWasForgotten() {
       int before = running.size();
-      if (!waiting.isEmpty() && !errors && !shared) {
+      if (!waiting.isEmpty() && !shared) {
         bulkhead.applyLimits(bulkhead.limits().nextRevision());
         catchUp();
         assertThat(running.size() - before).as("waiters that could have started").isZero();

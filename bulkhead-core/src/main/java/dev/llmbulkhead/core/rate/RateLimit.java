@@ -19,14 +19,14 @@ public final class RateLimit {
   private final Rate rate;
 
   /** The first spans the whole period; any others keep a smaller burst. */
-  private final List<Allowance> allowances;
+  final Allowance[] allowances;
 
   /** The first of its owner's editions that had this rate; earlier calls were not booked here. */
   long firstEdition;
 
   RateLimit(Rate rate, ChargingRule rule) {
     this.rate = rate;
-    this.allowances = allowancesOf(rate, rule);
+    this.allowances = allowancesOf(rate, rule).toArray(Allowance[]::new);
   }
 
   private static List<Allowance> allowancesOf(Rate rate, ChargingRule rule) {
@@ -44,7 +44,7 @@ public final class RateLimit {
     if (rate.burst() < capacity) {
       all.addAll(burstOf(rate, rule));
     }
-    return List.copyOf(all);
+    return all;
   }
 
   /**
@@ -97,12 +97,12 @@ public final class RateLimit {
   /** Takes over what was spent under the limit that this one replaces. */
   void inherit(RateLimit previous, long now) {
     firstEdition = previous.firstEdition;
-    for (int i = 0; i < Math.min(allowances.size(), previous.allowances.size()); i++) {
-      Allowance from = previous.allowances.get(i);
-      if (allowances.get(i) instanceof SlidingWindow window && from instanceof SlidingWindow old) {
+    for (int i = 0; i < Math.min(allowances.length, previous.allowances.length); i++) {
+      Allowance from = previous.allowances[i];
+      if (allowances[i] instanceof SlidingWindow window && from instanceof SlidingWindow old) {
         window.inherit(old);
       } else {
-        allowances.get(i).book(from.capacity() - from.available(now), now, now);
+        allowances[i].book(from.capacity() - from.available(now), now, now);
       }
     }
   }
@@ -112,7 +112,7 @@ public final class RateLimit {
   }
 
   public List<Allowance> allowances() {
-    return allowances;
+    return List.of(allowances);
   }
 
   /** Returns the time until a call of this cost could start and leave {@code spare} over. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The rates of one quota, and what has been spent of them. */
 public final class Rates {
-  private List<RateLimit> limits = List.of();
+  private RateLimit[] limits = {};
 
   /** Counts the changes of rates, so that no rate refunds what it never charged. */
   private long edition;
@@ -35,17 +35,21 @@ public final class Rates {
       }
       next.add(limit);
     }
-    limits = next;
+    limits = next.toArray(RateLimit[]::new);
   }
 
   /** Forgets all that was spent. */
   public void reset(Quota quota, long now) {
-    limits = List.of();
+    limits = new RateLimit[0];
     change(quota, now);
   }
 
   public List<RateLimit> limits() {
-    return limits;
+    return List.of(limits);
+  }
+
+  public boolean isEmpty() {
+    return limits.length == 0;
   }
 
   public long edition() {
@@ -82,7 +86,7 @@ public final class Rates {
     long delay = 0;
     for (RateLimit limit : limits) {
       Meter meter = limit.rate().meter();
-      for (Allowance allowance : limit.allowances()) {
+      for (Allowance allowance : limit.allowances) {
         double both =
             cost.on(meter) + allowance.levelFor((double) ahead.on(meter), (double) spare.on(meter));
         delay =
@@ -101,10 +105,9 @@ public final class Rates {
     long least = 0;
     for (RateLimit limit : limits) {
       Meter meter = limit.rate().meter();
-      for (Allowance allowance :
-          limit.rate().amount() == 0 ? List.<Allowance>of() : limit.allowances()) {
+      for (Allowance allowance : limit.allowances) {
         double level = allowance.levelFor((double) cost.on(meter), 0) - refunds.on(meter);
-        least = Math.max(least, allowance.waitFor(level, now));
+        least = Math.max(least, limit.rate().amount() == 0 ? 0 : allowance.waitFor(level, now));
       }
     }
     return least;
@@ -126,7 +129,7 @@ public final class Rates {
     for (RateLimit limit : limits) {
       long amount = cost.on(limit.rate().meter());
       if (amount != 0 && chargedIn >= limit.firstEdition) {
-        for (Allowance allowance : limit.allowances()) {
+        for (Allowance allowance : limit.allowances) {
           allowance.book((double) amount, chargedAt, now);
         }
       }

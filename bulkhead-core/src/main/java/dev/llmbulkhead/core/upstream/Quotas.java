@@ -66,6 +66,12 @@ public final class Quotas {
     return active;
   }
 
+  private void activate() {
+    if (!active) {
+      active = true;
+    }
+  }
+
   private Quota configured() {
     return quota != null ? quota : Quota.settled();
   }
@@ -100,7 +106,7 @@ public final class Quotas {
 
   /** Returns the upstream of this name, which is new if no call has named it lately. */
   public Upstream upstream(String key) {
-    active = true;
+    activate();
     return upstreams.find(key, this::now);
   }
 
@@ -119,7 +125,7 @@ public final class Quotas {
 
   /** Returns the nanoseconds until the configured rates allow a call; for ever while one is 0. */
   public long configuredDelay(Billable call) {
-    if (rates.limits().isEmpty()) {
+    if (rates.isEmpty()) {
       return 0;
     }
     return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), now());
@@ -129,7 +135,8 @@ public final class Quotas {
   public long learnedDelay(Billable call) {
     // A nested call's callers are among the calls in flight, and cannot end before it does.
     long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), now());
-    return Math.max(crowded, ratedDelay(call));
+    long delay = Math.max(crowded, ratedDelay(call));
+    return Math.min(delay, upstreamOf(call).learner.untilVerdict(now()));
   }
 
   private long ratedDelay(Billable call) {
@@ -171,8 +178,7 @@ public final class Quotas {
 
   /** Returns whether a call is larger than a whole configured rate. */
   public boolean neverFits(Billable call) {
-    return !rates.limits().isEmpty()
-        && rates.tooSmallFor(upstreamOf(call).leastPrice(call)) != null;
+    return !rates.isEmpty() && rates.tooSmallFor(upstreamOf(call).leastPrice(call)) != null;
   }
 
   /** Returns the rate that holds a call back, if any does. */
@@ -199,7 +205,7 @@ public final class Quotas {
    * @param booked false for a call that only its upstream's learning is to know of
    */
   public Charge take(Billable call, boolean booked) {
-    active = true;
+    activate();
     Upstream upstream = upstreamOf(call);
     Reservation need = upstream.need(call);
     QuotaCost price = upstream.price(need);

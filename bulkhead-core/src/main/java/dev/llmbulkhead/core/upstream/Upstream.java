@@ -77,16 +77,17 @@ public final class Upstream {
   }
 
   QuotaCost price(Reservation need) {
-    long input = forecast.input(need);
-    long output = forecast.output(need);
-    return new QuotaCost(1, rule.upFront(Meter.TOKENS, input, output), input, output);
+    return priceOf(forecast.input(need), forecast.output(need));
   }
 
   /** Returns the least that the provider is known to ask of a call on arrival. */
   QuotaCost leastPrice(Billable call) {
     Reservation need = need(call);
-    var least =
-        Reservation.of(need.input(), Math.min(need.maxOutput(), call.reserved().maxOutput()));
-    return QuotaCost.of(meter -> rule.onArrival(meter, least));
+    long cap = Math.min(need.maxOutput(), call.reserved().maxOutput());
+    return priceOf(need.input(), rule.onArrival(Meter.OUTPUT_TOKENS, Reservation.of(0, cap)));
+  }
+
+  private QuotaCost priceOf(long input, long output) {
+    return new QuotaCost(1, rule.upFront(Meter.TOKENS, input, output), input, output);
   }
 }

@@ -17,7 +17,7 @@ final class ErrorCount {
   }
 
   private void add(double moreErrors, double moreCalls) {
-    double keep = Math.pow(KEEP, moreCalls);
+    double keep = moreCalls == 1 ? KEEP : Math.pow(KEEP, moreCalls);
     errors = errors * keep + moreErrors;
     calls = calls * keep + moreCalls;
   }

@@ -78,15 +78,20 @@ public final class Learner {
       QuotaCost price, QuotaCost spare, @Nullable String tenant, Leeway leeway, long now) {
     advance(now);
     long delay = pause.delay(price, tenant, leeway, waiting, now);
-    if (delay > 0 && !unjudged.isEmpty()) {
+    if (delay > 0) {
       // A probe's silence may end the pause sooner.
-      delay = Math.min(delay, unjudged.getFirst().time + verdictTime - now);
+      delay = Math.min(delay, untilVerdict(now));
     }
     delay = Math.max(delay, Math.max(pace.delay(leeway, now), spread.delay(leeway, now)));
     for (Gauge gauge : gauges.all) {
       delay = Math.max(delay, gauge.delay(price, spare, leeway, now));
     }
     return delay;
+  }
+
+  /** Returns how soon a call's silence is taken for a success, which may change any guess. */
+  public long untilVerdict(long now) {
+    return unjudged.isEmpty() ? Nanos.FOREVER : unjudged.getFirst().time + verdictTime - now;
   }
 
   /** Returns the provider's own figure for how long a call that is held now must wait, or 0. */
@@ -176,9 +181,10 @@ public final class Learner {
     }
     if (verdict.meter() != null) {
       send.limitNamed = true;
-      Gauge hit =
+      Gauge bare =
           gauges.first(gauge -> gauge.meter == verdict.meter() && gauge.statesOnlyLimit(send));
-      pace.named(verdict.meter(), hit == null ? null : hit.rate(), now);
+      Gauge hit = bare != null ? bare : gauges.first(gauge -> gauge.meter == verdict.meter());
+      pace.named(verdict.meter(), hit == null ? null : hit.rate(), bare != null, now);
     }
     failed(send, Send.Fate.THROTTLED, wait, now);
   }
@@ -229,7 +235,9 @@ public final class Learner {
 
   private void advance(long now) {
     advanceUpTo(null, now);
-    gauges.all.removeIf(gauge -> gauge.isStale(now));
+    if (!gauges.all.isEmpty()) {
+      gauges.all.removeIf(gauge -> gauge.isStale(now));
+    }
   }
 
   private void advanceUpTo(@Nullable Send last, long now) {

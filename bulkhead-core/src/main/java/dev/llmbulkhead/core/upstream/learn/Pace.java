@@ -58,6 +58,11 @@ final class Pace {
   /** When a higher limit than the one before was first named. */
   private long statedAt = Nanos.LONG_AGO;
 
+  /** That limit's rate a second as any reply gave it, else 0. */
+  private double namedLimit;
+
+  private boolean lastWasNamed;
+
   private boolean active;
   private Meter meter = Meter.REQUESTS;
   private double start;
@@ -91,14 +96,21 @@ final class Pace {
   private long blocksAreOutagesUntil = Nanos.LONG_AGO;
 
   /** Notes which limit a 429 named. Tokens are paced only on the provider's word. */
-  void named(Meter hit, @Nullable Rate limit, long now) {
+  void named(Meter hit, @Nullable Rate limit, boolean withoutRemainder, long now) {
     named = hit;
     double before = stated;
-    stated =
-        limit == null
-            ? Double.POSITIVE_INFINITY
-            : (double) limit.amount() * Nanos.SECOND / Nanos.of(limit.period());
+    namedLimit =
+        limit == null ? 0 : (double) limit.amount() * Nanos.SECOND / Nanos.of(limit.period());
+    stated = withoutRemainder ? namedLimit : Double.POSITIVE_INFINITY;
     statedAt = stated > before ? now : statedAt;
+  }
+
+  /**
+   * Returns whether the errors name a limit of which we use a good part. Others on the same key
+   * then explain them, however irregular they are, so they are neither noise nor an outage.
+   */
+  private boolean isContested() {
+    return lastWasNamed && namedLimit > 0 && reached > namedLimit / 4;
   }
 
   /** Drops the pace, since something else explains the errors up to this call. */
@@ -163,6 +175,7 @@ final class Pace {
     boolean failed = send.failed();
     if (failed) {
       lastFailure = now;
+      lastWasNamed = send.limitNamed;
     } else {
       throughput.accepted(send.price, now);
     }
@@ -185,7 +198,7 @@ final class Pace {
     // Above the measured rate, one 429 that names its limit is proof enough.
     boolean expected =
         failed && send.limitNamed && isActive(now) && measured && !safe && errors.areRare();
-    if (errors.isSurgingAfter(failed, isActive(now) && safe) || expected) {
+    if (errors.isSurgingAfter(failed, isActive(now) && safe && !isContested()) || expected) {
       errors.reset();
       lastCallBeforeCut = lastCall;
       cut(now);
@@ -195,6 +208,7 @@ final class Pace {
   private void cut(long now) {
     boolean continues = active && meter == named;
     meter = named;
+
     double before = reached;
     reached =
         Math.min(
@@ -208,7 +222,8 @@ final class Pace {
     holdsUntil = now;
     boolean clean = errors.areRare();
     undoTo = errors.isInDoubt() ? undoTo : before;
-    if (errors.isSlowingFutile(continues && measured && reached < 0.95 * before)) {
+    if (errors.isSlowingFutile(
+        continues && measured && reached < 0.95 * before && !isContested())) {
       undo(undoTo, now);
       return;
     }
@@ -235,7 +250,8 @@ final class Pace {
       blocksAreOutagesUntil = now + OUTAGES_REMEMBERED;
     }
     lastBlock = remeasured ? blocked : 0;
-    if (throttled && (stated < reached || (remeasured && now >= blocksAreOutagesUntil))) {
+    if (throttled
+        && (stated < reached || (remeasured && (now >= blocksAreOutagesUntil || isContested())))) {
       restart(remeasured, now);
       upholdForCycle(now);
     } else {

@@ -15,6 +15,9 @@ final class Surge {
 
   /** Counts a call, and returns whether errors are well above the usual share. */
   boolean isSurgingAfter(boolean failed, double usual) {
+    if (isCalm() && !failed) {
+      return false;
+    }
     // The usual share is only roughly known, so the more errors are usual, the more are needed.
     double more = Math.min(0.04 + 1.5 * usual, 0.6);
     score =

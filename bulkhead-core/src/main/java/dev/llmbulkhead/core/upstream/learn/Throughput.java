@@ -58,9 +58,14 @@ final class Throughput {
     recentCalls = recentCalls * keep + 1;
     recentAt = now;
     long weight = (long) Math.ceil(recentCalls);
-    QuotaCost before = typical;
+    QuotaCost gap = price.minus(typical);
     typical =
-        QuotaCost.of(meter -> before.on(meter) + (price.on(meter) - before.on(meter)) / weight);
+        typical.plus(
+            new QuotaCost(
+                gap.requests() / weight,
+                gap.tokens() / weight,
+                gap.inputTokens() / weight,
+                gap.outputTokens() / weight));
     accepted = accepted.plus(price);
   }
 

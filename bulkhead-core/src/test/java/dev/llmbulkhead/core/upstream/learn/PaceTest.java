@@ -228,7 +228,7 @@ class PaceTest {
 
   @Test
   void aLimitThatAnErrorStatesIsTakenAtItsWordInItsOwnMeter() {
-    pace.named(TOKENS, perMinute(TOKENS, 60_000), now);
+    pace.named(TOKENS, perMinute(TOKENS, 60_000), true, now);
     surgeAt20ASecond();
 
     assertThat(pace.rate().meter()).isEqualTo(TOKENS);
@@ -239,10 +239,10 @@ class PaceTest {
 
   @Test
   void aStatedLimitThatOthersShareYieldsToTheMeasure() {
-    pace.named(REQUESTS, perMinute(REQUESTS, 600), now);
+    pace.named(REQUESTS, perMinute(REQUESTS, 600), true, now);
     surgeAt20ASecond();
     assertThat(perSecond()).isEqualTo(9.5);
-    pace.named(REQUESTS, perMinute(REQUESTS, 600), now);
+    pace.named(REQUESTS, perMinute(REQUESTS, 600), true, now);
     drive(150);
     surge();
     assertThat(perSecond()).as("while the measure agrees").isEqualTo(9.5);
@@ -255,7 +255,7 @@ class PaceTest {
 
   @Test
   void theRealPriceOfACallMovesTheNext() {
-    pace.named(TOKENS, perMinute(TOKENS, 60_000), now);
+    pace.named(TOKENS, perMinute(TOKENS, 60_000), true, now);
     surgeAt20ASecond();
     pace.correct(price(900), now);
 
@@ -264,7 +264,7 @@ class PaceTest {
 
   @Test
   void tokensAreMeasuredAtTheirRealPrice() {
-    pace.named(TOKENS, null, now);
+    pace.named(TOKENS, null, false, now);
     surgeAt20ASecond();
     long from = now;
     for (int i = 0; i < 30; i++) {
@@ -378,8 +378,8 @@ class PaceTest {
   @ValueSource(booleans = {false, true})
   void aStatedLimitFarAboveTheMeasureIsBelievedOnlyIfItWasJustRaised(boolean raised) {
     surgeAt20ASecond();
-    pace.named(REQUESTS, perMinute(REQUESTS, raised ? 1_200 : 2_400), now);
-    pace.named(REQUESTS, perMinute(REQUESTS, 2_400), now);
+    pace.named(REQUESTS, perMinute(REQUESTS, raised ? 1_200 : 2_400), true, now);
+    pace.named(REQUESTS, perMinute(REQUESTS, 2_400), true, now);
     drive(7);
     surge();
 
