@@ -3,7 +3,6 @@ package dev.llmbulkhead.benchmarks.quota;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.BulkheadBuilder;
-import dev.llmbulkhead.usage.Account;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
