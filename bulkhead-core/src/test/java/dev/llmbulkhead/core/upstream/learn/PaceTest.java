@@ -16,7 +16,9 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.llmbulkhead.core.rate.Bucket;
 import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
@@ -326,6 +328,35 @@ class PaceTest {
     pace.resumed(true, Sends.lasting(seconds), now);
 
     assertThat(perSecond() >= reached).isEqualTo(outage);
+  }
+
+  /** The pace is then about four calls a second, or 240 a minute. */
+  @ParameterizedTest
+  @CsvSource({"600, true, false", "600, false, true", "2400, true, true", "0, true, true"})
+  void suchABlockIsNoOutageIfItNamesALimitOfWhichWeUseAQuarter(
+      long limit, boolean named, boolean outage) {
+    limitNamed = named;
+    pace.named(
+        REQUESTS,
+        limit == 0 ? null : new Rate(REQUESTS, limit, Duration.ofMinutes(1), limit),
+        false,
+        now);
+
+    aBlockThatIsAsLongHoweverSlowlyWeSendIsAnOutage(15, outage);
+  }
+
+  @Test
+  void aThinlyMeasuredPaceLapsesAtTheFirstLullOnlyIfItIsSlow() {
+    for (int perSecond : new int[] {3, 20}) {
+      var thin = new PaceTest();
+      thin.flood(perSecond, 10, () -> false);
+      thin.surge();
+      thin.now += Sends.lasting(60);
+
+      assertThat(thin.pace.isActive(thin.now))
+          .as("at %s a second", perSecond)
+          .isEqualTo(perSecond > 5);
+    }
   }
 
   @Test
