@@ -147,6 +147,11 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-jdbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

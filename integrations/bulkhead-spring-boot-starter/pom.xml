@@ -89,6 +89,10 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-jdbc</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
     </dependency>
@@ -158,6 +162,12 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.5.252</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -16,6 +16,7 @@ module dev.llmbulkhead.spring {
   requires static dev.llmbulkhead.anthropic;
   requires static dev.llmbulkhead.bedrock;
   requires static dev.llmbulkhead.genai;
+  requires static dev.llmbulkhead.jdbc;
   requires static dev.llmbulkhead.micrometer;
   requires static dev.llmbulkhead.openai;
   requires static dev.llmbulkhead.redis;

@@ -1,6 +1,15 @@
 # Each scenario picks its bulkhead by the model that it asks for.
 llm-bulkhead:
+  usage-store: memory
+  prices.models:
+    - { name: billed-1, input: 100, output: 100 }
   bulkheads:
+    billed:
+      models: billed-*
+      max-concurrent: 5
+      tenant-spend: 1 per 24h
+      spend: 1000 per 24h
+      classes.bulk:
     queued:
       models: queued
       max-concurrent: 1

@@ -7,6 +7,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Timer;
+import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -22,6 +23,7 @@ final class CallMeters implements Consumer<BulkheadEvent> {
   private record Waits(Timer admitted, Timer rejected) {}
 
   private final Map<String, Waits> waits = new HashMap<>();
+  private final Map<String, Counter> costs = new HashMap<>();
   private final Timer deciding;
   private final Counter input;
   private final Counter output;
@@ -35,6 +37,7 @@ final class CallMeters implements Consumer<BulkheadEvent> {
     for (String name : classes.isEmpty() ? Set.of(NO_CLASS) : classes) {
       Meters ofClass = meters.tagged("class", name);
       waits.put(name, new Waits(waitTimer(ofClass, "admitted"), waitTimer(ofClass, "rejected")));
+      costs.put(name, ofClass.counter("cost", "What calls cost, in the currency of the prices"));
     }
     deciding = meters.timer("deciding", "Time spent estimating and deciding");
     input = usage(meters, "input");
@@ -73,14 +76,23 @@ final class CallMeters implements Consumer<BulkheadEvent> {
             .rejected
             .record(rejected.queued());
       }
-      case BulkheadEvent.Released released ->
-          released.usage().ifPresent(usage -> count(released.call(), usage, released.complete()));
+      case BulkheadEvent.Released released -> {
+        released.usage().ifPresent(usage -> count(released.call(), usage, released.complete()));
+        released.cost().ifPresent(cost -> charge(released.call(), cost));
+      }
+      case BulkheadEvent.BypassReleased released ->
+          released.cost().ifPresent(cost -> charge(released.call(), cost));
       default -> {}
     }
   }
 
   private Waits waitsOf(Optional<String> admissionClass) {
     return Objects.requireNonNull(waits.get(admissionClass.orElse(NO_CLASS)));
+  }
+
+  private void charge(CallInfo call, BigDecimal cost) {
+    Objects.requireNonNull(costs.get(call.admissionClass().orElse(NO_CLASS)))
+        .increment(cost.doubleValue());
   }
 
   private void count(CallInfo call, TokenUsage usage, boolean complete) {

@@ -22,11 +22,14 @@ import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.Snapshots;
+import dev.llmbulkhead.usage.Price;
+import dev.llmbulkhead.usage.Prices;
 import io.micrometer.core.instrument.MockClock;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.lang.reflect.Proxy;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,6 +123,28 @@ class BulkheadMetricsTest {
         .containsEntry("estimate_error_sum direction=over", 0.25)
         .containsEntry("estimate_error_sum direction=under", 0.5)
         .doesNotContainKey("tokens_held");
+  }
+
+  @Test
+  void costIsCountedByClassForBypassedCallsToo() {
+    Price price = Price.perMillion(new BigDecimal("250000"), BigDecimal.ZERO);
+    LlmBulkhead bulkhead =
+        bound(
+            builder(1)
+                .prices(Prices.none().with("m", price))
+                .admissionClass("chat", ClassLimits.none())
+                .admissionClass("bulk", ClassLimits.none()));
+
+    Permit admitted = bulkhead.acquire(REQUEST, ACME).orElseThrow();
+    bulkhead
+        .acquire(REQUEST, ACME.withMode(Mode.OBSERVE))
+        .orElseThrow()
+        .release(TokenUsage.of(1, 1));
+    admitted.release(TokenUsage.of(2, 1));
+
+    assertThat(scrape())
+        .containsEntry("cost_total class=chat", 0.75)
+        .containsEntry("cost_total class=bulk", 0.0);
   }
 
   @Test

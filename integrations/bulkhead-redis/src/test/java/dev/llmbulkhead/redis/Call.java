@@ -52,6 +52,10 @@ record Call(
     return (Answer.Hold) askOf(store);
   }
 
+  static boolean reaches(UsageStore store) {
+    return done(store.read(Account.tenant("?"), 0).handle((_, failure) -> failure == null));
+  }
+
   static <T> T done(CompletionStage<T> stage) {
     return stage.toCompletableFuture().orTimeout(30, TimeUnit.SECONDS).join();
   }

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedState;
 import io.lettuce.core.ClientOptions;
@@ -187,6 +188,9 @@ class ClientsTest {
         RedisLimits store = RedisLimits.of(client).withTimeout(Duration.ofSeconds(1));
         LlmBulkhead a = fleet.join(store, 4, builder -> builder);
         LlmBulkhead b = fleet.join(store, 4, builder -> builder);
+        var spender = new Spender(store.withOutagePolicy(OutagePolicy.REFUSE_ALL));
+        spender.spend("acme", 1_000);
+        Permit running = spender.ask("acme", 5_000).orElseThrow();
         take(a, 1);
         fleet.awaitTotals(1, 0);
         Eventually.holds("the copy", () -> standby.say("KEYS *").contains(fleet.name));
@@ -197,6 +201,7 @@ class ClientsTest {
         List<Permit> unreplicated = List.of(take(a, 1), take(a, 1));
 
         primary.close();
+        running.release(TokenUsage.of(500, 200));
         Fleet.awaitState(a, SharedState.DISCONNECTED);
         Fleet.awaitState(b, SharedState.DISCONNECTED);
 
@@ -204,6 +209,11 @@ class ClientsTest {
         assertThat(takeAll(b, 1)).hasSize(1);
         unreplicated.forEach(Permit::close);
         fleet.awaitTotals(2, 0);
+        try (spender) {
+          spender.awaitServer();
+          assertThat(Spender.tokens(spender.balance("acme").used())).isEqualTo(1_700);
+          assertThat(spender.balance("acme").held()).isZero();
+        }
       }
     }
   }

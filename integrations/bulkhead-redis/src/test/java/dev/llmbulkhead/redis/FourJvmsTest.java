@@ -6,6 +6,7 @@ import static dev.llmbulkhead.redis.Fleet.sized;
 import static dev.llmbulkhead.redis.Fleet.takeAll;
 import static dev.llmbulkhead.redis.ReplicaMain.BUDGET;
 import static dev.llmbulkhead.redis.ReplicaMain.SLOTS;
+import static dev.llmbulkhead.redis.Spender.ALLOWANCE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -210,6 +211,43 @@ class FourJvmsTest {
     }
   }
 
+  private static Spender spender() {
+    return new Spender(RedisLimits.of(server.client()).withTimeout(Fleet.NEVER_LATE));
+  }
+
+  /** The callers' worst cases come to eight times the allowance. */
+  @Test
+  @Order(3)
+  void aTenantWith500CallersGetsAllOfItsAllowanceAndNoMore() {
+    tell(JVMS, "meter " + LONG_LEASE);
+
+    List<Integer> used = tell(JVMS, "exhaust busy 125");
+
+    int total = used.stream().mapToInt(Integer::intValue).sum();
+    System.out.printf("Of a tenant's %,d, four replicas used %,d: %s%n", ALLOWANCE, total, used);
+    assertThat(total).isBetween(ALLOWANCE * 98 / 100, ALLOWANCE);
+    try (Spender witness = spender()) {
+      assertThat(Spender.tokens(witness.balance("busy").used())).isEqualTo(total);
+      assertThat(witness.balance("busy").held()).isZero();
+    }
+  }
+
+  @Test
+  @Order(6)
+  void aKilledReplicaLosesOnlyItsRunningCallsAndLocksNoTenantOut() {
+    Process victim = JVMS.get(2);
+    tell(victim, "meter " + SHORT_LEASE);
+    tell(victim, "spend-and-hold unlucky");
+    try (Spender survivor = spender()) {
+      assertThat(Spender.tokens(survivor.balance("unlucky").held())).isGreaterThan(ALLOWANCE / 2);
+
+      victim.destroyForcibly();
+
+      survivor.spend("unlucky", ALLOWANCE * 3 / 4);
+      assertThat(Spender.tokens(survivor.balance("unlucky").used())).isEqualTo(ALLOWANCE);
+    }
+  }
+
   private LlmBulkhead joinBeside(Process jvm) {
     tell(jvm, "join " + fleet.name + " " + SHORT_LEASE);
     RedisLimits store = RedisLimits.of(server.client()).withTimeout(Fleet.NEVER_LATE);
@@ -217,7 +255,7 @@ class FourJvmsTest {
   }
 
   @Test
-  @Order(3)
+  @Order(4)
   void aReplicaFrozenPastItsLeaseRestoresItsHoldsAndTakesNoMore() {
     Process frozen = JVMS.get(0);
     LlmBulkhead survivor = joinBeside(frozen);
@@ -237,7 +275,7 @@ class FourJvmsTest {
   }
 
   @Test
-  @Order(4)
+  @Order(5)
   void aKilledReplicasHoldsGoToThoseWhoWait() {
     Process victim = JVMS.get(1);
     LlmBulkhead survivor = joinBeside(victim);

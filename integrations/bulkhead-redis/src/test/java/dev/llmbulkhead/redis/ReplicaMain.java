@@ -34,6 +34,7 @@ final class ReplicaMain {
   private final List<Thread> callers = new ArrayList<>();
   private final AtomicInteger served = new AtomicInteger();
   private LlmBulkhead bulkhead;
+  private Spender spender;
   private volatile boolean resting;
 
   private ReplicaMain(int port) {
@@ -75,6 +76,15 @@ final class ReplicaMain {
           callers.add(
               Thread.startVirtualThread(() -> call(URI.create(words.get(1)), most, random)));
         }
+      }
+      case "meter" ->
+          spender = new Spender(store.withLease(Duration.ofSeconds(Long.parseLong(words.get(1)))));
+      case "exhaust" -> {
+        return spender.exhaust(words.get(1), Integer.parseInt(words.get(2)));
+      }
+      case "spend-and-hold" -> {
+        spender.spend(words.get(1), Spender.ALLOWANCE / 4);
+        held.add(spender.ask(words.get(1), Spender.ALLOWANCE / 2).orElseThrow());
       }
       case "rest" -> {
         resting = true;

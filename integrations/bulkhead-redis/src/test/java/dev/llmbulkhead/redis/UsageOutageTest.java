@@ -1,13 +1,13 @@
 package dev.llmbulkhead.redis;
 
 import static dev.llmbulkhead.redis.Call.done;
+import static dev.llmbulkhead.redis.Call.reaches;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.llmbulkhead.usage.Account;
 import dev.llmbulkhead.usage.Cycle;
 import dev.llmbulkhead.usage.Unit;
-import dev.llmbulkhead.usage.UsageStore;
 import dev.llmbulkhead.usage.store.Answer;
 import dev.llmbulkhead.usage.store.Counter;
 import dev.llmbulkhead.usage.store.Statement;
@@ -58,10 +58,6 @@ class UsageOutageTest {
             .withTimeout(Duration.ofSeconds(1))
             .withAssumedReplicas(4)
             .withOutagePolicy(policy));
-  }
-
-  private static boolean reaches(UsageStore store) {
-    return done(store.read(Account.tenant("?"), 0).handle((_, failure) -> failure == null));
   }
 
   private Call call(String tenant, long most) {

@@ -108,9 +108,9 @@ class ManualPageTest {
     }
   }
 
-  /** Those above, and the one that {@link SharedLimitsTest} runs. */
+  /** Those above, and those of {@link SharedLimitsTest} and {@link AllowancePropertiesTest}. */
   @Test
   void noBlockGoesUntested() throws Exception {
-    assertThat(Manual.yamlBlocks()).hasSize(5);
+    assertThat(Manual.yamlBlocks()).hasSize(6);
   }
 }

@@ -344,7 +344,7 @@ class PropertiesTest {
     var properties =
         Stream.concat(
                 Stream.of(metadata.resolveSibling("spring-configuration-metadata.json")),
-                Stream.of("Bulkhead", "Class", "Quota")
+                Stream.of("Bulkhead", "Class", "Quota", "Tenant", "ModelPrice")
                     .map(
                         "configuration-metadata/dev.llmbulkhead.spring.config.%sProperties.json"
                             ::formatted)

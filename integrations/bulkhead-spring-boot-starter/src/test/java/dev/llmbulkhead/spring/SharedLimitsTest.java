@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assumptions.abort;
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
+import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.usage.Account;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -66,6 +68,8 @@ class SharedLimitsTest {
     return new Running(
         Replica.class,
         Manual.locationOf(Manual.yamlWith("shared: true")),
+        "llm-bulkhead.usage-store=redis",
+        "llm-bulkhead.bulkheads.chat.tenant-quota=1M tokens per 24h",
         "llm-bulkhead.redis.timeout=20s",
         "llm-bulkhead.redis.lease=5m",
         "llm-bulkhead.redis.outage-policy=refuse-all",
@@ -78,7 +82,7 @@ class SharedLimitsTest {
   }
 
   @Test
-  void replicasShareLimitsAndOneThatShutsDownGivesItsSlotBack() throws Exception {
+  void replicasShareLimitsAndOneThatShutsDownGivesItsSlotBackAndItsLastCharge() throws Exception {
     try (Running first = replica();
         Running second = replica()) {
       LlmBulkhead bulkhead = first.bulkhead("chat");
@@ -95,8 +99,11 @@ class SharedLimitsTest {
 
       var closing = CompletableFuture.runAsync(first.context::close, Thread::startVirtualThread);
       await("the shutdown", () -> bulkhead.stats().closed());
-      held.close();
+      held.release(TokenUsage.of(70, 7));
       closing.get();
+
+      assertThat(second.bulkhead("chat").usage().balances(Account.tenant("")).getFirst().used())
+          .isEqualByComparingTo("77");
 
       await("the slot", () -> second.bulkhead("chat").stats().shared().get().slotsInUse() == 0);
       assertThat(chat.prompt("Hello").call().content()).isEqualTo(InShop.ANSWER);

@@ -1,5 +1,7 @@
 package dev.llmbulkhead.spring;
 
+import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.request.LlmRequest;
 import java.util.Map;
@@ -95,6 +97,18 @@ class Shop {
     @GetMapping("/nobody")
     String nobody() {
       return bulkheads.get("private").run(LlmRequest.builder().user("Hi").build(), _ -> "served");
+    }
+
+    /** Costs 1, if the model has a price. */
+    @GetMapping("/billed")
+    String billed(@RequestParam("model") String model, @RequestParam("tenant") String tenant) {
+      var request = LlmRequest.builder().model(model).user("Hi").maxTokens(10).build();
+      bulkheads
+          .get("billed")
+          .acquire(request, CallOptions.defaults().withTenant(tenant))
+          .orElseThrow()
+          .release(TokenUsage.of(9_990, 10));
+      return "served";
     }
 
     @GetMapping("/large")

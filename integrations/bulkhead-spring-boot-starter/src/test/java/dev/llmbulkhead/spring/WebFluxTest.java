@@ -53,6 +53,11 @@ class WebFluxTest implements RefusalReplies {
 
     assertThat(reply.statusCode()).isEqualTo(405);
     assertThat(SHOP.bulkhead("tuned").limits().maxConcurrent()).isZero();
+    String billed = "/actuator/llmbulkheads/billed";
+    assertThat(SHOP.get(billed + "/balances?tenant=a").statusCode()).isEqualTo(200);
+    assertThat(SHOP.get(billed + "/balances").body()).contains("just one of tenant");
+    assertThat(SHOP.delete(billed + "/balances?tenant=a").statusCode()).isEqualTo(405);
+    assertThat(SHOP.post(billed + "/grant", "{}").statusCode()).isEqualTo(405);
   }
 
   @Test

@@ -1,25 +1,34 @@
 package dev.llmbulkhead.spring.actuator;
 
+import static dev.llmbulkhead.spring.actuator.Arguments.count;
+import static dev.llmbulkhead.spring.actuator.Arguments.limits;
+import static dev.llmbulkhead.spring.actuator.Arguments.smallCount;
+
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.spring.Bulkheads;
+import dev.llmbulkhead.spring.config.AllowancesChange;
 import dev.llmbulkhead.spring.config.BulkheadProperties;
 import dev.llmbulkhead.spring.config.ClassProperties;
 import dev.llmbulkhead.spring.config.QuotaProperties;
 import dev.llmbulkhead.spring.config.StarterProperties;
+import dev.llmbulkhead.usage.Balance;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
-import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.lang.Nullable;
 
-/** Shows limits and statistics, and changes limits where its access is unrestricted. */
+/** Shows limits, statistics and usage, and makes changes where its access is unrestricted. */
 // Boot 3.5 takes an argument as optional only by Spring's own annotation.
 @SuppressWarnings("deprecation")
 @Endpoint(id = "llmbulkheads", defaultAccess = Access.READ_ONLY)
@@ -30,6 +39,16 @@ public final class BulkheadsEndpoint {
   /** One bulkhead. Its limits are among its statistics. */
   public record Report(List<String> models, Mode mode, Map<String, ?> stats)
       implements OperationResponseBody {}
+
+  /** How accounts stand against their limits. */
+  public record Balances(List<?> balances) implements OperationResponseBody {
+    static Balances of(List<Balance> balances) {
+      return new Balances(balances.stream().map(PlainData::fieldsOf).toList());
+    }
+  }
+
+  /** Why an operation was refused or has failed. */
+  public record Failure(String reason) implements OperationResponseBody {}
 
   private final Bulkheads bulkheads;
   private final Map<String, BulkheadProperties> properties;
@@ -44,15 +63,14 @@ public final class BulkheadsEndpoint {
   @ReadOperation
   public Overview bulkheads() {
     Map<String, Report> reports = new LinkedHashMap<>();
-    properties.forEach((name, settings) -> reports.put(name, report(name, settings)));
+    properties.keySet().forEach(name -> reports.put(name, report(name)));
     return new Overview(reports);
   }
 
   /** Shows one bulkhead, or returns null, which is a 404, if there is none of this name. */
   @ReadOperation
   public @Nullable Report bulkhead(@Selector String name) {
-    BulkheadProperties settings = properties.get(name);
-    return settings == null ? null : report(name, settings);
+    return properties.containsKey(name) ? report(name) : null;
   }
 
   /**
@@ -60,70 +78,170 @@ public final class BulkheadsEndpoint {
    * arguments, so one call can change one class, named by {@code admissionClass}.
    */
   @WriteOperation
-  public @Nullable Report changeLimits(
+  public Object changeLimits(
       @Selector String name,
-      @Nullable Integer maxConcurrent,
-      @Nullable Integer maxQueue,
-      @Nullable Long tokenBudget,
-      @Nullable Long highPriorityReserve,
-      @Nullable Long requestsPerMinute,
-      @Nullable Long tokensPerMinute,
-      @Nullable Long inputTokensPerMinute,
-      @Nullable Long outputTokensPerMinute,
-      @Nullable Long requestsPerDay,
-      @Nullable Long tokensPerDay,
+      @Nullable String maxConcurrent,
+      @Nullable String maxQueue,
+      @Nullable String tokenBudget,
+      @Nullable String highPriorityReserve,
+      @Nullable String requestsPerMinute,
+      @Nullable String tokensPerMinute,
+      @Nullable String inputTokensPerMinute,
+      @Nullable String outputTokensPerMinute,
+      @Nullable String requestsPerDay,
+      @Nullable String tokensPerDay,
       @Nullable String admissionClass,
-      @Nullable Integer slotFloor,
-      @Nullable Integer slotCeiling,
-      @Nullable Long tokenFloor,
-      @Nullable Long tokenCeiling,
-      @Nullable Integer weight,
-      @Nullable Integer tenantSlots,
-      @Nullable Long tenantTokens) {
-    var rates =
-        new QuotaProperties(
-            null,
-            requestsPerMinute,
-            tokensPerMinute,
-            inputTokensPerMinute,
-            outputTokensPerMinute,
-            requestsPerDay,
-            tokensPerDay,
-            null);
-    var classLimits =
-        new ClassProperties(
-            slotFloor, slotCeiling, tokenFloor, tokenCeiling, weight, tenantSlots, tenantTokens);
-    var change =
-        new LimitsChange(
-            maxConcurrent,
-            maxQueue,
-            tokenBudget,
-            highPriorityReserve,
-            rates,
-            admissionClass,
-            classLimits);
-    try {
-      change.applyTo(bulkheads.get(name));
-    } catch (IllegalArgumentException e) {
-      String reason = String.valueOf(e.getMessage());
-      throw new InvalidEndpointRequestException(reason, reason, e);
-    }
-    return bulkhead(name);
+      @Nullable String slotFloor,
+      @Nullable String slotCeiling,
+      @Nullable String tokenFloor,
+      @Nullable String tokenCeiling,
+      @Nullable String weight,
+      @Nullable String tenantSlots,
+      @Nullable String tenantTokens,
+      @Nullable String tenantQuota,
+      @Nullable String tenantSpend,
+      @Nullable String quota,
+      @Nullable String spend) {
+    return answer(
+        () -> {
+          var rates =
+              new QuotaProperties(
+                  null,
+                  count(requestsPerMinute),
+                  count(tokensPerMinute),
+                  count(inputTokensPerMinute),
+                  count(outputTokensPerMinute),
+                  count(requestsPerDay),
+                  count(tokensPerDay),
+                  null);
+          var given =
+              new AllowancesChange(limits(tenantQuota), limits(tenantSpend), null, limits(spend));
+          AllowancesChange ofClass = admissionClass == null ? AllowancesChange.NONE : given;
+          var classLimits =
+              new ClassProperties(
+                  smallCount(slotFloor),
+                  smallCount(slotCeiling),
+                  count(tokenFloor),
+                  count(tokenCeiling),
+                  smallCount(weight),
+                  smallCount(tenantSlots),
+                  count(tenantTokens),
+                  ofClass.tenantQuota(),
+                  ofClass.tenantSpend(),
+                  limits(quota),
+                  ofClass.spend());
+          new LimitsChange(
+                  smallCount(maxConcurrent),
+                  smallCount(maxQueue),
+                  count(tokenBudget),
+                  count(highPriorityReserve),
+                  rates,
+                  admissionClass == null ? given : AllowancesChange.NONE,
+                  admissionClass,
+                  classLimits)
+              .applyTo(bulkheads.get(name));
+          return report(name);
+        });
   }
 
-  /** Forgets what a bulkhead has spent of its quota, and what replies have taught it. */
+  /** Shows an account's {@code balances}, or the {@code largest} tenants. */
+  @ReadOperation
+  public Object usage(
+      @Selector String name,
+      @Selector String part,
+      @Nullable String tenant,
+      @Nullable String admissionClass,
+      @Nullable String total,
+      @Nullable String unit,
+      @Nullable String count) {
+    return answer(
+        () -> {
+          UsageRequest request = request(name, tenant, admissionClass, total);
+          return switch (part) {
+            case "balances" -> Balances.of(request.balances());
+            case "largest" -> Balances.of(request.largest(unit, count));
+            default -> throw unknownPath("balances or largest");
+          };
+        });
+  }
+
+  /** Makes a {@code grant}, or sets a tenant's {@code own-limits}, and shows the balances. */
+  @WriteOperation
+  public Object changeUsage(
+      @Selector String name,
+      @Selector String part,
+      @Nullable String tenant,
+      @Nullable String admissionClass,
+      @Nullable String total,
+      @Nullable String unit,
+      @Nullable String amount,
+      @Nullable String quota,
+      @Nullable String spend) {
+    return answer(
+        () -> {
+          UsageRequest request = request(name, tenant, admissionClass, total);
+          return switch (part) {
+            case "grant" -> Balances.of(request.grant(unit, amount));
+            case "own-limits" -> Balances.of(request.setOwnLimits(quota, spend));
+            default -> throw unknownPath("grant or own-limits");
+          };
+        });
+  }
+
+  /** Forgets an account's {@code balances}, or the {@code spent-quota} and what replies taught. */
   @DeleteOperation
-  public @Nullable Report resetQuota(@Selector String name, @Selector String part) {
-    if (!properties.containsKey(name) || !part.equals("spent-quota")) {
-      String reason =
-          "The path must end in NAME/spent-quota, with a NAME of " + properties.keySet();
-      throw new InvalidEndpointRequestException(reason, reason);
-    }
-    bulkheads.get(name).resetQuota();
-    return bulkhead(name);
+  public Object reset(
+      @Selector String name,
+      @Selector String part,
+      @Nullable String tenant,
+      @Nullable String admissionClass,
+      @Nullable String total) {
+    return answer(
+        () ->
+            switch (part) {
+              case "balances" -> Balances.of(request(name, tenant, admissionClass, total).reset());
+              case "spent-quota" -> {
+                bulkheads.get(name).resetQuota();
+                yield report(name);
+              }
+              default -> throw unknownPath("balances or spent-quota");
+            });
   }
 
-  private Report report(String name, BulkheadProperties settings) {
+  private UsageRequest request(
+      String name,
+      @Nullable String tenant,
+      @Nullable String admissionClass,
+      @Nullable String total) {
+    LlmBulkhead bulkhead = bulkheads.get(name);
+    String usageName = Objects.requireNonNullElse(settings(name).usageName(), name);
+    return new UsageRequest(
+        bulkhead, usageName, tenant, admissionClass, Boolean.parseBoolean(total));
+  }
+
+  private static IllegalArgumentException unknownPath(String parts) {
+    return new IllegalArgumentException("The path must end in " + parts);
+  }
+
+  /** A failure is a reply of its own, since Boot by default hides an exception's message. */
+  private static Object answer(Supplier<OperationResponseBody> operation) {
+    try {
+      return operation.get();
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      return new WebEndpointResponse<>(
+          new Failure(String.valueOf(e.getMessage())),
+          e instanceof IllegalArgumentException
+              ? WebEndpointResponse.STATUS_BAD_REQUEST
+              : WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+    }
+  }
+
+  private BulkheadProperties settings(String name) {
+    return Objects.requireNonNull(properties.get(name));
+  }
+
+  private Report report(String name) {
+    BulkheadProperties settings = settings(name);
     return new Report(
         settings.models(), settings.mode(), PlainData.fieldsOf(bulkheads.get(name).stats()));
   }

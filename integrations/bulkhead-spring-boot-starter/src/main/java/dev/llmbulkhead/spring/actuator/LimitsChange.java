@@ -3,13 +3,12 @@ package dev.llmbulkhead.spring.actuator;
 import static dev.llmbulkhead.spring.config.Settings.with;
 
 import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.spring.config.AllowancesChange;
 import dev.llmbulkhead.spring.config.ClassProperties;
-import dev.llmbulkhead.spring.config.Names;
 import dev.llmbulkhead.spring.config.QuotaProperties;
-import java.util.Set;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** New figures for some of a bulkhead's limits. */
@@ -19,6 +18,7 @@ record LimitsChange(
     @Nullable Long tokenBudget,
     @Nullable Long highPriorityReserve,
     QuotaProperties rates,
+    AllowancesChange allowances,
     @Nullable String admissionClass,
     ClassProperties classLimits) {
 
@@ -27,7 +27,14 @@ record LimitsChange(
     // Actuator drops arguments that it does not know, so this is how a misspelt one shows.
     if (equals(
         new LimitsChange(
-            null, null, null, null, QuotaProperties.NONE, admissionClass, ClassProperties.NONE))) {
+            null,
+            null,
+            null,
+            null,
+            QuotaProperties.NONE,
+            AllowancesChange.NONE,
+            admissionClass,
+            ClassProperties.NONE))) {
       throw new IllegalArgumentException("No known limit is given, such as maxConcurrent");
     }
     boolean applied;
@@ -41,6 +48,7 @@ record LimitsChange(
     limits = with(limits, maxQueue, Limits::withMaxQueue);
     limits = with(limits, tokenBudget, Limits::withTokenBudget);
     limits = with(limits, highPriorityReserve, Limits::withHighPriorityReserve);
+    limits = limits.withAllowances(allowances.applyTo(limits.allowances()));
     if (!rates.equals(QuotaProperties.NONE)) {
       // The bulkhead itself objects if it was built without a quota.
       limits = limits.withQuota(rates.applyTo(limits.quota().orElseGet(Quota::settled)));
@@ -49,13 +57,8 @@ record LimitsChange(
   }
 
   private Limits editClass(Limits limits) {
-    Set<String> known = limits.classes().keySet();
-    String name = admissionClass == null ? null : Names.match(admissionClass, known).orElse(null);
-    ClassLimits current = limits.classes().get(name);
-    if (name == null || current == null) {
-      throw new IllegalArgumentException(
-          "admissionClass is %s, but must be one of %s".formatted(admissionClass, known));
-    }
-    return limits.withClass(name, classLimits.applyTo(current));
+    String name = Arguments.classIn(limits, admissionClass);
+    return limits.withClass(
+        name, classLimits.applyTo(Objects.requireNonNull(limits.classes().get(name))));
   }
 }

@@ -1,9 +1,12 @@
 package dev.llmbulkhead.spring.actuator;
 
+import dev.llmbulkhead.usage.Allowance;
+import dev.llmbulkhead.usage.Balance;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,6 +31,9 @@ final class PlainData {
     accessorsOf(snapshot.getClass())
         .forEach(
             each -> fields.put(each.getName(), of(ReflectionUtils.invokeMethod(each, snapshot))));
+    if (snapshot instanceof Balance balance) {
+      fields.put("left", balance.left());
+    }
     return fields;
   }
 
@@ -46,6 +52,8 @@ final class PlainData {
       case OptionalLong optional -> optional.isPresent() ? optional.getAsLong() : null;
       case OptionalDouble optional -> optional.isPresent() ? optional.getAsDouble() : null;
       case Duration duration -> duration.toString();
+      case Instant instant -> instant.toString();
+      case Allowance limit -> limit.toString();
       case Enum<?> constant -> constant.name();
       case Collection<?> items -> items.stream().<@Nullable Object>map(PlainData::of).toList();
       case Map<?, ?> map -> {

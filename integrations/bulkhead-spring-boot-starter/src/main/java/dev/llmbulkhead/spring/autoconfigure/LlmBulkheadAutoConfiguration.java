@@ -40,7 +40,7 @@ public final class LlmBulkheadAutoConfiguration {
   LlmBulkheadAutoConfiguration() {}
 
   @Bean(BulkheadBeans.ALL)
-  Bulkheads llmBulkheads(Environment environment, BeanFactory beans) {
+  ConfiguredBulkheads llmBulkheads(Environment environment, BeanFactory beans) {
     return new ConfiguredBulkheads(environment, beans);
   }
 
@@ -52,6 +52,12 @@ public final class LlmBulkheadAutoConfiguration {
   @Bean
   Shutdown llmBulkheadShutdown(Bulkheads bulkheads, ConfigurableApplicationContext context) {
     return new Shutdown(bulkheads.all().values(), context::isClosed);
+  }
+
+  @Bean
+  StoreShutdown llmBulkheadStoreShutdown(
+      ConfiguredBulkheads bulkheads, ConfigurableApplicationContext context) {
+    return new StoreShutdown(bulkheads::close, context::isClosed);
   }
 
   @Configuration(proxyBeanMethods = false)

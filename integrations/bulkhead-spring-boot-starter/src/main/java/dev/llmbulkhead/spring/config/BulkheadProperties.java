@@ -6,7 +6,10 @@ import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.usage.Allowance;
+import dev.llmbulkhead.usage.Allowances;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,12 @@ import org.springframework.util.StringUtils;
  * @param classes The admission classes, by name.
  * @param defaultClass The class of calls that name none. Required if there are several.
  * @param quota The provider's rates.
+ * @param tenantQuota Each tenant's requests and tokens, such as "1M tokens per day".
+ * @param tenantSpend Each tenant's money, such as "25 per month in Europe/Paris".
+ * @param tenants The tenants that have limits of their own.
+ * @param spend The money of all calls together.
+ * @param usageName Bulkheads with the same one draw on the same quotas and total spend. By default,
+ *     the bulkhead's name.
  * @param deduplicate Whether identical blocking calls of one tenant share a reply.
  * @param mode Whether refusals take effect, or are only counted.
  * @param shared Whether all replicas share these limits, through the application's Redis.
@@ -49,6 +58,11 @@ public record BulkheadProperties(
     @DefaultValue Map<String, ClassProperties> classes,
     @Nullable String defaultClass,
     @NestedConfigurationProperty @Nullable QuotaProperties quota,
+    @Nullable List<String> tenantQuota,
+    @Nullable List<String> tenantSpend,
+    @DefaultValue List<TenantProperties> tenants,
+    @Nullable List<String> spend,
+    @Nullable String usageName,
     @DefaultValue("false") Boolean deduplicate,
     @DefaultValue("false") Boolean requireTenant,
     @DefaultValue("enforce") Mode mode,
@@ -84,6 +98,7 @@ public record BulkheadProperties(
     }
     addQueue(builder);
     addClasses(builder);
+    addAllowances(builder);
     return deduplicate ? builder.deduplicate() : builder;
   }
 
@@ -108,6 +123,15 @@ public record BulkheadProperties(
     ifSet(maxQueue, builder::maxQueue);
     ifSet(fairQueue, builder::fairQueue);
     ifSet(queueTimeout, builder::queueTimeout);
+  }
+
+  private void addAllowances(BulkheadBuilder builder) {
+    var byTenant = new HashMap<String, List<Allowance>>();
+    Settings.forEach("tenants", tenants, tenant -> tenant.addTo(byTenant));
+    builder.allowances(
+        new AllowancesChange(tenantQuota, tenantSpend, null, spend)
+            .applyTo(new Allowances(List.of(), byTenant, List.of())));
+    ifSet(usageName, builder::usageName);
   }
 
   private void addClasses(BulkheadBuilder builder) {

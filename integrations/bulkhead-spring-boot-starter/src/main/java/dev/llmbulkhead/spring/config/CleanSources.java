@@ -115,19 +115,25 @@ final class CleanSources {
       for (ConfigurationPropertyName name : listed.filter(PREFIX::isAncestorOf)) {
         ConfigurationProperty property = source.getConfigurationProperty(name);
         if (property != null) {
-          entries.add(entry(name, property.getValue().toString(), hasVariables));
+          entries.add(entry(name, property.getValue(), hasVariables));
         }
       }
     }
     return entries;
   }
 
-  private static Entry entry(ConfigurationPropertyName name, String value, boolean isVariable) {
+  private static Entry entry(ConfigurationPropertyName name, Object value, boolean isVariable) {
     List<String> words =
         IntStream.range(1, name.getNumberOfElements())
             .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
             .toList();
-    return new Entry(PREFIX + "." + String.join(".", words), words, value, isVariable);
+    String shownAs = PREFIX + "." + String.join(".", words);
+    if (words.getLast().equals("name") && !(value instanceof CharSequence)) {
+      throw new IllegalArgumentException(
+          "%s was read as %s, since YAML takes 007 for 7 and no for false. Put it in quotes"
+              .formatted(shownAs, value));
+    }
+    return new Entry(shownAs, words, value.toString(), isVariable);
   }
 
   private static @Nullable Entry variable(String name, String value) {

@@ -6,7 +6,6 @@ import static java.lang.System.Logger.Level.WARNING;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.spring.BulkheadCustomizer;
 import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.ai.Callers;
@@ -21,18 +20,19 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
 /** The bulkheads that the properties describe. */
-public final class ConfiguredBulkheads implements Bulkheads {
+public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private static final System.Logger LOG = System.getLogger(ConfiguredBulkheads.class.getName());
 
   private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
   private final ModelRoutes models = new ModelRoutes();
   private final HttpBulkhead routes;
   private final Environment environment;
+  private final Stores stores;
 
   /**
    * Builds every bulkhead.
    *
-   * @param beans has the customizers and the Redis connection
+   * @param beans has the customizers, and perhaps a store, prices, Redis or a database
    * @throws IllegalArgumentException naming a property that is wrong
    */
   public ConfiguredBulkheads(Environment environment, BeanFactory beans) {
@@ -43,16 +43,20 @@ public final class ConfiguredBulkheads implements Bulkheads {
     }
     HttpBulkhead byModel = withCallers(HttpBulkhead.byModel(this::covering), beans);
     routes = Settings.under(PREFIX + ".clients", () -> properties.clients().applyTo(byModel));
-    boolean anyShared = properties.bulkheads().values().stream().anyMatch(each -> each.shared());
-    SharedLimits store = anyShared ? findStore(properties.redis(), beans) : null;
-    properties
-        .bulkheads()
-        .forEach(
-            (name, settings) ->
-                byName.put(
-                    name,
-                    Settings.under(
-                        PREFIX + ".bulkheads." + name, () -> build(name, settings, store, beans))));
+    stores = new Stores(properties, beans);
+    try {
+      properties
+          .bulkheads()
+          .forEach(
+              (name, settings) ->
+                  byName.put(
+                      name,
+                      Settings.under(
+                          PREFIX + ".bulkheads." + name, () -> build(name, settings, beans))));
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
   }
 
   private static HttpBulkhead withCallers(HttpBulkhead routes, BeanFactory beans) {
@@ -65,26 +69,10 @@ public final class ConfiguredBulkheads implements Bulkheads {
     return ClassUtils.isPresent(className, ConfiguredBulkheads.class.getClassLoader());
   }
 
-  private static @Nullable SharedLimits findStore(RedisProperties redis, BeanFactory beans) {
-    if (!isPresent("io.lettuce.core.RedisClient")
-        || !isPresent("org.springframework.data.redis.core.RedisOperations")) {
-      return null;
-    }
-    return Settings.under(PREFIX + ".redis", () -> RedisSharing.find(beans, redis)).orElse(null);
-  }
-
-  private LlmBulkhead build(
-      String name, BulkheadProperties settings, @Nullable SharedLimits store, BeanFactory beans) {
+  private LlmBulkhead build(String name, BulkheadProperties settings, BeanFactory beans) {
     models.add(name, settings.models());
     BulkheadBuilder builder = settings.toBuilder(name);
-    if (settings.shared()) {
-      if (store == null) {
-        throw new IllegalArgumentException(
-            "shared is true, but there is no Lettuce connection to Redis:"
-                + " add spring-boot-starter-data-redis");
-      }
-      builder.shareLimits(store);
-    }
+    stores.addTo(builder, settings.shared());
     beans
         .getBeanProvider(BulkheadCustomizer.class)
         .orderedStream()
@@ -128,6 +116,12 @@ public final class ConfiguredBulkheads implements Bulkheads {
     clients.protect(routes);
     models.expect(DefaultTarget.of(model, environment));
     return model;
+  }
+
+  /** Closes the usage store that the properties chose, which writes its last charges. */
+  @Override
+  public void close() {
+    stores.close();
   }
 
   private static IllegalArgumentException unsupported(Object model) {

@@ -40,8 +40,12 @@ record Key(List<Part> parts, Class<?> type) {
     if (words.isEmpty()) {
       return maySpellSection || !isSection(raw) ? new Key(List.of(), raw) : null;
     }
-    if (raw == List.class && words.size() == 1 && words.getFirst().matches("\\d+")) {
-      return new Key(List.of(new Fixed("[" + words.getFirst() + "]")), String.class);
+    if (raw == List.class
+        && words.getFirst().matches("\\d+")
+        && type instanceof ParameterizedType list) {
+      Key key =
+          below(list.getActualTypeArguments()[0], words.subList(1, words.size()), maySpellSection);
+      return key == null ? null : key.after(new Fixed("[" + words.getFirst() + "]"));
     }
     for (int length = 1; length <= words.size(); length++) {
       List<String> head = words.subList(0, length);

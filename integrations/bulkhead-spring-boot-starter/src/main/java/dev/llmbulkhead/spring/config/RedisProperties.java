@@ -4,7 +4,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How shared bulkheads use Redis. The connection is that of {@code spring.data.redis}.
+ * How shared bulkheads and the usage store use Redis. The connection is that of {@code
+ * spring.data.redis}.
  *
  * @param keyPrefix What keys and channels begin with. By default, llm-bulkhead.
  * @param lease How long a replica may be silent before its holds come back. By default, 15s.

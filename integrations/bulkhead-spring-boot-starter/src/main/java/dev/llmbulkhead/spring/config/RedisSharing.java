@@ -4,7 +4,9 @@ import static dev.llmbulkhead.spring.config.Settings.with;
 
 import dev.llmbulkhead.redis.OutagePolicy;
 import dev.llmbulkhead.redis.RedisLimits;
+import dev.llmbulkhead.redis.RedisUsageStore;
 import dev.llmbulkhead.shared.SharedLimits;
+import dev.llmbulkhead.usage.UsageStore;
 import java.util.Optional;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -26,6 +28,11 @@ final class RedisSharing {
     limits = with(limits, properties.timeout(), RedisLimits::withTimeout);
     limits = with(limits, properties.assumedReplicas(), RedisLimits::withAssumedReplicas);
     return Optional.of(with(limits, properties.outagePolicy(), RedisSharing::withPolicy));
+  }
+
+  /** Opens a usage store with the settings that {@link #find} returned. */
+  static UsageStore usageStore(SharedLimits settings) {
+    return RedisUsageStore.open((RedisLimits) settings);
   }
 
   private static RedisLimits withPolicy(RedisLimits limits, RedisProperties.Outage policy) {

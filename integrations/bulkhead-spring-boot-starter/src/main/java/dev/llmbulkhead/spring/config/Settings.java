@@ -3,6 +3,7 @@ package dev.llmbulkhead.spring.config;
 import static java.util.stream.Collectors.joining;
 
 import java.lang.reflect.RecordComponent;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -19,6 +20,8 @@ public final class Settings {
                   BulkheadProperties.class,
                   ClassProperties.class,
                   ClientProperties.class,
+                  JdbcProperties.class,
+                  ModelPriceProperties.class,
                   QuotaProperties.class,
                   RedisProperties.class)
               .flatMap(type -> Stream.of(type.getRecordComponents()))
@@ -61,9 +64,27 @@ public final class Settings {
     }
   }
 
+  /** Reads each item of a list. If one is refused, the error names it. */
+  static <T> void forEach(String list, List<T> items, Consumer<T> reader) {
+    for (int i = 0; i < items.size(); i++) {
+      T item = items.get(i);
+      under(
+          list + "[" + i + "]",
+          () -> {
+            reader.accept(item);
+            return item;
+          });
+    }
+  }
+
   private static String dashed(String complaint) {
+    String forProperties =
+        complaint
+            .replaceFirst("^usageStore", StarterProperties.PREFIX + ".usage-store")
+            .replaceFirst(
+                "choose the store of .*", "choose redis or jdbc, or memory to accept that");
     return JAVA_NAME
-        .matcher(complaint)
+        .matcher(forProperties)
         .replaceAll(name -> DataObjectPropertyName.toDashedForm(name.group()));
   }
 }

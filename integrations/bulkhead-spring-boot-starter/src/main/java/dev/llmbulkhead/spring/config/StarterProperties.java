@@ -1,6 +1,7 @@
 package dev.llmbulkhead.spring.config;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -15,7 +16,11 @@ import org.springframework.core.env.Environment;
  *     detail.
  * @param bulkheads The bulkheads, by name.
  * @param clients How the calls of protected clients are treated.
- * @param redis How the bulkheads that are shared use Redis.
+ * @param redis How shared bulkheads and the usage store use Redis.
+ * @param usageStore Where all bulkheads count what tenants have used. By default, in a UsageStore
+ *     bean. A limit over more than an hour needs one.
+ * @param jdbc How the usage store uses the database.
+ * @param prices What models cost.
  */
 @ConfigurationProperties(StarterProperties.PREFIX)
 public record StarterProperties(
@@ -23,7 +28,17 @@ public record StarterProperties(
     @DefaultValue("true") Boolean problemDetails,
     @DefaultValue Map<String, BulkheadProperties> bulkheads,
     @DefaultValue @NestedConfigurationProperty ClientProperties clients,
-    @DefaultValue @NestedConfigurationProperty RedisProperties redis) {
+    @DefaultValue @NestedConfigurationProperty RedisProperties redis,
+    @Nullable Store usageStore,
+    @DefaultValue @NestedConfigurationProperty JdbcProperties jdbc,
+    @DefaultValue @NestedConfigurationProperty PriceProperties prices) {
+
+  /** The usage stores that properties can choose. */
+  public enum Store {
+    MEMORY,
+    REDIS,
+    JDBC
+  }
 
   /** What every property begins with. */
   public static final String PREFIX = "llm-bulkhead";

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads values as people write them, and refuses those that Boot would silently misread. */
-final class Values {
+public final class Values {
   private static final Pattern COUNT =
       Pattern.compile(
           "([-+]?(?:\\d{1,3}(?:,\\d{3})+|\\d[\\d_ ]*)(?:\\.\\d+)?(?:e\\d{1,2})?) ?([km]?)");
@@ -33,10 +33,25 @@ final class Values {
       throw new IllegalArgumentException(
           "is %s, but needs a unit, as in %<ss or %<sms".formatted(value));
     }
-    return type == Long.class || type == Integer.class ? count(value) : resolved;
+    return type == Long.class || type == Integer.class ? plain(value) : resolved;
   }
 
-  private static String count(String value) {
+  /**
+   * Reads a whole number, such as 450k.
+   *
+   * @throws IllegalArgumentException beginning with {@code setting}, if it is none
+   */
+  public static long count(String setting, String value) {
+    try {
+      return Long.parseLong(plain(value.strip()));
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException(setting + " is " + value + ", which is too large", e);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(setting + " " + e.getMessage(), e);
+    }
+  }
+
+  private static String plain(String value) {
     Matcher parts = COUNT.matcher(value.toLowerCase(Locale.ROOT));
     if (parts.matches()) {
       int zeros = parts.group(2).isEmpty() ? 0 : parts.group(2).equals("k") ? 3 : 6;
