@@ -4,6 +4,9 @@ llm-bulkhead:
   prices.models:
     - { name: billed-1, input: 100, output: 100 }
   bulkheads:
+    spread:
+      models: []
+      max-concurrent: 5
     billed:
       models: billed-*
       max-concurrent: 5

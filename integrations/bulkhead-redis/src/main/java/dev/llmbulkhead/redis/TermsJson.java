@@ -1,6 +1,7 @@
 package dev.llmbulkhead.redis;
 
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Meter;
@@ -27,7 +28,9 @@ import tools.jackson.databind.node.ObjectNode;
  * its meaning, and an added one must be optional.
  */
 final class TermsJson {
-  /** Tells limits that have no allowances from those whose writer did not know of any. */
+  /**
+   * Tells limits that have no allowances or deployments from those whose writer knew of neither.
+   */
   private static final String KNOWS_ALLOWANCES = "knowsAllowances";
 
   private TermsJson() {}
@@ -99,6 +102,25 @@ final class TermsJson {
         .ifPresentOrElse(
             quota -> write(quota, node.putObject("quota")), () -> node.putNull("quota"));
     AllowancesJson.write(limits.allowances(), node);
+    limits
+        .deployments()
+        .forEach(
+            (name, own) ->
+                write(
+                    own,
+                    node.withArrayProperty("deployments")
+                        .addObject()
+                        .put("name", Escapes.escape(name))));
+  }
+
+  private static void write(Deployment deployment, ObjectNode node) {
+    node.put("maxConcurrent", orNull(deployment.maxConcurrent()))
+        .put("model", deployment.model().map(Escapes::escape).orElse(null))
+        .put("contextLimit", orNull(deployment.contextLimit()))
+        .put("tier", deployment.tier())
+        .put("spillAfter", deployment.spillAfter().toString())
+        .put("draining", deployment.draining());
+    deployment.quota().ifPresent(quota -> write(quota, node.putObject("quota")));
   }
 
   private static void write(ClassLimits limits, ObjectNode node) {
@@ -136,8 +158,8 @@ final class TermsJson {
   /**
    * Reads terms.
    *
-   * @param known limits whose allowances stand if release 0.1.0 wrote the terms, and so dropped
-   *     them
+   * @param known limits whose allowances and deployments stand if release 0.1.0 wrote the terms,
+   *     and so dropped them
    */
   static StoredTerms read(byte[] json, int offset, Limits known) {
     JsonNode root = Json.read(json, offset);
@@ -145,16 +167,19 @@ final class TermsJson {
     Limits limits = limits(terms.required("limits"));
     return new StoredTerms(
         new SharedTerms(
-            root.has(KNOWS_ALLOWANCES) ? limits : withAllowancesOf(known, limits),
+            root.has(KNOWS_ALLOWANCES) ? limits : withAdditionsOf(known, limits),
             terms.required("allowances").valueStream().map(TermsJson::allowance).toList()),
         root.hasNonNull("origin") ? origin(root.required("origin")) : null);
   }
 
-  private static Limits withAllowancesOf(Limits known, Limits limits) {
+  private static Limits withAdditionsOf(Limits known, Limits limits) {
     Limits whole = limits.withAllowances(known.allowances());
     for (var entry : limits.classes().entrySet()) {
       ClassLimits before = known.classes().getOrDefault(entry.getKey(), ClassLimits.none());
       whole = whole.withClass(entry.getKey(), entry.getValue().withAllowances(before.allowances()));
+    }
+    for (var entry : known.deployments().entrySet()) {
+      whole = whole.withDeployment(entry.getKey(), entry.getValue());
     }
     return whole;
   }
@@ -192,7 +217,25 @@ final class TermsJson {
     for (var entry : node.required("classes").properties()) {
       limits = limits.withClass(entry.getKey(), classLimits(entry.getValue()));
     }
+    for (JsonNode each : node.path("deployments")) {
+      limits =
+          limits.withDeployment(
+              Escapes.unescape(each.required("name").asString()), deployment(each));
+    }
     return node.hasNonNull("quota") ? limits.withQuota(quota(node.required("quota"))) : limits;
+  }
+
+  private static Deployment deployment(JsonNode node) {
+    return new Deployment(
+        node.optional("quota").map(TermsJson::quota),
+        node.path("maxConcurrent").intValueOpt(),
+        node.optional("model")
+            .filter(JsonNode::isString)
+            .map(model -> Escapes.unescape(model.asString())),
+        node.path("contextLimit").longValueOpt(),
+        node.required("tier").asInt(),
+        Duration.parse(node.required("spillAfter").asString()),
+        node.required("draining").asBoolean());
   }
 
   private static ClassLimits classLimits(JsonNode node) {

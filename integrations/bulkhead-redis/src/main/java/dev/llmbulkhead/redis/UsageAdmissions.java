@@ -14,14 +14,16 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers demands: through the server, or by the outage policy while it is lost. */
 final class UsageAdmissions {
-  private static final int DENIED = 1;
+  private static final int GRANTED = 0;
   private static final int GUESSED_WRONG = 2;
 
   private final Settings settings;
@@ -43,6 +45,21 @@ final class UsageAdmissions {
     return answer;
   }
 
+  /** Returns null unless both are of one limit and slice, and their sum can be counted. */
+  private static @Nullable Draw sum(Draw a, Draw b) {
+    long width = a.counter().cycle().sliceMillis();
+    boolean alike =
+        a.counter().equals(b.counter())
+            && a.account().equals(b.account())
+            && a.limit() == b.limit()
+            && a.lapsesAt() / width == b.lapsesAt() / width
+            && a.most() <= Unit.MOST - b.most();
+    long lapsesAt = Math.max(a.lapsesAt(), b.lapsesAt());
+    return alike
+        ? new Draw(a.account(), a.counter(), a.limit(), lapsesAt, a.most() + b.most())
+        : null;
+  }
+
   private final class Ask implements UsageExchange.Question {
     private final Demand demand;
     private final long now;
@@ -51,35 +68,85 @@ final class UsageAdmissions {
     private final CompletableFuture<Answer> answer;
     private boolean cutOff;
 
+    /** The calls that are put as one with this, and what they draw together. */
+    private final List<Ask> absorbed = new ArrayList<>(0);
+
+    private List<Draw> together;
+    private boolean goesAlone;
+
     Ask(Demand demand, OwnLimits guess, CompletableFuture<Answer> answer) {
       this.demand = demand;
       this.now = demand.now();
       this.guess = guess;
       this.draws = demand.draws(guess.limits());
       this.answer = answer;
+      this.together = draws;
+      this.goesAlone = demand.isTrial();
     }
 
     @Override
     public List<Account> accounts() {
-      return draws.stream().map(Draw::account).toList();
+      var accounts = new ArrayList<Account>(draws.size());
+      draws.forEach(draw -> accounts.add(draw.account()));
+      return accounts;
+    }
+
+    /**
+     * A busy tenant's calls cost the server no more than one, while it seems to have ample room.
+     */
+    @Override
+    public boolean absorb(UsageExchange.Question question) {
+      if (!(question instanceof Ask next)
+          || !demand.tenant().equals(next.demand.tenant())
+          || goesAlone
+          || next.goesAlone
+          || !Objects.equals(demand.plan(), next.demand.plan())
+          || !guess.stored().equals(next.guess.stored())
+          || draws.size() != next.draws.size()) {
+        return false;
+      }
+      var sums = new ArrayList<Draw>(draws.size());
+      for (int i = 0; i < draws.size(); i++) {
+        Draw sum = sum(together.get(i), next.draws.get(i));
+        if (sum == null || lastHeard.portionFor(sum, now, 2) == null) {
+          return false;
+        }
+        sums.add(sum);
+      }
+      together = sums;
+      return absorbed.add(next);
     }
 
     @Override
     public void write(UsageExchange exchange) {
-      exchange.ask(demand, guess, draws);
+      exchange.ask(demand, guess, together);
     }
 
     @Override
     public void read(ByteBuffer reply) {
       try {
         int verdict = reply.get();
-        if (verdict == GUESSED_WRONG) {
+        if (verdict != GRANTED && !absorbed.isEmpty()) {
+          askOneByOne();
+        } else if (verdict == GUESSED_WRONG) {
           guessAgain(OwnLimits.read(reply));
         } else {
-          readDraws(verdict != DENIED, reply);
+          readDraws(verdict == GRANTED, reply);
         }
       } catch (RuntimeException unreadable) {
         guard.defer(() -> answer.completeExceptionally(unreadable));
+      }
+    }
+
+    private void askOneByOne() {
+      List<Ask> all = Stream.concat(Stream.of(this), absorbed.stream()).toList();
+      absorbed.clear();
+      for (Ask ask : all.reversed()) {
+        ask.together = ask.draws;
+        ask.goesAlone = true;
+        if (!cutOff) {
+          session.askAgain(ask);
+        }
       }
     }
 
@@ -91,34 +158,56 @@ final class UsageAdmissions {
     }
 
     private void readDraws(boolean granted, ByteBuffer reply) {
-      boolean takes = granted && !demand.isTrial();
-      var given = new ArrayList<Draw>(draws.size());
+      long[] lapses = new long[draws.size()];
       Map<Account, Statement> lacking = granted ? Map.of() : new HashMap<>();
-      for (Draw draw : draws) {
-        long lapsesAt = (long) reply.getDouble();
-        given.add(new Draw(draw.account(), draw.counter(), draw.limit(), lapsesAt, draw.most()));
-        double taken = reply.getDouble();
+      for (int i = 0; i < lapses.length; i++) {
+        Draw draw = together.get(i);
+        lapses[i] = (long) reply.getDouble();
+        double taken =
+            reply.getDouble() + (granted && !demand.isTrial() ? (double) draw.most() : 0);
         // A late reply knows nothing of what this replica has let through since.
         if (!cutOff) {
-          lastHeard.heard(given.getLast(), taken + (takes ? (double) draw.most() : 0));
+          lastHeard.heard(draw, taken);
         }
         if (reply.get() == 0) {
           lacking.put(draw.account(), StoredAccount.read(Packer.part(reply), now));
         }
       }
-      if (takes) {
-        given.forEach(holdings::granted);
+      if (granted) {
+        grant(lapses);
+        absorbed.forEach(ask -> ask.grant(lapses));
+      } else if (!cutOff) {
+        give(new Answer.Denial(draws, lacking));
+      }
+    }
+
+    private void grant(long[] lapses) {
+      var given = new ArrayList<Draw>(draws.size());
+      for (int i = 0; i < lapses.length; i++) {
+        Draw asked = draws.get(i);
+        var draw =
+            new Draw(asked.account(), asked.counter(), asked.limit(), lapses[i], asked.most());
+        given.add(draw);
+        if (!demand.isTrial()) {
+          holdings.granted(draw);
+          if (cutOff) {
+            holdings.change(draw, now, -draw.hold(), -draw.spend());
+          }
+        }
       }
       if (!cutOff) {
-        give(granted ? new Held(given, now, List.of()) : new Answer.Denial(given, lacking));
-      } else if (takes) {
-        given.forEach(draw -> holdings.change(draw, now, -draw.hold(), -draw.spend()));
+        give(new Held(given, now, List.of()));
       }
     }
 
     @Override
     public void cutOff(RuntimeException cause) {
       cutOff = true;
+      decideAlone(cause);
+      absorbed.forEach(ask -> ask.cutOff(cause));
+    }
+
+    private void decideAlone(RuntimeException cause) {
       List<Portion> portions = portions();
       if (portions == null) {
         guard.defer(() -> answer.completeExceptionally(cause));

@@ -22,6 +22,11 @@ final class UsageExchange {
     /** Returns the accounts whose unsent changes must reach the server first. */
     List<Account> accounts();
 
+    /** Returns whether it has taken on the next question, to put and answer both as one. */
+    default boolean absorb(Question next) {
+      return false;
+    }
+
     void write(UsageExchange exchange);
 
     /** Takes its part of a reply. That may come late, after {@link #cutOff}. */

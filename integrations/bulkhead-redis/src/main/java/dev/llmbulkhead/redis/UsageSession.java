@@ -137,6 +137,9 @@ final class UsageSession {
     holdings.writeSome(exchange, MOST_AT_ONCE);
     while (!backlog.isEmpty() && exchange.questions.size() < MOST_AT_ONCE) {
       Question question = backlog.remove();
+      while (!backlog.isEmpty() && question.absorb(backlog.getFirst())) {
+        backlog.remove();
+      }
       if (holdings.hasNews()) {
         question.accounts().forEach(account -> holdings.write(account, exchange));
       }

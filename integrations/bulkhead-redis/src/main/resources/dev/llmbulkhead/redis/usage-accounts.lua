@@ -14,6 +14,7 @@
 
 local COUNT, SLICE, HOLD, TEXT = '<I4c0dI4dI4c0I4c0', '<dI4i4', '<c16dI4i4', '<I4c0'
 local SLICE_SIZE, HOLD_SIZE, MOST_SLICES = 16, 32, 130
+local NO_ACCOUNT = '\0\0\0\0\0\0\0\0'
 local WORD, DAY = 2 ^ 32, 86400000
 local MOST_LOW, MOST_HIGH = 4e18 % WORD, math.floor(4e18 / WORD)
 local min, max, floor, sub = math.min, math.max, math.floor, string.sub
@@ -25,8 +26,8 @@ local clock = redis.call('TIME')
 local server_now = clock[1] * 1000 + floor(clock[2] / 1000)
 
 local function carried(low, high)
-  local carry = floor(low / WORD)
-  return low - carry * WORD, high + carry
+  local rest = low % WORD
+  return rest, high + (low - rest) / WORD
 end
 
 local function bounded(low, high)
@@ -53,52 +54,65 @@ local function lease_of(replica)
   return leases[replica]
 end
 
+local function new_count(name, keep, low, high, slices)
+  return {name = name, keep = keep, low = low, high = high, slices = slices, my_low = 0, my_high = 0}
+end
+
 -- Drops the holds of leases that have ended, and sets this replica's apart from the others'.
-local function sort_holds(count, holds)
+local function sort_holds(account, count, holds)
   for at = 1, #holds, HOLD_SIZE do
     local replica, lease, low, high = unpack_at(HOLD, holds, at)
     if lease ~= lease_of(replica) then
-      count.account.changed = true
+      account.changed = true
     elseif replica == ME then
       count.my_low, count.my_high = low, high
     else
-      count.others = count.others .. sub(holds, at, at + HOLD_SIZE - 1)
-      count.their_low, count.their_high = count.their_low + low, count.their_high + high
+      local others = count.others or {holds = '', low = 0, high = 0}
+      others.holds = others.holds .. sub(holds, at, at + HOLD_SIZE - 1)
+      others.low, others.high, count.others = others.low + low, others.high + high, others
     end
   end
 end
 
-local function new_count(account, name, keep, low, high, slices)
-  local count = {account = account, name = name, keep = keep, low = low, high = high,
-    slices = slices, others = '', my_low = 0, my_high = 0, their_low = 0, their_high = 0}
-  account[#account + 1], account.named[name] = count, count
-  return count
-end
-
-local accounts = {}
+-- Keys that are not accounts read as missing.
+local accounts, stored_accounts = {}, redis.call('MGET', unpack(KEYS))
 
 local function account_at(index)
   local account = accounts[index]
   if not account then
-    account = {plan = '', limits = '', named = {}, changed = false}
+    local stored = stored_accounts[index] or NO_ACCOUNT
+    local plan, limits, at = unpack_at('<I4c0I4c0', stored)
+    account = {plan = plan, limits = limits, changed = false}
     accounts[index] = account
-    local stored = redis.call('GET', KEYS[index])
-    if stored then
-      local at
-      account.plan, account.limits, at = unpack_at('<I4c0I4c0', stored)
-      while at <= #stored do
-        local name, keep, low, high, slices, holds
-        name, keep, low, high, slices, holds, at = unpack_at(COUNT, stored, at)
-        sort_holds(new_count(account, name, keep, low, high, slices), holds)
+    while at <= #stored do
+      local name, keep, low, high, slices, holds
+      name, keep, low, high, slices, holds, at = unpack_at(COUNT, stored, at)
+      local count = new_count(name, keep, low, high, slices)
+      account[#account + 1] = count
+      if holds ~= '' then
+        sort_holds(account, count, holds)
       end
     end
   end
   return account
 end
 
+local function find(account, name)
+  for i = 1, #account do
+    if account[i].name == name then
+      return account[i]
+    end
+  end
+end
+
 local function count_to_change(account, counter)
+  local count = find(account, counter.name)
+  if not count then
+    count = new_count(counter.name, 0, 0, 0, '')
+    account[#account + 1] = count
+  end
   account.changed = true
-  return account.named[counter.name] or new_count(account, counter.name, 0, 0, 0, '')
+  return count
 end
 
 -- Returns what has not lapsed by now.
@@ -128,35 +142,37 @@ local function newest_due(count)
 end
 
 -- Brings back the slices of a clock that had run far ahead, or they would block for as long.
-local function rewind(count, counter, due)
-  if newest_due(count) - max(due, server_now) > DAY + counter.length then
+local function rewind(account, count, counter, due)
+  local latest = max(due, server_now) + DAY + counter.length
+  if count.keep > latest and newest_due(count) > latest then
     local low, high = bounded(count.low, count.high)
     count.low, count.high, count.slices = low, high, pack(SLICE, due, low, high)
     count.keep = max(due, server_now + counter.length) + counter.grace
-    count.account.changed = true
+    account.changed = true
   end
 end
 
 -- Adds to the slice of due, which lapses in life milliseconds by the clock of whoever asks.
 local function add(count, counter, due, life, low, high)
-  local slices, number = count.slices, floor(due / counter.width)
+  local slices, width = count.slices, counter.width
+  local start = due - due % width
   local at = #slices + 1
   local after, old_low, old_high = at, 0, 0
   while at > 1 do
     local its_due, its_low, its_high = unpack_at(SLICE, slices, at - SLICE_SIZE)
-    local its_number = floor(its_due / counter.width)
-    if its_number < number then
+    if its_due < start then
       break
     end
     at = at - SLICE_SIZE
-    if its_number == number then
+    if its_due < start + width then
       due, old_low, old_high = max(due, its_due), its_low, its_high
       break
     end
     after = at
   end
   low, high = bounded(old_low + low, old_high + high)
-  count.slices = sub(slices, 1, at - 1) .. pack(SLICE, due, low, high) .. sub(slices, after)
+  count.slices = (at > 1 and sub(slices, 1, at - 1) or '') .. pack(SLICE, due, low, high)
+    .. (after < #slices and sub(slices, after) or '')
   count.low, count.high = count.low + low - old_low, count.high + high - old_high
   count.keep = max(count.keep, max(due, server_now + life) + counter.grace)
 end
@@ -184,8 +200,9 @@ end
 -- Returns the stored form, and until when it is needed. A hold keeps its account for a day.
 local function packed(account)
   local counts, keep = '', 0
-  for _, count in ipairs(account) do
-    local holds = count.others
+  for i = 1, #account do
+    local count = account[i]
+    local holds = count.others and count.others.holds or ''
     if count.my_low + count.my_high > 0 then
       holds = holds .. pack(HOLD, ME, leases[ME], carried(count.my_low, count.my_high))
     end
@@ -197,7 +214,8 @@ local function packed(account)
     end
   end
   local plan, limits = counts == '' and '' or account.plan, account.limits
-  return pack('<I4c0I4c0', #plan, plan, #limits, limits) .. counts, keep
+  local head = #plan + #limits == 0 and NO_ACCOUNT or pack('<I4c0I4c0', #plan, plan, #limits, limits)
+  return head .. counts, keep
 end
 
 local function lifetime(keep)

@@ -10,7 +10,7 @@
 
 local SET_HOLD, ADD, ASK, READ, RESET, SET_LIMITS, PAGE, ANSWER = 0, 1, 2, 3, 4, 5, 6, 7
 local GRANTED, DENIED, GUESSED_WRONG = '\0', '\1', '\2'
-local LONGEST_GRACE, MOST_RANKED = 60000, 10000
+local MINUTE, MOST_RANKED, SLICES_IN_RANKING = 60000, 10000, 9
 
 local header, request = ARGV[2], ARGV[3]
 local seq, lease, lease_length, at = unpack_at('<ddd', header)
@@ -37,35 +37,36 @@ while at <= #header do
   name, width, length, spends, at = unpack_at('<I4c0ddB', header, at)
   -- What has lapsed is kept a little longer, for replicas whose clocks are behind.
   counters[#counters + 1] = {name = name, grants = '+' .. name, width = width, length = length,
-    spends = spends == 1, grace = min(LONGEST_GRACE, floor(length / 16))}
+    spends = spends == 1, grace = min(MINUTE, floor(length / 16))}
 end
 
 -- The replies to the operations of one question make up its answer.
-local answers, replies, rankings = {}, {}, {}
+local answers, answer, rankings = {request == '' and '\0' or '\1'}, '', {}
 
 local function reply_with(account)
   local stored = packed(account)
-  replies[#replies + 1] = pack(TEXT, #stored, stored)
+  answer = answer .. pack(TEXT, #stored, stored)
 end
 
-local function charge(index, counter, ranking, due, life, low, high)
-  local count = count_to_change(account_at(index), counter)
+local function charge(index, count, counter, ranking, due, life, low, high)
   add(count, counter, due, life, low, high)
   if ranking > 0 and low + high * WORD > 0 then
-    rankings[ranking] = rankings[ranking] or {}
-    rankings[ranking][index] = count
+    rankings[ranking] = rankings[ranking] or {counter = counter, counts = {}}
+    rankings[ranking].counts[index] = count
   end
 end
 
 -- Returns whether a draw fits, and what is used and held less what is granted, roughly.
 local function weigh(account, counter, now, due, limit_low, limit_high, most_low, most_high)
-  local count, held_low, held_high = account.named[counter.name], 0, 0
+  local count, held_low, held_high = find(account, counter.name), 0, 0
   if count then
-    rewind(count, counter, due)
-    held_low, held_high = count.my_low + count.their_low, count.my_high + count.their_high
+    rewind(account, count, counter, due)
+    local others = count.others
+    held_low = count.my_low + (others and others.low or 0)
+    held_high = count.my_high + (others and others.high or 0)
   end
   local spent_low, spent_high = spent_at(count, counter, now)
-  local granted_low, granted_high = spent_at(account.named[counter.grants], counter, now)
+  local granted_low, granted_high = spent_at(find(account, counter.grants), counter, now)
   local low, high = limit_low + granted_low - spent_low, limit_high + granted_high - spent_high
   return low + high * WORD > 0
     and low - held_low - most_low + (high - held_high - most_high) * WORD >= 0,
@@ -79,7 +80,7 @@ local function take(draw, now)
   if not counter.spends then
     count.my_low, count.my_high, low, high = count.my_low + low, count.my_high + high, 0, 0
   end
-  charge(index, counter, ranking, given, due - now, low, high)
+  charge(index, count, counter, ranking, given, due - now, low, high)
   return given
 end
 
@@ -97,13 +98,14 @@ local function ask(tenant)
     lacking = lacking or not fits
   end
   if guess ~= tenant.limits then
-    replies[#replies + 1] = GUESSED_WRONG .. pack(TEXT, #tenant.limits, tenant.limits)
+    answer = GUESSED_WRONG .. pack(TEXT, #tenant.limits, tenant.limits)
     return
   end
   local takes = not lacking and is_trial == 0
-  replies[#replies + 1] = lacking and DENIED or GRANTED
-  for _, draw in ipairs(draws) do
-    replies[#replies + 1] = pack('<ddB', takes and take(draw, now) or draw[4], draw[7],
+  answer = lacking and DENIED or GRANTED
+  for i = 1, size do
+    local draw = draws[i]
+    answer = answer .. pack('<ddB', takes and take(draw, now) or draw[4], draw[7],
       draw[8] and 1 or 0)
     if not draw[8] then
       reply_with(account_at(draw[1]))
@@ -114,13 +116,15 @@ local function ask(tenant)
   end
 end
 
-local function page(ranking)
+local function read_page(ranking)
   local first, last
   first, last, at = unpack_at('<I4I4', request, at)
   local found = redis.call('ZREVRANGE', ranking, first, last, 'WITHSCORES')
+  local page = {}
   for i = 1, #found, 2 do
-    replies[#replies + 1] = pack('<I4c0d', #found[i], found[i], tonumber(found[i + 1]))
+    page[#page + 1] = pack('<I4c0d', #found[i], found[i], tonumber(found[i + 1]))
   end
+  answer = table.concat(page)
 end
 
 at = 1
@@ -130,8 +134,7 @@ while at <= #request do
   if operation == ASK then
     ask(account_at(index))
   elseif operation == ANSWER then
-    local answer = table.concat(replies)
-    answers[#answers + 1], replies = pack(TEXT, #answer, answer), {}
+    answers[#answers + 1], answer = pack(TEXT, #answer, answer), ''
   elseif operation == SET_HOLD then
     local low, high
     counter, low, high, at = unpack_at('<I4I4i4', request, at)
@@ -140,7 +143,8 @@ while at <= #request do
   elseif operation == ADD then
     local ranking, due, life, low, high
     counter, ranking, due, life, low, high, at = unpack_at('<I4I4ddI4i4', request, at)
-    charge(index, counters[counter], ranking, due, life, low, high)
+    counter = counters[counter]
+    charge(index, count_to_change(account_at(index), counter), counter, ranking, due, life, low, high)
   elseif operation == READ then
     reply_with(account_at(index))
   elseif operation == RESET then
@@ -151,15 +155,17 @@ while at <= #request do
     scope, limits, at = unpack_at('<I4c0I4c0', request, at)
     set_limits(account_at(index), scope, limits)
   elseif operation == PAGE then
-    page(KEYS[index])
+    read_page(KEYS[index])
   end
 end
 
 save_accounts()
-local reply = (request == '' and '\0' or '\1') .. table.concat(answers)
+local reply = table.concat(answers)
 redis.call('HSET', REPLICAS, ME, pack(REPLICA, seq, lease, server_now + lease_length),
   LAST_REPLY, reply)
-redis.call('PEXPIRE', REPLICAS, lifetime(server_now + DAY))
+if floor(lease_ends / MINUTE) ~= floor((server_now + lease_length) / MINUTE) then
+  redis.call('PEXPIRE', REPLICAS, lifetime(server_now + DAY))
+end
 
 -- A newcomer drops the records of replicas that have been silent for a day.
 for _, field in ipairs(record and {} or redis.call('HKEYS', REPLICAS)) do
@@ -172,18 +178,19 @@ for _, field in ipairs(record and {} or redis.call('HKEYS', REPLICAS)) do
 end
 
 -- A tenant's score is its sum at its latest charge, and so never less than its sum at any later time.
-for index, counts in pairs(rankings) do
+for index, charged in pairs(rankings) do
   local ranking, scores, keep = KEYS[index], {}, 0
-  for account, count in pairs(counts) do
+  for account, count in pairs(charged.counts) do
     scores[#scores + 1] = string.format('%.0f', count.low + count.high * WORD)
     scores[#scores + 1] = sub(KEYS[account], #REPLICAS + #':t:' + 1)
     keep = max(keep, count.keep)
   end
   if redis.call('ZADD', ranking, unpack(scores)) > 0 then
     redis.call('ZREMRANGEBYRANK', ranking, '0', -MOST_RANKED - 1)
-  end
-  if redis.call('PTTL', ranking) < keep - server_now then
-    redis.call('PEXPIRE', ranking, lifetime(keep))
+    keep = keep + SLICES_IN_RANKING * charged.counter.width
+    if redis.call('PTTL', ranking) < keep - server_now then
+      redis.call('PEXPIRE', ranking, lifetime(keep))
+    end
   end
 end
 

@@ -103,7 +103,7 @@ class TenantLimitsTest {
   @Test
   void theManualsExampleRunsOnItsPermissions() throws InterruptedException {
     String rules =
-        "~llm-bulkhead:* +@connection +eval +evalsha +time +get +set +del +hget +hset +hdel +hkeys"
+        "~llm-bulkhead:* +@connection +eval +evalsha +time +mget +set +del +hget +hset +hdel +hkeys"
             + " +pexpire +pttl +zadd +zrevrange +zremrangebyrank";
     try (var node = new Node("user app on >right " + rules)) {
       RedisClient redis = RedisClient.create("redis://app:right@" + Node.HOST + ":" + node.port);

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
@@ -236,6 +237,27 @@ class UpgradeTest {
     assertThat(((ObjectNode) with.at("/terms/limits")).remove("allowances")).isNotNull();
     ((ObjectNode) with.at("/terms/limits/classes/chat")).remove("allowances");
     assertThat(with).isEqualTo(without);
+  }
+
+  @Test
+  void deploymentsKeepTheirOrderAndOutlastWhatAnOldReplicaWrites() throws IOException {
+    Deployment spare =
+        Deployment.of(QUOTA)
+            .withMaxConcurrent(3)
+            .withModel("m\ud800")
+            .withContextLimit(9)
+            .withTier(2, ofSeconds(2))
+            .withDraining(true);
+    Limits routed =
+        Limits.of(5).withDeployment("west", spare).withDeployment("east", Deployment.of());
+
+    Limits read = TermsJson.read(Json.write(written(routed)), 0, LIMITS).terms().limits();
+    Limits rewritten = TermsJson.read(fixture("revised").get("terms"), 0, routed).terms().limits();
+
+    assertThat(read).isEqualTo(routed);
+    assertThat(read.deployments().keySet()).containsExactly("west", "east");
+    assertThat(rewritten.deployments()).isEqualTo(routed.deployments());
+    assertThat(TermsJson.fingerprint(routed)).isNotEqualTo(TermsJson.fingerprint(Limits.of(5)));
   }
 
   private static JsonNode written(Limits limits) {

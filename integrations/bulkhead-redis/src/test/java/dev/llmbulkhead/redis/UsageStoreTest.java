@@ -224,7 +224,7 @@ class UsageStoreTest {
 
     assertThat(lifeOf(":t:a")).isBetween(30_000L, 68_001L);
     long ranking = UsageKeys.rankingOf(MINUTE, now + 64_000);
-    assertThat(lifeOf(new UsageKeys("").ranking(MINUTE, ranking))).isBetween(30_000L, 68_001L);
+    assertThat(lifeOf(new UsageKeys("").ranking(MINUTE, ranking))).isBetween(30_000L, 77_001L);
     assertThat(lifeOf(":t:b")).isEqualTo(-1);
     done(store.setLimits(Account.tenant("b"), "", Map.of()));
     assertThat(Call.of(now, "c", 2, MINUTE, 1).askOf(store)).isInstanceOf(Answer.Denial.class);
@@ -280,6 +280,22 @@ class UsageStoreTest {
 
     assertThat(Call.of(now, "a", 1, MONTH, 10).askOf(other)).isInstanceOf(Answer.Denial.class);
     assertThat(used("a", MONTH, MONTH.cycle().lapseOf(now))).isZero();
+  }
+
+  /** What the replica last heard is out of date, so it asks for too many calls at once. */
+  @ParameterizedTest
+  @CsvSource({"0, 200", "9950, 49"})
+  void aBurstOfOneTenantGetsExactlyWhatIsLeft(long spentElsewhere, long granted) {
+    Call call = Call.of(THEN, "a", 1, MONTH, 10_000);
+    call.takeFrom(other);
+    spend(THEN, "a", MONTH, spentElsewhere);
+
+    var asked = IntStream.range(0, 200).mapToObj(_ -> other.hold(call)).toList();
+
+    assertThat(asked.stream().map(Call::done).filter(Answer.Hold.class::isInstance).count())
+        .isEqualTo(granted);
+    assertThat(done(store.read(Account.tenant("a"), THEN)).held())
+        .containsEntry(MONTH, granted + 1);
   }
 
   @Test

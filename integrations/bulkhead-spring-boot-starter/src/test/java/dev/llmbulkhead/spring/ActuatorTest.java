@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -81,6 +82,8 @@ class ActuatorTest extends InShop {
           tuned   | {"maxConcurent": 7}
           tuned   | {"weight": 2}
           tuned   | {"admissionClass": "unknown", "weight": 2}
+          spread  | {"draining": true}
+          spread  | {"deployment": "west", "draining": "soon"}
           strict  | {"tokensPerMinute": 7}
           unknown | {"maxConcurrent": 7}
           """)
@@ -91,6 +94,26 @@ class ActuatorTest extends InShop {
 
     assertThat(tuned.limits()).isEqualTo(before);
     assertThat(SHOP.bulkhead("strict").limits().revision()).isZero();
+  }
+
+  @Test
+  void aDeploymentIsShownAndChanged() throws Exception {
+    String change =
+        "{\"deployment\": \"west\", \"draining\": true, \"maxConcurrent\": 2, \"tokensPerMinute\":"
+            + " 90}";
+
+    SHOP.post(ENDPOINT + "/spread", change);
+
+    assertThat(SHOP.bulkhead("spread").limits().maxConcurrent()).isEqualTo(5);
+    assertThat(SHOP.bulkhead("spread").limits().deployments())
+        .containsEntry(
+            "west",
+            Deployment.of(Quota.settled().tokensPerMinute(90))
+                .withMaxConcurrent(2)
+                .withDraining(true));
+    JsonNode shown = read(ENDPOINT + "/spread").at("/stats/limits/deployments");
+    assertThat(shown.propertyNames()).containsExactly("west", "east");
+    assertThat(shown.at("/west/draining").asBoolean()).isTrue();
   }
 
   @Test

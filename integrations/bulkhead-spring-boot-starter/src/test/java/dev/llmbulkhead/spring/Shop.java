@@ -3,6 +3,7 @@ package dev.llmbulkhead.spring;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.request.LlmRequest;
 import java.util.Map;
 import org.springframework.ai.chat.client.ChatClient;
@@ -58,6 +59,15 @@ class Shop {
   @Bean
   Chats chats(Map<String, ChatModel> models, ChatClientBuilderConfigurer configurer) {
     return new Chats(models, configurer);
+  }
+
+  @Bean
+  BulkheadCustomizer deployments() {
+    return (name, builder) -> {
+      if (name.equals("spread")) {
+        builder.deployment("west", Deployment.of()).deployment("east", Deployment.of());
+      }
+    };
   }
 
   @Bean

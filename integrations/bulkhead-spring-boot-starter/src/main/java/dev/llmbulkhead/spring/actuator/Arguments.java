@@ -24,6 +24,13 @@ final class Arguments {
     return count == null ? null : count.intValue();
   }
 
+  static @Nullable Boolean flag(@Nullable String text) {
+    if (text != null && !text.matches("(?i)true|false")) {
+      throw new IllegalArgumentException("a flag is '" + text + "', but must be true or false");
+    }
+    return text == null ? null : Boolean.valueOf(text);
+  }
+
   /** Splits limits at their commas. An empty text is no limits. */
   static @Nullable List<String> limits(@Nullable String text) {
     if (text == null) {

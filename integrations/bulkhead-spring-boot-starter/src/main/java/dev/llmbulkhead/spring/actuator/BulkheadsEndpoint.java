@@ -101,7 +101,9 @@ public final class BulkheadsEndpoint {
       @Nullable String tenantQuota,
       @Nullable String tenantSpend,
       @Nullable String quota,
-      @Nullable String spend) {
+      @Nullable String spend,
+      @Nullable String deployment,
+      @Nullable String draining) {
     return answer(
         () -> {
           var rates =
@@ -138,7 +140,9 @@ public final class BulkheadsEndpoint {
                   rates,
                   admissionClass == null ? given : AllowancesChange.NONE,
                   admissionClass,
-                  classLimits)
+                  classLimits,
+                  deployment,
+                  Arguments.flag(draining))
               .applyTo(bulkheads.get(name));
           return report(name);
         });
@@ -216,7 +220,7 @@ public final class BulkheadsEndpoint {
     LlmBulkhead bulkhead = bulkheads.get(name);
     String usageName = Objects.requireNonNullElse(settings(name).usageName(), name);
     return new UsageRequest(
-        bulkhead, usageName, tenant, admissionClass, Boolean.parseBoolean(total));
+        bulkhead, usageName, tenant, admissionClass, Objects.equals(Arguments.flag(total), true));
   }
 
   private static IllegalArgumentException unknownPath(String parts) {

@@ -3,6 +3,7 @@ package dev.llmbulkhead.spring.actuator;
 import static dev.llmbulkhead.spring.config.Settings.with;
 
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.spring.config.AllowancesChange;
@@ -20,7 +21,9 @@ record LimitsChange(
     QuotaProperties rates,
     AllowancesChange allowances,
     @Nullable String admissionClass,
-    ClassProperties classLimits) {
+    ClassProperties classLimits,
+    @Nullable String deployment,
+    @Nullable Boolean draining) {
 
   /** Applies this on top of whatever others change meanwhile. */
   void applyTo(LlmBulkhead bulkhead) {
@@ -34,7 +37,9 @@ record LimitsChange(
             QuotaProperties.NONE,
             AllowancesChange.NONE,
             admissionClass,
-            ClassProperties.NONE))) {
+            ClassProperties.NONE,
+            deployment,
+            null))) {
       throw new IllegalArgumentException("No known limit is given, such as maxConcurrent");
     }
     boolean applied;
@@ -44,16 +49,39 @@ record LimitsChange(
   }
 
   private Limits edit(Limits limits) {
-    limits = with(limits, maxConcurrent, Limits::withMaxConcurrent);
     limits = with(limits, maxQueue, Limits::withMaxQueue);
     limits = with(limits, tokenBudget, Limits::withTokenBudget);
     limits = with(limits, highPriorityReserve, Limits::withHighPriorityReserve);
     limits = limits.withAllowances(allowances.applyTo(limits.allowances()));
-    if (!rates.equals(QuotaProperties.NONE)) {
-      // The bulkhead itself objects if it was built without a quota.
-      limits = limits.withQuota(rates.applyTo(limits.quota().orElseGet(Quota::settled)));
-    }
+    limits =
+        deployment == null && draining == null ? editOwnUpstream(limits) : editDeployment(limits);
     return classLimits.equals(ClassProperties.NONE) ? limits : editClass(limits);
+  }
+
+  /** The bulkhead itself objects if it was built without a quota. */
+  private Limits editOwnUpstream(Limits limits) {
+    limits = with(limits, maxConcurrent, Limits::withMaxConcurrent);
+    return with(limits, edited(limits.quota().orElse(null)), Limits::withQuota);
+  }
+
+  private Limits editDeployment(Limits limits) {
+    Deployment one = deployment == null ? null : limits.deployments().get(deployment);
+    if (deployment == null || one == null) {
+      throw new IllegalArgumentException(
+          "deployment is %s, but must be one of %s"
+              .formatted(deployment, limits.deployments().keySet()));
+    }
+    one = with(one, maxConcurrent, Deployment::withMaxConcurrent);
+    one = with(one, draining, Deployment::withDraining);
+    return limits.withDeployment(
+        deployment, with(one, edited(one.quota().orElse(null)), Deployment::withQuota));
+  }
+
+  /** Returns null if no rate is given. */
+  private @Nullable Quota edited(@Nullable Quota quota) {
+    return rates.equals(QuotaProperties.NONE)
+        ? null
+        : rates.applyTo(quota == null ? Quota.settled() : quota);
   }
 
   private Limits editClass(Limits limits) {

@@ -43,7 +43,7 @@ final class Problems {
   private static HttpStatus status(Rejection rejection) {
     boolean tenantsOwn = rejection.constraint().orElse(null) == Constraint.TENANT;
     return switch (rejection.reason()) {
-      case SHUTDOWN -> HttpStatus.SERVICE_UNAVAILABLE;
+      case SHUTDOWN, NO_DEPLOYMENT -> HttpStatus.SERVICE_UNAVAILABLE;
       case NO_TENANT -> HttpStatus.FORBIDDEN;
       case NO_PRICE -> HttpStatus.INTERNAL_SERVER_ERROR;
       case SPEND_LIMIT ->
