@@ -100,6 +100,7 @@ final class UsageAdmissions {
           || !demand.tenant().equals(next.demand.tenant())
           || goesAlone
           || next.goesAlone
+          || !next.absorbed.isEmpty()
           || !Objects.equals(demand.plan(), next.demand.plan())
           || !guess.stored().equals(next.guess.stored())
           || draws.size() != next.draws.size()) {
