@@ -130,7 +130,8 @@ public final class CallOptions {
   /**
    * Returns a copy that goes only to one of these deployments. Names that the bulkhead does not
    * have are passed over, as they may have been removed. An attempt {@linkplain #within within} a
-   * call stays on that call's deployment, unless it has this or {@link #withoutDeployment}.
+   * call stays on that call's deployment, unless it has this or {@link #withoutDeployment}; the
+   * call's own still hold then.
    */
   public CallOptions withDeployments(Set<String> names) {
     Draft draft = draft();

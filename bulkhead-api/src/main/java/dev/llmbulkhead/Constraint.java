@@ -20,5 +20,7 @@ public enum Constraint {
    */
   NESTING,
   /** The usage store cannot be reached, so nobody knows whether an allowance has room. */
-  USAGE_OUTAGE
+  USAGE_OUTAGE,
+  /** The slots, quota or health of each deployment that the call may use. */
+  DEPLOYMENT
 }

@@ -23,6 +23,7 @@ final class RejectionMessage {
                   .orElse("");
           case NEVER ->
               rejection.reason() == RejectReason.NO_PRICE
+                      || rejection.reason() == RejectReason.NO_DEPLOYMENT
                   ? ""
                   : " It can never fit these limits, so do not retry it.";
           case NEVER_WITH_DEFAULT_OUTPUT_CAP ->
@@ -54,6 +55,12 @@ final class RejectionMessage {
     if (balance != null && rejection.reason() != RejectReason.NO_PRICE) {
       return (rejection.reason() == RejectReason.TIMEOUT ? "its wait timed out, as " : "")
           + allowance(balance);
+    }
+    if (constraint == Constraint.DEPLOYMENT) {
+      return "no deployment that it may use has room"
+          + (rejection.reason() == RejectReason.CONCURRENCY_LIMIT
+              ? ": all their slots are in use"
+              : rejection.shortfall().map(rate -> "; in the nearest, " + quota(rate)).orElse(""));
     }
     if (constraint == Constraint.NESTING) {
       return "it is nested in another call of this bulkhead, and could wait for ever: the "
@@ -164,7 +171,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL, NESTING, USAGE_OUTAGE -> Optional.empty();
+          case GLOBAL, NESTING, USAGE_OUTAGE, DEPLOYMENT -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->
@@ -193,7 +200,7 @@ final class RejectionMessage {
     Optional<Capacity.ClassUse> own = capacity.admissionClass();
     Optional<String> specific =
         switch (constraint) {
-          case GLOBAL, NESTING, USAGE_OUTAGE -> Optional.empty();
+          case GLOBAL, NESTING, USAGE_OUTAGE, DEPLOYMENT -> Optional.empty();
           case ADMISSION_CLASS ->
               own.map(
                   use ->

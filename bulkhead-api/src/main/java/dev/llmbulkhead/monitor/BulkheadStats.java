@@ -50,6 +50,9 @@ public sealed interface BulkheadStats permits Snapshots.BulkheadStats {
   /** Returns the provider's rates; empty unless configured, or feedback or an upstream was seen. */
   Optional<QuotaStats> quota();
 
+  /** Returns each deployment, by name; empty if there are none. */
+  Map<String, DeploymentStats> deployments();
+
   /**
    * Returns the limits shared with other replicas; empty unless they are. All other figures are
    * those of this replica.
@@ -118,5 +121,23 @@ public sealed interface BulkheadStats permits Snapshots.BulkheadStats {
 
     /** Returns calls that have followed one, since the bulkhead was built. */
     long hits();
+  }
+
+  /** One deployment, as this replica sees it. */
+  sealed interface DeploymentStats permits Snapshots.DeploymentStats {
+    /** Returns whether failures have taken it out, so that it gets only probes. */
+    boolean out();
+
+    /** Returns the calls and attempts that are running on it. */
+    int inFlight();
+
+    /** Returns the calls and attempts that it has been given. */
+    long started();
+
+    /** Returns how many of those failed in a way that counts towards taking it out. */
+    long failed();
+
+    /** Returns its quota, and what feedback has taught of it. */
+    QuotaStats quota();
   }
 }

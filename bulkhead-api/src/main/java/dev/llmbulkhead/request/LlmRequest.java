@@ -39,6 +39,7 @@ public final class LlmRequest {
   private final OutputParams implied;
   private final List<StateId> givenReferences;
   private final List<StateId> references;
+  private final @Nullable Prefixes givenPrefixes;
 
   private LlmRequest(Builder builder) {
     model = builder.model;
@@ -51,6 +52,7 @@ public final class LlmRequest {
     givenMaxTokens = builder.maxTokens;
     givenChoices = builder.choices;
     implied = OutputParams.of(params);
+    givenPrefixes = builder.prefixes;
     givenReferences = List.copyOf(builder.references);
     references = References.of(givenReferences, params, system, messages);
   }
@@ -72,7 +74,13 @@ public final class LlmRequest {
     copy.maxTokens = givenMaxTokens;
     copy.choices = givenChoices;
     copy.references = givenReferences;
+    copy.prefixes = givenPrefixes;
     return copy.params(params);
+  }
+
+  /** Returns digests of the prompt's beginnings. They are worked out anew each time. */
+  public Prefixes prefixes() {
+    return givenPrefixes != null ? givenPrefixes : new Prefixes(this);
   }
 
   /** Returns the model, if the request names one; otherwise the bulkhead's model applies. */
@@ -196,7 +204,15 @@ public final class LlmRequest {
     private long extraInputTokens;
     private @Nullable Map<String, @Nullable Object> params;
 
+    private @Nullable Prefixes prefixes;
+
     private Builder() {}
+
+    /** Gives the digests of a prompt that this request stands in for, and does not hold. */
+    public Builder prefixes(Prefixes prefixes) {
+      this.prefixes = Objects.requireNonNull(prefixes, "prefixes");
+      return this;
+    }
 
     /** Names the model, in place of the bulkhead's. */
     public Builder model(String model) {

@@ -129,10 +129,12 @@ public final class Snapshots {
       Optional<dev.llmbulkhead.shared.SharedStats> shared,
       long hookErrors,
       long leakedStreams,
-      long leakedPermits)
+      long leakedPermits,
+      Map<String, dev.llmbulkhead.monitor.BulkheadStats.DeploymentStats> deployments)
       implements dev.llmbulkhead.monitor.BulkheadStats {
-    /** Copies the classes. */
+    /** Copies the maps. */
     public BulkheadStats {
+      deployments = Collections.unmodifiableMap(new LinkedHashMap<>(deployments));
       classes = Collections.unmodifiableMap(new LinkedHashMap<>(classes));
     }
   }
@@ -156,6 +158,10 @@ public final class Snapshots {
       byReason = Collections.unmodifiableMap(new TreeMap<>(byReason));
     }
   }
+
+  public record DeploymentStats(
+      boolean out, int inFlight, long started, long failed, dev.llmbulkhead.quota.QuotaStats quota)
+      implements dev.llmbulkhead.monitor.BulkheadStats.DeploymentStats {}
 
   public record Dedup(int entries, int followers, long hits)
       implements dev.llmbulkhead.monitor.BulkheadStats.Dedup {}

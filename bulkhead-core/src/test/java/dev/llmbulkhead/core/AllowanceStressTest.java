@@ -82,7 +82,7 @@ class AllowanceStressTest {
       LlmBulkhead bulkhead, SplittableRandom random, Price price, AtomicLong picos) {
     while (true) {
       TokenUsage usage = TokenUsage.of(random.nextLong(1, 3_000), random.nextLong(800));
-      CallOptions options = AllowanceRig.needing(AllowanceRig.ACME, usage.input(), CAP);
+      CallOptions options = AdmissionRig.needing(AdmissionRig.ACME, usage.input(), CAP);
       try {
         bulkhead.run(
             REQUEST,

@@ -36,7 +36,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Calls that wait for an allowance. */
-class AllowanceWaitTest extends AllowanceRig {
+class AllowanceWaitTest extends AdmissionRig {
   private LlmBulkhead daily(int slots, int places) {
     return builder(slots).tenantQuota(tokensPerDay(1_000)).fairQueue(places).build();
   }

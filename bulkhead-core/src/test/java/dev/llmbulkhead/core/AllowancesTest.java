@@ -39,7 +39,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Who has which allowance, and what an operator can see and change. */
-class AllowancesTest extends AllowanceRig {
+class AllowancesTest extends AdmissionRig {
   @Test
   void oneCallAtATimeStopsAtTheTenantsQuota() {
     LlmBulkhead bulkhead = builder(10).tenantQuota(tokensPerDay(1_000)).build();

@@ -37,7 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a call is charged, however it ends. */
-class CostTest extends AllowanceRig {
+class CostTest extends AdmissionRig {
   private final LlmBulkhead bulkhead = limited().build();
   private final List<BulkheadEvent.Released> released =
       Fixtures.record(bulkhead, BulkheadEvent.Released.class);

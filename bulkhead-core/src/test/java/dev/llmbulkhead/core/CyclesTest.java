@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When allowances start anew. */
-class CyclesTest extends AllowanceRig {
+class CyclesTest extends AdmissionRig {
   @ParameterizedTest
   @CsvSource({
     "month, 2027-01-31T23:59:59.999Z, 2027-02-01T00:00:00Z",

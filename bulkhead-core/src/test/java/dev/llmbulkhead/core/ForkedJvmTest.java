@@ -16,7 +16,6 @@ import dev.llmbulkhead.usage.SpendLimit;
 import dev.llmbulkhead.usage.UsageStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.ref.Reference;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -149,7 +148,7 @@ class ForkedJvmTest {
     String[] bytes =
         run(MillionTenants.class, "-Xmx1g", "-Xms1g", "-XX:MarkSweepDeadRatio=0")
             .strip()
-            .split(" ");
+            .split(" ", -1);
 
     assertThat(Long.parseLong(bytes[0])).isBetween(100L, 300L);
     assertThat(Long.parseLong(bytes[1])).isZero();
@@ -182,7 +181,7 @@ class ForkedJvmTest {
       time.advance(Duration.ofDays(31));
 
       System.out.println((full - before) / TENANTS + " " + (heapInUse() - before) / TENANTS);
-      Reference.reachabilityFence(bulkhead);
+      call.accept(-1);
     }
 
     private static long heapInUse() {

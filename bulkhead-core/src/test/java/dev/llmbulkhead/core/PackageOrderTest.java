@@ -35,6 +35,7 @@ class PackageOrderTest {
           "usage",
           "queue",
           "ledger",
+          "route",
           "upstream",
           "upstream.learn",
           "rate",

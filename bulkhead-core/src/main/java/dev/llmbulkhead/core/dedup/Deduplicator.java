@@ -27,6 +27,7 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.snapshot.EventRecords;
 import dev.llmbulkhead.snapshot.Snapshots;
 import java.util.Objects;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAdder;
@@ -114,7 +115,11 @@ public final class Deduplicator {
       ticket.account().name(),
       ticket.tenantName(),
       ticket.mode().name(),
-      options.upstream().orElse(null)
+      options.upstream().orElse(null),
+      options.deployments().map(names -> new TreeSet<>(names).toString()).orElse(null),
+      options.excludedDeployments().isEmpty()
+          ? null
+          : new TreeSet<>(options.excludedDeployments()).toString()
     };
     try {
       if (customKey == null) {

@@ -8,12 +8,14 @@ import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.shared.Gate;
+import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A call's arrival: it runs now, waits or is refused, in one step. */
 record Admissions(
     Ledger ledger,
-    Quotas quotas,
+    Reports reports,
     WaitingRoom room,
     Bills bills,
     Parking parking,
@@ -50,6 +52,7 @@ record Admissions(
 
   private @Nullable Wait decide(
       Ticket ticket, @Nullable Ticket parent, long timeout, @Nullable Runnable onChange) {
+    boolean prepaid = plan(ticket, parent);
     RejectReason barred = barred(ticket, parent);
     if (barred != null) {
       verdicts.refuse(ticket, rejections.of(ticket, barred), false);
@@ -57,18 +60,53 @@ record Admissions(
     }
     if (parent != null) {
       Attempts attempts = parent.attempts();
-      ticket.attempt(parent, !attempts.chargeTaken);
+      ticket.attempt(parent, prepaid);
       ticket.parent = parent;
       attempts.open++;
+      if (!prepaid && !attempts.chargeTaken && parent.trip != null) {
+        // It goes elsewhere, so the call's own place on a deployment is of no more use.
+        reports.settleQuota(
+            parent,
+            new Ending(
+                parent.trip.wasTurnedAway() ? Outcome.FAILED : Outcome.UNSENT,
+                null,
+                false,
+                Duration.ZERO));
+        dispatcher.holdingsChanged(parent);
+      }
       attempts.chargeTaken = true;
       bills.attempt(ticket, parent);
       if (parent.kind() == Kind.BYPASSED) {
         verdicts.runUnbooked(ticket, false);
         return null;
       }
-      ticket.hold = ticket.isPrepaid() ? parent.hold : ticket.hold;
+      if (prepaid) {
+        ticket.hold = parent.hold;
+        ticket.holdAtDeployment = parent.holdAtDeployment;
+      }
     }
-    long left = parent != null && parent.isBatchWork() ? ticket.timeout() : timeout;
+    return place(
+        ticket, parent != null && parent.isBatchWork() ? ticket.timeout() : timeout, onChange);
+  }
+
+  /** Gives a newcomer its route, and returns whether it is to use the charge of its parent. */
+  boolean plan(Ticket ticket, @Nullable Ticket parent) {
+    boolean first = parent != null && (parent.attempts == null || !parent.attempts.chargeTaken);
+    Router router = ledger.providers().router();
+    if (ticket.trip == null) {
+      return first;
+    }
+    if (parent != null) {
+      return router.planAttempt(ticket, ticket.trip, Objects.requireNonNull(parent.trip), first);
+    }
+    router.plan(ticket, ticket.trip);
+    return false;
+  }
+
+  /**
+   * Lets a newcomer start, wait or be refused. It has a wait already if it has been denied once.
+   */
+  @Nullable Wait place(Ticket ticket, long left, @Nullable Runnable onChange) {
     Obstacle obstacle = check(ticket, left);
     Shortage shortage = ticket.bill == null ? null : shortage(ticket, obstacle != null, left);
     if (obstacle == null && shortage == null) {
@@ -161,6 +199,9 @@ record Admissions(
   }
 
   private Wait open(Ticket ticket, @Nullable Runnable onChange) {
+    if (ticket.wait != null) {
+      return ticket.wait;
+    }
     Thread caller = Thread.currentThread();
     var wait = new Wait(ticket, onChange != null ? onChange : () -> LockSupport.unpark(caller));
     ticket.wait = wait;
@@ -202,9 +243,7 @@ record Admissions(
       if (forEver != null || isObserved(ticket, obstacle)) {
         return rejections.of(ticket, forEver != null ? forEver : obstacle);
       }
-      if (timeout != Alarm.NEVER
-          && quotas.isActive()
-          && outlasts(quotas.leastDelay(ticket, ticket.isPrepaid()), timeout)) {
+      if (timeout != Alarm.NEVER && outlasts(ledger.providers().leastDelay(ticket), timeout)) {
         return rejections.of(ticket, Obstacle.QUOTA);
       }
     } else if (obstacle != Obstacle.SLOTS || limits.maxConcurrent() == 0) {
@@ -232,9 +271,10 @@ record Admissions(
 
   /** Returns what {@link #arrive} would decide for an enforced call, changing nothing. */
   Preview preview(Ticket ticket, @Nullable Ticket parent) {
+    boolean prepaid = plan(ticket, parent);
     RejectReason barred = barred(ticket, parent);
     if (parent != null) {
-      ticket.attempt(parent, parent.attempts == null || !parent.attempts.chargeTaken);
+      ticket.attempt(parent, prepaid);
       ticket.parent = parent;
     }
     boolean decided = barred != null || (parent != null && parent.kind() == Kind.BYPASSED);

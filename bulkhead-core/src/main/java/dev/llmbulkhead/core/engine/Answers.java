@@ -4,9 +4,11 @@ import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.core.engine.Confirmations.Question;
+import dev.llmbulkhead.core.engine.Confirmations.Reply;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.usage.Cost;
 import dev.llmbulkhead.core.usage.Shortage;
@@ -15,7 +17,7 @@ import dev.llmbulkhead.usage.store.Answer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Takes in what the gate and the usage store say about a booked grant, and acts once both have. */
+/** Takes in what the gates and the usage store say about a booked grant, and acts once all have. */
 record Answers(
     Ledger ledger,
     WaitingRoom room,
@@ -27,17 +29,17 @@ record Answers(
     Admissions admissions,
     Effects effects) {
 
-  /** Takes in the confirmer's answer about a call that asked for {@code demand}. */
-  void ofGate(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
-    if (answer instanceof Gate.Denial denial) {
-      confirmations.denied(demand.patience(), denial);
+  /** Takes in the answer of the bulkhead's gate, or of a deployment's. */
+  void ofGate(Ticket ticket, Reply reply, boolean ofDeployment) {
+    if (!ofDeployment && reply.answer() instanceof Gate.Denial denial) {
+      confirmations.denied(reply.demand().patience(), denial);
     }
     Question question = confirmations.questionOf(ticket);
     if (question == null) {
-      Question.giveBack(demand, answer);
+      reply.giveBack();
     } else {
-      question.demand = demand;
-      question.ofGate = answer;
+      question.ofGate = ofDeployment ? question.ofGate : reply;
+      question.ofDeployment = ofDeployment ? reply : question.ofDeployment;
       answered(ticket, question);
     }
     dispatcher.dispatch();
@@ -63,13 +65,18 @@ record Answers(
     }
     Wait wait = Objects.requireNonNull(ticket.wait);
     confirmations.close(wait);
-    Gate.Answer ofGate = question.ofGate;
+    Gate.Answer ofGate = question.ofGate.answer();
+    Gate.Answer ofDeployment = question.ofDeployment.answer();
     Shortage shortage = question.shortage;
     if (shortage == null
         && !question.storeFailed
-        && (ofGate == null || ofGate instanceof Gate.Hold)) {
+        && ofGate instanceof Gate.Hold hold
+        && ofDeployment instanceof Gate.Hold there) {
       confirmations.granted(wait);
-      ticket.hold = ofGate instanceof Gate.Hold hold ? hold : ticket.hold;
+      if (!ticket.isPrepaid()) {
+        ticket.hold = hold;
+        ticket.holdAtDeployment = there;
+      }
       verdicts.grant(ticket);
       return;
     }
@@ -78,12 +85,36 @@ record Answers(
     bills.giveBack(ticket);
     if (question.storeFailed) {
       verdicts.refuse(ticket, rejections.ofOutage(ticket), wait.queued);
-    } else if (shortage == null) {
-      holdDenied(wait, question, Objects.requireNonNull(ofGate));
-    } else if (wait.queued) {
+    } else if (shortage != null && wait.queued) {
       dispatcher.fallShort(wait, shortage);
-    } else {
+    } else if (shortage != null) {
       holdShort(wait, shortage, question.timeout);
+    } else if (ofGate instanceof Gate.Hold) {
+      goElsewhere(
+          wait,
+          question,
+          ofDeployment instanceof Gate.Denial denial ? Alarm.nanos(denial.quotaDelay()) : 0);
+    } else {
+      holdDenied(wait, question, ofGate);
+    }
+  }
+
+  /** Other replicas have filled a call's deployment, so it is routed anew. */
+  private void goElsewhere(Wait wait, Question question, long delay) {
+    Ticket ticket = wait.ticket;
+    Trip trip = Objects.requireNonNull(ticket.trip);
+    ledger.providers().router().denied(trip, delay);
+    if (wait.queued && question.patience != Gate.Patience.NONE) {
+      dispatcher.requeue(wait);
+    } else if (wait.queued) {
+      verdicts.refuse(ticket, rejections.of(ticket, RejectReason.TIMEOUT), true);
+    } else if (question.patience != Gate.Patience.NONE || trip.hasUntried()) {
+      ticket.phase = Phase.ARRIVING;
+      admissions.place(ticket, question.timeout, null);
+      effects.execute(wait::wake);
+    } else {
+      Rejection local = rejections.of(ticket, delay > 0 ? Obstacle.QUOTA : Obstacle.SLOTS);
+      verdicts.refuse(ticket, rejections.blame(ticket, local, Constraint.SHARED, delay), false);
     }
   }
 

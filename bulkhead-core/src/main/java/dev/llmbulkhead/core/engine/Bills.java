@@ -34,8 +34,15 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     if (bill == null || !bill.needsHold() || !billing.answersAtOnce()) {
       return null;
     }
+    reprice(ticket, bill);
     Answer answer = billing.decide(bill, trial, ticket.phase == Phase.ARRIVING);
     return trial && answer instanceof Answer.Hold ? null : take(bill, answer);
+  }
+
+  private void reprice(Ticket ticket, Bill bill) {
+    if (ticket.trip != null) {
+      billing.runOn(bill, ticket.modelOfDeployment());
+    }
   }
 
   /** Returns whether a call has to ask a store that answers later. */
@@ -46,6 +53,7 @@ record Bills(Billing billing, Parking parking, Effects effects) {
   /** Asks once the lock is released. The answer, null for an error, is given outside it. */
   void ask(Ticket ticket, boolean trial, Consumer<@Nullable Answer> onAnswer) {
     Bill bill = Objects.requireNonNull(ticket.bill);
+    reprice(ticket, bill);
     effects.execute(() -> billing.ask(bill, trial, onAnswer));
   }
 
@@ -74,6 +82,7 @@ record Bills(Billing billing, Parking parking, Effects effects) {
   void attempt(Ticket attempt, Ticket call) {
     if (attempt.bill != null && call.bill != null && call.bill.ofAttempts == null) {
       call.bill.ofAttempts = Cost.NOTHING;
+      reprice(attempt, attempt.bill);
       attempt.bill.takeOver(call.bill);
       giveBack(call);
     }
@@ -92,6 +101,7 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     if (bill == null || bill.cost != null) {
       return;
     }
+    reprice(ticket, bill);
     Cost attempts = bill.ofAttempts;
     Cost own =
         attempts == null ? costOf(ticket, bill, ending) : beyond(ticket, bill, attempts, ending);
@@ -124,7 +134,10 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     boolean hasRun =
         ending.complete() || bill.elements > 0 || (usage != null && usage.output() > 0);
     if (outcome == Outcome.UNSENT
-        || (!hasRun && (bill.unserved || (outcome == Outcome.FAILED && usage == null)))) {
+        || (!hasRun
+            && (bill.unserved
+                || ((outcome == Outcome.FAILED || outcome == Outcome.UNREACHED)
+                    && usage == null)))) {
       return Cost.NOTHING;
     }
     long cap = ticket.reserved().maxOutput();

@@ -7,6 +7,7 @@ import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
@@ -14,6 +15,7 @@ import dev.llmbulkhead.spi.Checks;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A running call as users' code sees it. All the handles of one call are equal. */
@@ -60,8 +62,17 @@ public class CallHandle implements Call {
   public final void feedback(Feedback feedback) {
     Objects.requireNonNull(feedback, "feedback");
     if (feedback instanceof Feedback.Served reply) {
-      // Nearly every call says this, and it moves no limit, so it is spared the lock.
+      // Nearly every call says this, and it moves no limit, so without deployments it is spared the
+      // lock.
       ticket.servedAs(reply);
+      if (ticket.trip != null) {
+        Consumer<Router> pinning = Router.pinning(ticket.trip, reply.created());
+        engine.guard.change(
+            state -> {
+              pinning.accept(state.router);
+              state.dispatcher.dispatch();
+            });
+      }
     } else {
       engine.guard.change(state -> state.reports.feedback(ticket, feedback));
     }
@@ -119,7 +130,7 @@ public class CallHandle implements Call {
 
   @Override
   public final Optional<String> deployment() {
-    return Optional.empty();
+    return Optional.ofNullable(ticket.deployment());
   }
 
   @Override

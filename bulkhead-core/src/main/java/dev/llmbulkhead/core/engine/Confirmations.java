@@ -54,8 +54,8 @@ final class Confirmations {
     final long timeout;
 
     int unanswered;
-    Gate.@Nullable Demand demand;
-    Gate.@Nullable Answer ofGate;
+    Reply ofGate = Reply.UNASKED;
+    Reply ofDeployment = Reply.UNASKED;
     @Nullable Shortage shortage;
     boolean storeFailed;
 
@@ -66,13 +66,22 @@ final class Confirmations {
       this.unanswered = unanswered;
     }
 
-    /** Gives back what the gate has granted, if it has. */
+    /** Gives back what the gates have granted. */
     void giveBack() {
-      giveBack(demand, ofGate);
+      ofGate.giveBack();
+      ofDeployment.giveBack();
     }
+  }
 
-    static void giveBack(Gate.@Nullable Demand demand, Gate.@Nullable Answer answer) {
-      if (demand != null && answer instanceof Gate.Hold hold) {
+  /** A gate's answer, and what it was asked. */
+  record Reply(Gate.Demand demand, Gate.Answer answer) {
+    static final Reply UNASKED =
+        new Reply(
+            new Gate.Demand(0, 0, false, QuotaCost.NONE, Gate.Patience.NONE),
+            Confirmer.NOTHING_HELD);
+
+    void giveBack() {
+      if (answer instanceof Gate.Hold hold) {
         hold.settle(QuotaCost.NONE.minus(demand.cost()));
         hold.resize(0, 0);
       }
@@ -113,7 +122,7 @@ final class Confirmations {
 
   /** Asks about a grant that has just been booked. Returns null if it stands at once. */
   @Nullable Question ask(Ticket ticket, Gate.Patience patience, long timeout) {
-    int asked = ticket.isPrepaid() || confirmer.confirm(ticket, patience, effects) ? 0 : 1;
+    int asked = ticket.isPrepaid() ? 0 : confirmer.confirm(ticket, patience, effects);
     if (bills.mustAsk(ticket)) {
       bills.ask(ticket, false, answer -> onStoreAnswer.accept(ticket, answer));
       asked++;
@@ -180,7 +189,7 @@ final class Confirmations {
         && open.values().stream().allMatch(asked -> asked.patience == Gate.Patience.NONE)) {
       waitedOut = null;
       round++;
-      tell(Gate::stopWaiting);
+      tell(null, Gate::stopWaiting);
     }
   }
 
@@ -189,7 +198,11 @@ final class Confirmations {
     round++;
   }
 
-  void tell(Consumer<Gate> news) {
-    confirmer.tell(news, effects);
+  void leaveStore() {
+    confirmer.close(effects);
+  }
+
+  void tell(@Nullable String deployment, Consumer<Gate> news) {
+    confirmer.tell(deployment, news, effects);
   }
 }

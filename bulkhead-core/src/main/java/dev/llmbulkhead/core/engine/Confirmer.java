@@ -4,6 +4,7 @@ import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Has the last word on each grant that this replica's ledger has booked, and keeps others informed.
@@ -21,21 +22,25 @@ public interface Confirmer {
       };
 
   /** For a bulkhead that shares nothing: its own ledger is the last word. */
-  Confirmer LOCAL = (ticket, patience, afterLock) -> true;
+  Confirmer LOCAL = (ticket, patience, afterLock) -> 0;
 
   /**
-   * Returns true if the grant stands at once. If not, {@link Engine#answer} follows, whatever
-   * happens; a hold that is given there is also called under the lock.
+   * Returns how many calls of {@link Engine#answer} follow, whatever happens: none if the grant
+   * stands at once, and two if its deployment is asked as well; a hold that is given there is also
+   * called under the lock.
    *
    * @param afterLock runs work once the lock is released
    */
-  boolean confirm(Ticket ticket, Gate.Patience patience, Executor afterLock);
+  int confirm(Ticket ticket, Gate.Patience patience, Executor afterLock);
 
   /** Returns the name under which an upstream is known to all who share the limits. */
   default String keyOf(String upstream) {
     return upstream;
   }
 
-  /** Passes on news to the store of the shared limits, if there is one. */
-  default void tell(Consumer<Gate> news, Executor afterLock) {}
+  /** Passes on news to the gate of a deployment, or with null of the bulkhead, if there is one. */
+  default void tell(@Nullable String deployment, Consumer<Gate> news, Executor afterLock) {}
+
+  /** Leaves the store of the shared limits, if there is one. */
+  default void close(Executor afterLock) {}
 }

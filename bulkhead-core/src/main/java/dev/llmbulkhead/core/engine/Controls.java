@@ -2,7 +2,9 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.core.route.Site;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.usage.Billing;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
@@ -15,16 +17,20 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** What an operator, or another replica, does to a bulkhead as a whole. Any thread may use it. */
 public final class Controls {
   private final Guard guard;
+  private final Billing billing;
   private final Listeners listeners;
   private final UserCodeErrors errors;
   private final TimeSource time;
 
-  Controls(Guard guard, Listeners listeners, UserCodeErrors errors, TimeSource time) {
+  Controls(
+      Guard guard, Billing billing, Listeners listeners, UserCodeErrors errors, TimeSource time) {
     this.guard = guard;
+    this.billing = billing;
     this.listeners = listeners;
     this.errors = errors;
     this.time = time;
@@ -36,13 +42,17 @@ public final class Controls {
 
   /** Swaps in limits that have been checked against {@code current}, unless others came first. */
   public boolean swap(Limits current, Limits next, Executor deliverOn) {
+    billing.prepareFor(next);
     return guard.step(
         state -> {
           if (!state.ledger.limits().equals(current)) {
             return false;
           }
           state.ledger.apply(next);
-          state.bills.billing().apply(next);
+          billing.apply(next);
+          if (!next.deployments().equals(current.deployments())) {
+            state.dispatcher.reroute();
+          }
           state.dispatcher.limitsChanged();
           post(state, new EventRecords.Reconfigured(current, next), deliverOn);
           return true;
@@ -65,8 +75,13 @@ public final class Controls {
     guard.change(
         state -> {
           state.quotas.reset();
+          state.router.sites().forEach(site -> site.quotas.reset());
           if (everywhere) {
-            state.confirmations.tell(Gate::resetQuota);
+            state.confirmations.tell(null, Gate::resetQuota);
+            state
+                .router
+                .sites()
+                .forEach(site -> state.confirmations.tell(site.name, Gate::resetQuota));
           }
           state.confirmations.newRound();
           state.dispatcher.recheck();
@@ -74,10 +89,13 @@ public final class Controls {
   }
 
   /** Takes in the wait that another replica was told, or with zero that its probe got through. */
-  public void relayPause(String upstream, Duration left) {
+  public void relayPause(@Nullable String deployment, String upstream, Duration left) {
     guard.change(
         state -> {
-          state.quotas.relayed(upstream, Alarm.nanos(left));
+          Site site = deployment == null ? null : state.router.site(deployment);
+          if (site != null || deployment == null) {
+            (site == null ? state.quotas : site.quotas).relayed(upstream, Alarm.nanos(left));
+          }
           state.dispatcher.dispatch();
         });
   }
@@ -115,7 +133,7 @@ public final class Controls {
         state -> {
           if (!state.verdicts.closed) {
             state.verdicts.closed = true;
-            state.whenIdle(() -> guard.change(idle -> idle.confirmations.tell(Gate::close)));
+            state.whenIdle(() -> guard.change(idle -> idle.confirmations.leaveStore()));
           }
           state.dispatcher.shutDown();
         });

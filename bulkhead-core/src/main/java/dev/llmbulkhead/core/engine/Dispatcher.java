@@ -9,6 +9,7 @@ import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.Waiter;
 import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import dev.llmbulkhead.core.usage.Shortage;
@@ -87,7 +88,7 @@ final class Dispatcher {
     } else {
       requeue(wait);
       if (bills.mustAsk(ticket)) {
-        bills.ask(ticket, true, answer -> reentry.later(() -> tried(wait, answer)));
+        tryAllowances(wait);
       }
     }
     if (room.waitsForAll(ticket)) {
@@ -97,15 +98,34 @@ final class Dispatcher {
   }
 
   /** A call whose allowance is spent should not wait for its turn only to hear that. */
-  private void tried(Wait wait, @Nullable Answer answer) {
+  private void tryAllowances(Wait wait) {
     Ticket ticket = wait.ticket;
-    if (ticket.phase == Phase.QUEUED && answer instanceof Answer.Denial) {
-      Shortage shortage = bills.take(Objects.requireNonNull(ticket.bill), answer);
-      if (shortage != null && shortage.least() > 0) {
-        room.remove(wait);
-        fallShort(wait, shortage);
-        dispatch();
-      }
+    if (!bills.mustAsk(ticket)) {
+      tried(wait, bills.decide(ticket, true));
+      return;
+    }
+    bills.ask(
+        ticket,
+        true,
+        answer -> {
+          if (answer instanceof Answer.Denial denial) {
+            Shortage shortage =
+                bills.billing().shortage(Objects.requireNonNull(ticket.bill), denial);
+            reentry.later(
+                () -> {
+                  tried(wait, shortage);
+                  dispatch();
+                });
+          }
+        });
+  }
+
+  private void tried(Wait wait, @Nullable Shortage shortage) {
+    if (shortage != null
+        && wait.ticket.phase == Phase.QUEUED
+        && (shortage.least() > 0 || room.waitsForAll(wait.ticket))) {
+      room.remove(wait);
+      fallShort(wait, shortage);
     }
   }
 
@@ -186,10 +206,22 @@ final class Dispatcher {
 
   private @Nullable Waiter next() {
     for (Wait back = parking.next(); back != null; back = parking.next()) {
-      requeue(back);
-      refuseIfStuck(back);
+      comeBack(back);
     }
     return room.next();
+  }
+
+  /** Its wait for a deployment must not run, and end in a spill, while its allowance is lacking. */
+  private void comeBack(Wait wait) {
+    Trip trip = wait.ticket.trip;
+    if (trip != null) {
+      trip.restartWait();
+    }
+    requeue(wait);
+    refuseIfStuck(wait);
+    if (trip != null && !wait.decided && ledger.check(wait.ticket) != null) {
+      tryAllowances(wait);
+    }
   }
 
   private void start(Wait wait, Gate.Patience patience) {
@@ -271,6 +303,17 @@ final class Dispatcher {
     parking.stirAll();
     List.copyOf(verdicts.waits).forEach(this::refuseIfStuck);
     dispatch();
+  }
+
+  /** Gives every waiter its route anew, after the deployments have changed. */
+  void reroute() {
+    List<Wait> queued =
+        verdicts.waits.stream().filter(wait -> wait.ticket.phase == Phase.QUEUED).toList();
+    queued.forEach(room::remove);
+    for (Wait wait : verdicts.waits) {
+      ledger.providers().router().plan(wait.ticket, Objects.requireNonNull(wait.ticket.trip));
+    }
+    queued.forEach(this::requeue);
   }
 
   private void refuseIfStuck(Wait wait) {

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.route.Router;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,19 @@ import org.jspecify.annotations.Nullable;
 record Ending(Outcome outcome, @Nullable TokenUsage usage, boolean complete, Duration running) {
   /** No model reads and writes this many tokens in one call. */
   private static final long IMPLAUSIBLE = 20_000_000;
+
+  /** Returns what this says of the deployment that the call ran on. */
+  Router.Fate fate() {
+    return switch (outcome) {
+      case UNSENT -> Router.Fate.UNSENT;
+      case UNREACHED -> Router.Fate.FAILED;
+      case FINISHED -> Router.Fate.SERVED;
+      default ->
+          complete || (usage != null && usage.output() > 0)
+              ? Router.Fate.SERVED
+              : Router.Fate.UNKNOWN;
+    };
+  }
 
   /** Returns the ending without usage that can only be a provider's mistake. */
   Ending believable(Reservation reserved) {

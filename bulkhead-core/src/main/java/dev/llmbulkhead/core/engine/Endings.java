@@ -5,8 +5,6 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.queue.WaitingRoom;
-import dev.llmbulkhead.core.upstream.Charge;
-import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.usage.Cost;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.snapshot.EventRecords;
@@ -25,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 record Endings(
     Ledger ledger,
-    Quotas quotas,
     WaitingRoom room,
     Bills bills,
     Verdicts verdicts,
@@ -116,7 +113,7 @@ record Endings(
     Ending believed = ending.believable(ticket.reserved());
 
     // The quota goes first, so that no other replica takes the slot without seeing an overrun.
-    settleQuota(ticket, believed);
+    reports.settleQuota(ticket, believed);
     bills.settle(ticket, believed);
     if (ticket.id != null) {
       verdicts.runningById.remove(ticket.id);
@@ -151,17 +148,6 @@ record Endings(
     ledger.release(ticket);
     long served = ticket.consumed(ending.usage());
     room.settle(ticket, ending.complete() ? served : Math.max(served, ticket.reserved().total()));
-  }
-
-  private void settleQuota(Ticket ticket, Ending ending) {
-    Charge charge = ticket.charge();
-    if (charge != null) {
-      ticket.hold.settle(
-          ending.outcome() == Outcome.UNSENT
-              ? quotas.undo(charge)
-              : quotas.settle(charge, ending.usage(), ending.complete()));
-      reports.sharePause(charge.upstream());
-    }
   }
 
   private void announce(Ticket ticket, Ending ending, long held, long refunded) {

@@ -8,6 +8,7 @@ import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.time.SystemTime;
 import dev.llmbulkhead.core.upstream.Quotas;
@@ -59,7 +60,7 @@ public final class Engine {
                     ticket -> new CallHandle(this, ticket)));
     settings = new Settings(config, time, guard.step(state -> state.ledger.accounts()));
     quotas = guard.step(state -> state.quotas);
-    controls = new Controls(guard, listeners, errors, time);
+    controls = new Controls(guard, billing, listeners, errors, time);
   }
 
   public Settings settings() {
@@ -131,7 +132,8 @@ public final class Engine {
    */
   private Function<State, @Nullable Ticket> prepare(Ticket ticket) {
     CallOptions options = ticket.options();
-    String upstream = options.upstream().orElse(null);
+    ticket.trip = settings.routed ? new Trip(ticket.request(), options) : null;
+    String upstream = settings.routed ? null : options.upstream().orElse(null);
     Call within = options.enclosingCall().orElse(null);
     boolean billed = billing.isActive();
     boolean counted = billed || settings.budgeted || quotas.isActive() || upstream != null;
@@ -196,8 +198,12 @@ public final class Engine {
       Ticket ticket, RejectReason reason, @Nullable Stopwatch stopwatch, boolean waited) {
     ticket.estimate();
     ticket.stopwatch = stopwatch;
+    Function<State, @Nullable Ticket> bind = prepare(ticket);
     guard.change(
-        state -> state.verdicts.refuse(ticket, state.rejections.of(ticket, reason), waited));
+        state -> {
+          state.admissions.plan(ticket, bind.apply(state));
+          state.verdicts.refuse(ticket, state.rejections.of(ticket, reason), waited);
+        });
     announce(ticket, waited);
   }
 
@@ -227,9 +233,10 @@ public final class Engine {
     return guard.step(state -> state.admissions.preview(ticket, bind.apply(state)));
   }
 
-  /** Takes in the answer that {@link Confirmer#confirm} has promised. */
-  public void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer) {
-    guard.change(state -> state.answers.ofGate(ticket, demand, answer));
+  /** Takes in an answer that {@link Confirmer#confirm} has promised. */
+  public void answer(Ticket ticket, Gate.Demand demand, Gate.Answer answer, boolean ofDeployment) {
+    var reply = new Confirmations.Reply(demand, answer);
+    guard.change(state -> state.answers.ofGate(ticket, reply, ofDeployment));
   }
 
   /**
@@ -247,7 +254,7 @@ public final class Engine {
   public void fail(Ticket ticket, Throwable thrown) {
     Outcome outcome = Outcome.FAILED;
     try {
-      outcome = ticket.bill == null ? outcome : Outcome.of(thrown);
+      outcome = ticket.bill == null && ticket.trip == null ? outcome : Outcome.of(thrown);
     } finally {
       guard.end(ticket, outcome, null);
     }

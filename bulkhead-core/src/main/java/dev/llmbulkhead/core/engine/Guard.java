@@ -128,7 +128,7 @@ final class Guard implements Reentry {
 
   @GuardedBy("lock")
   private void begin() {
-    state.quotas.newMoment();
+    state.clock.tick();
     if (unfinished) {
       mend();
     }

@@ -2,6 +2,9 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.BorrowDeadlineException;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.CancellationException;
 
@@ -15,6 +18,8 @@ public enum Outcome {
   STOPPED,
   /** It threw for another reason, which is mostly that the provider turned it away. */
   FAILED,
+  /** It threw because it found no way to the provider. */
+  UNREACHED,
   /** It was granted but never began, so it spends no quota. */
   UNSENT;
 
@@ -29,8 +34,11 @@ public enum Outcome {
     Throwable cause = thrown;
     for (int depth = 0; cause != null && depth < MOST_CAUSES; depth++, cause = cause.getCause()) {
       String name = cause.getClass().getSimpleName();
-      if (name.startsWith("HttpConnect") || name.startsWith("Connect")) {
-        return FAILED;
+      if (cause instanceof ConnectException
+          || cause instanceof UnknownHostException
+          || cause instanceof NoRouteToHostException
+          || name.contains("ConnectTimeout")) {
+        return UNREACHED;
       }
       if (cause instanceof InterruptedException
           || cause instanceof InterruptedIOException

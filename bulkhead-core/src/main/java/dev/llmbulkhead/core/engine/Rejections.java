@@ -7,8 +7,8 @@ import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Balance;
@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Describes refusals, with the figures of that instant. */
-record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
+record Rejections(String name, Ledger ledger, WaitingRoom room) {
 
   /** The wait of a refusal in which no rate had a part. */
   private static final long NO_RATE = -1;
@@ -25,13 +25,13 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
   /** Describes a refusal that no one limit caused. */
   Rejection of(Ticket ticket, RejectReason reason) {
     Constraint whose = reason == RejectReason.QUEUE_LIMIT ? Constraint.GLOBAL : null;
-    boolean byRate = reason == RejectReason.TIMEOUT && quotas.isActive();
+    boolean byRate = reason == RejectReason.TIMEOUT && ledger.providers().of(ticket).isActive();
     return describe(
         ticket,
         reason,
         whose,
         Rejection.Fit.POSSIBLE,
-        byRate ? quotas.retryAfter(ticket) : NO_RATE,
+        byRate ? ledger.providers().retryAfter(ticket) : NO_RATE,
         null);
   }
 
@@ -41,8 +41,17 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
   }
 
   Rejection of(Ticket ticket, Obstacle obstacle, Constraint whose) {
+    Trip trip = ticket.trip;
+    if (trip != null
+        && whose == Constraint.GLOBAL
+        && obstacle.reason() == RejectReason.RATE_LIMIT) {
+      boolean full = obstacle == Obstacle.UPSTREAM && ledger.providers().router().lacksSlot(trip);
+      return of(ticket, full ? Obstacle.SLOTS : obstacle, Constraint.DEPLOYMENT);
+    }
     long retryAfter =
-        obstacle.reason() == RejectReason.RATE_LIMIT ? quotas.retryAfter(ticket) : NO_RATE;
+        obstacle.reason() == RejectReason.RATE_LIMIT
+            ? ledger.providers().retryAfter(ticket)
+            : NO_RATE;
     return describe(ticket, obstacle.reason(), whose, fit(ticket), retryAfter, null);
   }
 
@@ -94,14 +103,16 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
     boolean timed = fit == Rejection.Fit.POSSIBLE && retryAfter > 0 && retryAfter < Alarm.NEVER;
     return new Snapshots.Rejection(
         name,
-        ticket.model(),
+        ticket.modelOfDeployment().orElse(ticket.model()),
         reason,
         Optional.ofNullable(whose),
         ledger.limits().revision(),
         capacity(ticket),
         fit,
         timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
-        retryAfter == NO_RATE || balance != null ? Optional.empty() : quotas.shortfall(ticket),
+        retryAfter == NO_RATE || balance != null
+            ? Optional.empty()
+            : ledger.providers().of(ticket).shortfall(ticket),
         Optional.ofNullable(balance));
   }
 
@@ -113,7 +124,9 @@ record Rejections(String name, Ledger ledger, Quotas quotas, WaitingRoom room) {
     if (ledger.checkWhenIdle(ticket) == null) {
       return Rejection.Fit.POSSIBLE;
     }
-    return ticket.uncappedModel() != null && ledger.checkWhenIdle(ticket.inputAlone()) == null
+    return ticket.trip == null
+            && ticket.uncappedModel() != null
+            && ledger.checkWhenIdle(ticket.inputAlone()) == null
         ? Rejection.Fit.NEVER_WITH_DEFAULT_OUTPUT_CAP
         : Rejection.Fit.NEVER;
   }

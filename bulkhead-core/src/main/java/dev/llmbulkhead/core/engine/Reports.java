@@ -4,6 +4,8 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Providers;
+import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.upstream.Charge;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.Upstream;
@@ -13,8 +15,7 @@ import dev.llmbulkhead.snapshot.EventRecords;
 import java.time.Duration;
 
 /** What a running call tells the bulkhead: its usage, and the provider's feedback. */
-record Reports(
-    Ledger ledger, Quotas quotas, Dispatcher dispatcher, Confirmations confirmations, Mail mail) {
+record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations, Mail mail) {
   /** The remaining output of a report that gives none. */
   static final long PLAIN = -1;
 
@@ -88,35 +89,65 @@ record Reports(
   }
 
   void feedback(Ticket ticket, Feedback feedback) {
-    if (ticket.bill != null && isTurnedAway(feedback)) {
+    Router.Fate fate = fateOf(feedback);
+    if (ticket.bill != null && fate != Router.Fate.UNKNOWN) {
       ticket.bill.unserved = true;
     }
-    if (feedback instanceof Feedback.Unserved || feedback instanceof Feedback.Down) {
+    Providers providers = ledger.providers();
+    if (ticket.trip != null) {
+      providers.router().hear(ticket.trip, fate);
+    } else if (feedback instanceof Feedback.Unserved || feedback instanceof Feedback.Down) {
       return;
     }
-    Charge charge = ledger.chargeOf(ticket);
-    ticket.hold.settle(quotas.hear(charge, feedback, ticket));
+    Charge charge = providers.chargeOf(ticket);
+    ticket.quotaHold().settle(providers.of(ticket).hear(charge, feedback, ticket));
     if (!ticket.isRunning()) {
       // A call that had no charge when it ended has just been given one.
-      quotas.settle(charge, null, false);
+      providers.of(ticket).settle(charge, null, false);
     }
-    sharePause(charge.upstream());
+    sharePause(ticket, charge.upstream());
     dispatcher.dispatch();
   }
 
-  private static boolean isTurnedAway(Feedback feedback) {
-    return feedback instanceof Feedback.Throttled
-        || feedback instanceof Feedback.Refused
-        || feedback instanceof Feedback.Overloaded
-        || feedback instanceof Feedback.Unserved
-        || feedback instanceof Feedback.Down;
+  private static Router.Fate fateOf(Feedback feedback) {
+    return switch (feedback) {
+      case Feedback.Down down -> Router.Fate.FAILED;
+      case Feedback.Overloaded busy -> Router.Fate.FAILED;
+      case Feedback.Refused refused ->
+          refused.cause() == Feedback.Refused.Cause.TOO_LARGE
+              ? Router.Fate.DECLINED
+              : Router.Fate.FAILED;
+      case Feedback.Throttled throttled -> Router.Fate.DECLINED;
+      case Feedback.Unserved unserved -> Router.Fate.DECLINED;
+      default -> Router.Fate.UNKNOWN;
+    };
+  }
+
+  /** Settles a call's charge on its quota, and gives back its slot of a deployment. */
+  void settleQuota(Ticket ticket, Ending ending) {
+    Charge charge = ticket.charge();
+    if (charge != null) {
+      Quotas quotas = ledger.providers().of(ticket);
+      ticket
+          .quotaHold()
+          .settle(
+              ending.outcome() == Outcome.UNSENT
+                  ? quotas.undo(charge)
+                  : quotas.settle(charge, ending.usage(), ending.complete()));
+      sharePause(ticket, charge.upstream());
+    }
+    if (ticket.trip != null && ticket.trip.isStaying()) {
+      ticket.holdAtDeployment.resize(0, 0);
+      ledger.providers().router().leave(ticket.trip, ending.fate());
+    }
   }
 
   /** Tells other replicas that an upstream's stated pause has begun, moved or ended. */
-  void sharePause(Upstream upstream) {
-    long left = quotas.pauseNews(upstream);
+  private void sharePause(Ticket ticket, Upstream upstream) {
+    long left = ledger.providers().of(ticket).pauseNews(upstream);
     if (left >= 0) {
-      confirmations.tell(gate -> gate.pause(upstream.key(), Duration.ofNanos(left)));
+      confirmations.tell(
+          ticket.deployment(), gate -> gate.pause(upstream.key(), Duration.ofNanos(left)));
     }
   }
 }

@@ -20,6 +20,7 @@ public final class Settings {
   final BulkheadConfig config;
   final TimeSource time;
   final boolean budgeted;
+  final boolean routed;
   private final long queueTimeout;
   private final Map<@Nullable String, ClassAccount> accounts = new HashMap<>();
   private final ClassAccount defaultAccount;
@@ -28,6 +29,7 @@ public final class Settings {
     this.config = config;
     this.time = time;
     budgeted = config.limits().tokenBudget().isPresent();
+    routed = !config.limits().deployments().isEmpty();
     queueTimeout = Alarm.nanos(config.queueTimeout());
     classes.forEach(account -> accounts.put(account.name(), account));
     defaultAccount = Objects.requireNonNull(accounts.get(config.defaultClass()));

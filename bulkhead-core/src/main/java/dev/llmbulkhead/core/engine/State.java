@@ -5,9 +5,12 @@ import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.ClassAccount;
 import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.ledger.Providers;
 import dev.llmbulkhead.core.ledger.Tally;
 import dev.llmbulkhead.core.queue.WaitingRoom;
+import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.upstream.StepClock;
 import dev.llmbulkhead.core.usage.Billing;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
 import dev.llmbulkhead.estimate.TokenEstimator;
@@ -27,7 +30,9 @@ import org.jspecify.annotations.Nullable;
 /** All that the engine's lock guards, and the few steps that concern the bulkhead as a whole. */
 final class State {
   final Effects effects = new Effects();
+  final StepClock clock;
   final Quotas quotas;
+  final Router router;
   final Ledger ledger;
   final WaitingRoom room;
   final Parking parking;
@@ -60,8 +65,11 @@ final class State {
       UserCodeErrors errors,
       Reentry reentry,
       Function<Ticket, CallInfo> describe) {
-    quotas = new Quotas(config.limits().quota().orElse(null), config.model(), time);
-    ledger = new Ledger(config.limits(), quotas);
+    clock = new StepClock(time);
+    quotas = new Quotas(config.limits().quota().orElse(null), config.model(), clock);
+    router = new Router(config.model(), clock);
+    router.configure(config.limits().deployments());
+    ledger = new Ledger(config.limits(), new Providers(quotas, router));
     room = new WaitingRoom(ledger, config.fair());
     parking = new Parking(room, effects, time, reentry, this::dispatch);
     bills = new Bills(billing, parking, effects);
@@ -74,16 +82,16 @@ final class State {
             bills,
             effects,
             (call, answer) -> reentry.later(() -> stored(call, answer)));
-    rejections = new Rejections(config.name(), ledger, quotas, room);
-    verdicts =
-        new Verdicts(ledger, quotas, bills, effects, call -> reentry.later(() -> finish(call)));
+    rejections = new Rejections(config.name(), ledger, room);
+    verdicts = new Verdicts(ledger, bills, effects, call -> reentry.later(() -> finish(call)));
     dispatcher =
         new Dispatcher(
             ledger, room, bills, verdicts, rejections, confirmations, effects, reentry, time);
+    reports = new Reports(ledger, dispatcher, confirmations, mail);
     admissions =
         new Admissions(
             ledger,
-            quotas,
+            reports,
             room,
             bills,
             parking,
@@ -103,11 +111,9 @@ final class State {
             dispatcher,
             admissions,
             effects);
-    reports = new Reports(ledger, quotas, dispatcher, confirmations, mail);
     endings =
         new Endings(
             ledger,
-            quotas,
             room,
             bills,
             verdicts,
@@ -192,6 +198,7 @@ final class State {
         shared,
         userCodeErrors,
         leakedStreams,
-        leakedPermits);
+        leakedPermits,
+        router.stats());
   }
 }

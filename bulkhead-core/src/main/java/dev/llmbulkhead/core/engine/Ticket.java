@@ -9,6 +9,7 @@ import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.queue.Contender;
+import dev.llmbulkhead.core.route.Site;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.usage.Bill;
 import dev.llmbulkhead.quota.Feedback;
@@ -16,6 +17,7 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +59,9 @@ public final class Ticket extends Contender {
 
   /** What it holds and has paid beyond this replica, if anything. */
   Gate.Hold hold = Confirmer.NOTHING_HELD;
+
+  /** The same of its deployment. */
+  Gate.Hold holdAtDeployment = Confirmer.NOTHING_HELD;
 
   /** Its dealings with the allowances; null if there are none and nobody wants its cost. */
   @Nullable Bill bill;
@@ -188,6 +193,23 @@ public final class Ticket extends Contender {
     if (stopwatch != null) {
       stopwatch.decided();
     }
+  }
+
+  /** Returns the name of its deployment, if the bulkhead has any. */
+  public @Nullable String deployment() {
+    Site site = site();
+    return site == null ? null : site.name;
+  }
+
+  /** Returns the model of its deployment, if that has one of its own. */
+  Optional<String> modelOfDeployment() {
+    Site site = site();
+    return site == null ? Optional.empty() : site.model();
+  }
+
+  /** Returns the hold by which other replicas know of its charge on the quota. */
+  Gate.Hold quotaHold() {
+    return trip != null ? holdAtDeployment : hold;
   }
 
   /** Returns the call that holds the capacity which this one uses. */

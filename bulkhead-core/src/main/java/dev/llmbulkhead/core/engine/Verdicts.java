@@ -2,7 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.core.ledger.Ledger;
-import dev.llmbulkhead.core.upstream.Quotas;
+import dev.llmbulkhead.core.route.Site;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -22,16 +22,14 @@ final class Verdicts {
 
   final BypassTally bypasses = new BypassTally();
   private final Ledger ledger;
-  private final Quotas quotas;
   private final Bills bills;
   private final Effects effects;
 
   /** Ends a call whose last attempt has been refused. That runs as an effect. */
   private final Consumer<Ticket> finish;
 
-  Verdicts(Ledger ledger, Quotas quotas, Bills bills, Effects effects, Consumer<Ticket> finish) {
+  Verdicts(Ledger ledger, Bills bills, Effects effects, Consumer<Ticket> finish) {
     this.ledger = ledger;
-    this.quotas = quotas;
     this.bills = bills;
     this.effects = effects;
     this.finish = finish;
@@ -42,6 +40,10 @@ final class Verdicts {
     ticket.revision = ledger.limits().revision();
     if (ticket.kind().holdsCapacity()) {
       ticket.account().tally().admitted(ticket);
+    }
+    Site site = ticket.site();
+    if (site != null && !ticket.isPrepaid()) {
+      site.granted();
     }
     ticket.phase = Phase.RUNNING;
     conclude(ticket);
@@ -76,8 +78,8 @@ final class Verdicts {
    */
   void runUnbooked(Ticket ticket, boolean waited) {
     ticket.revision = ledger.limits().revision();
-    if (quotas.isActive()) {
-      ledger.chargeOf(ticket);
+    if (ledger.providers().of(ticket).isActive()) {
+      ledger.providers().chargeOf(ticket);
     }
     if (ticket.rejection != null) {
       bypasses.started(ticket.rejection.reason(), waited);

@@ -1,6 +1,8 @@
 package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.route.Site;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.upstream.Billable;
 import dev.llmbulkhead.core.upstream.Charge;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,9 @@ public class Claim extends Billable {
   long borrowedTokens;
   @Nullable TenantAccount tenantAccount;
   @Nullable Charge charge;
+
+  /** Its way to a deployment, if the bulkhead has any. */
+  public @Nullable Trip trip;
 
   /** The call whose charge on the configured quota this attempt will take over. */
   @Nullable Claim prepaidBy;
@@ -52,6 +57,11 @@ public class Claim extends Billable {
     need = 0;
     prepaidBy = prepaid ? call : null;
     follow(call);
+  }
+
+  /** Returns the deployment that it runs on or would go to, if the bulkhead has any. */
+  public final @Nullable Site site() {
+    return trip == null ? null : trip.site();
   }
 
   public final Kind kind() {

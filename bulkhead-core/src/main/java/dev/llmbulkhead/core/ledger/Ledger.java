@@ -1,10 +1,6 @@
 package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Capacity;
-import dev.llmbulkhead.core.rate.Nanos;
-import dev.llmbulkhead.core.upstream.Charge;
-import dev.llmbulkhead.core.upstream.Quotas;
-import dev.llmbulkhead.core.upstream.Upstream;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.snapshot.Snapshots;
@@ -20,7 +16,7 @@ public final class Ledger {
   private final boolean budgeted;
   private final boolean classed;
   private final List<ClassAccount> accounts;
-  private final Quotas quotas;
+  private final Providers providers;
   private Limits limits;
 
   // The limits again, unboxed for the hot path.
@@ -35,9 +31,9 @@ public final class Ledger {
   private int slotsAboveFloors;
   private long tokensAboveFloors;
 
-  public Ledger(Limits limits, Quotas quotas) {
+  public Ledger(Limits limits, Providers providers) {
     this.limits = limits;
-    this.quotas = quotas;
+    this.providers = providers;
     budgeted = limits.tokenBudget().isPresent();
     classed = !limits.classes().isEmpty();
     var opened = new ArrayList<ClassAccount>();
@@ -52,7 +48,7 @@ public final class Ledger {
 
   /** Swaps in limits that have the same features and classes. What is held stays held. */
   public void apply(Limits next) {
-    quotas.configure(next.quota().orElse(null));
+    providers.apply(next);
     limits = next;
     copyLimits();
   }
@@ -79,11 +75,11 @@ public final class Ledger {
   /** Returns the first limit that keeps {@code claim} from starting now, or null if it may. */
   public @Nullable Obstacle check(Claim claim) {
     if (claim.kind() == Kind.ATTEMPT) {
-      return checkRates(claim);
+      return providers.check(claim);
     }
     Obstacle obstacle = checkHoldings(claim);
     if (obstacle == null) {
-      obstacle = checkRates(claim);
+      obstacle = providers.check(claim);
     }
     return obstacle != null || hasFreeSlot() ? obstacle : Obstacle.SLOTS;
   }
@@ -97,19 +93,9 @@ public final class Ledger {
     return classed ? checkClass(claim) : null;
   }
 
-  private @Nullable Obstacle checkRates(Claim claim) {
-    if (!quotas.isActive()) {
-      return null;
-    }
-    if (!claim.isPrepaid() && quotas.configuredDelay(claim) > 0) {
-      return Obstacle.QUOTA;
-    }
-    return upstreamDelay(claim) > 0 ? Obstacle.UPSTREAM : null;
-  }
-
   /** Returns a ledger with these limits, in which only {@code running} hold anything. */
   public Ledger holdingOnly(Collection<Claim> running) {
-    var other = new Ledger(limits, quotas);
+    var other = new Ledger(limits, providers);
     for (Claim claim : running) {
       Claim copy = other.copyOf(claim);
       copy.account.openTenant(copy);
@@ -179,7 +165,7 @@ public final class Ledger {
     if (borrows && need > tokensWhenIdle(claim)) {
       return Obstacle.PROTECTED_TOKENS;
     }
-    return !claim.isPrepaid() && quotas.neverFits(claim) ? Obstacle.QUOTA : null;
+    return providers.checkWhenIdle(claim);
   }
 
   /** Returns the most tokens that {@code claim} could get while others use only their floors. */
@@ -195,14 +181,7 @@ public final class Ledger {
 
   /** Books a claim that {@link #check} has just passed. */
   public void take(Claim claim) {
-    Claim payer = claim.prepaidBy;
-    if (payer != null && payer.charge != null) {
-      quotas.redirect(payer.charge, claim);
-      claim.charge = payer.charge;
-      payer.charge = null;
-    } else if (quotas.isActive()) {
-      claim.charge = quotas.take(claim, payer == null);
-    }
+    providers.take(claim);
     if (claim.kind().holdsCapacity()) {
       if (classed) {
         claim.borrowedSlot = !claim.account.hasFloorSlot();
@@ -211,14 +190,6 @@ public final class Ledger {
       }
       hold(claim, true, claim.need);
     }
-  }
-
-  /** Returns a claim's charge. One that has none gets one that spends no configured quota. */
-  public Charge chargeOf(Claim claim) {
-    if (claim.charge == null) {
-      claim.charge = quotas.take(claim, false);
-    }
-    return claim.charge;
   }
 
   /** Changes a running claim's hold, past the limits if need be. */
@@ -247,10 +218,7 @@ public final class Ledger {
 
   /** Undoes {@link #take}, so that the claim has spent nothing and can ask again. */
   public void undo(Claim claim) {
-    if (claim.charge != null) {
-      quotas.undo(claim.charge);
-      claim.charge = null;
-    }
+    providers.undo(claim);
     release(claim);
     claim.borrowedSlot = false;
     claim.borrowedTokens = 0;
@@ -281,30 +249,6 @@ public final class Ledger {
     tokens += tokenChange;
     claim.holdsSlot = slot;
     claim.held = held;
-  }
-
-  /** Returns how soon time alone could remove {@code obstacle} from a claim's way. */
-  public long delay(Claim claim, @Nullable Obstacle obstacle) {
-    if (obstacle != Obstacle.QUOTA && obstacle != Obstacle.UPSTREAM) {
-      return Nanos.FOREVER;
-    }
-    return obstacle == Obstacle.QUOTA ? quotas.configuredDelay(claim) : upstreamDelay(claim);
-  }
-
-  /** Returns 0 if a claim's upstream allows it now, else the nanoseconds until it might. */
-  public long upstreamDelay(Claim claim) {
-    Charge paid = claim.prepaidBy == null ? null : claim.prepaidBy.charge;
-    boolean letThrough = paid != null && paid.upstream().equals(upstreamOf(claim));
-    return letThrough || !quotas.isActive() ? 0 : quotas.learnedDelay(claim);
-  }
-
-  public Upstream upstreamOf(Claim claim) {
-    return quotas.upstreamOf(claim);
-  }
-
-  /** Returns the nanoseconds until the quota allows {@code claim} and still {@code ahead} of it. */
-  public long quotaDelay(Claim ahead, Claim claim) {
-    return quotas.isActive() ? quotas.delayBeside(ahead, claim) : 0;
   }
 
   public boolean hasFreeSlot() {
@@ -373,6 +317,10 @@ public final class Ledger {
 
   public List<ClassAccount> accounts() {
     return accounts;
+  }
+
+  public Providers providers() {
+    return providers;
   }
 
   public Limits limits() {

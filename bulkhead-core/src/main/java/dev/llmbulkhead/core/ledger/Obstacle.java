@@ -16,10 +16,14 @@ public enum Obstacle {
   /** A configured rate. */
   QUOTA(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
 
-  /** What the replies of the call's upstream have taught. */
+  /**
+   * What the replies of the call's upstream have taught, or all that holds it at its deployments.
+   */
   UPSTREAM(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
 
-  SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.GLOBAL);
+  SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.GLOBAL),
+  /** No deployment may ever take it. */
+  NO_ROUTE(RejectReason.NO_DEPLOYMENT, Constraint.DEPLOYMENT);
 
   private final RejectReason reason;
   private final Constraint constraint;

@@ -4,8 +4,8 @@ import dev.llmbulkhead.core.ledger.Claim;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
+import dev.llmbulkhead.core.ledger.Providers;
 import dev.llmbulkhead.core.rate.Nanos;
-import dev.llmbulkhead.core.upstream.Upstream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -25,11 +25,15 @@ import org.jspecify.annotations.Nullable;
  * rest. But a call that its own upstream holds back must hold up only that upstream's calls. So
  * when it comes to the front while others' calls wait, it is set aside, in a fair queue for that
  * upstream alone. The queues whose fronts are free to go share equally.
+ *
+ * <p>With deployments, the set of those that a call may use stands for its upstream. Such sets can
+ * overlap, so room is kept for each front in turn.
  */
 final class Backlogs {
   private final Ledger ledger;
+  private final Providers providers;
   private final FairQueue common;
-  private final Map<Upstream, Backlog> byUpstream = new HashMap<>();
+  private final Map<Object, Backlog> byUpstream = new HashMap<>();
 
   /** The upstreams that have attempts waiting, or calls set aside. */
   private final Set<Backlog> held = new LinkedHashSet<>();
@@ -50,6 +54,7 @@ final class Backlogs {
 
   Backlogs(Ledger ledger) {
     this.ledger = ledger;
+    this.providers = ledger.providers();
     this.common = new FairQueue(ledger);
   }
 
@@ -59,8 +64,8 @@ final class Backlogs {
 
   void add(Waiter waiter) {
     Backlog backlog =
-        byUpstream.computeIfAbsent(ledger.upstreamOf(waiter.claim), key -> new Backlog());
-    ledger.upstreamOf(waiter.claim).waiting(++backlog.waiting);
+        byUpstream.computeIfAbsent(providers.destinationOf(waiter.claim), key -> new Backlog());
+    providers.waiting(waiter.claim, ++backlog.waiting);
     if (waiter.claim.kind() == Kind.ATTEMPT) {
       backlog.attempts.add(waiter);
       held.add(backlog);
@@ -86,9 +91,12 @@ final class Backlogs {
     if (backlog.aside == null && backlog.attempts.isEmpty()) {
       held.remove(backlog);
     }
-    ledger.upstreamOf(waiter.claim).waiting(--backlog.waiting);
+    providers.waiting(waiter.claim, --backlog.waiting);
     if (backlog.waiting == 0) {
-      byUpstream.remove(ledger.upstreamOf(waiter.claim));
+      byUpstream.remove(providers.destinationOf(waiter.claim));
+    }
+    if (waiter.claim.trip != null && byUpstream.size() < 2) {
+      providers.router().keepNothing();
     }
   }
 
@@ -127,6 +135,7 @@ final class Backlogs {
   @Nullable Waiter next() {
     if (byUpstream.size() > 1) {
       setAside();
+      keepRoomForFronts();
     }
     if (attemptAhead() != null) {
       return null;
@@ -162,6 +171,19 @@ final class Backlogs {
     return free;
   }
 
+  private void keepRoomForFronts() {
+    if (!ledger.limits().deployments().isEmpty()) {
+      providers.keepRoomFor(
+          queues().stream()
+              .map(FairQueue::front)
+              .filter(Objects::nonNull)
+              .map(front -> front.claim)
+              .toList());
+      // Room that has just been kept may hold the common front.
+      setAside();
+    }
+  }
+
   private void setAside() {
     for (Waiter front = common.front(); front != null; front = common.front()) {
       Backlog backlog = backlogOf(front);
@@ -179,7 +201,7 @@ final class Backlogs {
   }
 
   private boolean isHeldByUpstream(Waiter waiter) {
-    long wait = ledger.upstreamDelay(waiter.claim);
+    long wait = providers.upstreamDelay(waiter.claim);
     delay = wait > 0 ? Math.min(delay, wait) : delay;
     return wait > 0 || !backlogOf(waiter).attempts.isEmpty();
   }
@@ -197,7 +219,7 @@ final class Backlogs {
   /** Returns the limit that a waiter lacks, and takes its wait into {@link #delay}. */
   @Nullable Obstacle check(Waiter waiter) {
     Obstacle obstacle = ledger.check(waiter.claim);
-    delay = Math.min(delay, ledger.delay(waiter.claim, obstacle));
+    delay = Math.min(delay, providers.delay(waiter.claim, obstacle));
     return obstacle;
   }
 
@@ -208,7 +230,7 @@ final class Backlogs {
 
   /** Returns the waiter that a call would be behind, or null if it is its own turn. */
   @Nullable Waiter aheadOf(Contender claim) {
-    Backlog own = byUpstream.get(ledger.upstreamOf(claim));
+    Backlog own = byUpstream.get(providers.destinationOf(claim));
     Waiter ahead = own == null || own.attempts.isEmpty() ? attemptAhead() : own.attempts.first();
     if (ahead != null || claim.kind() == Kind.ATTEMPT) {
       return ahead;
@@ -223,7 +245,7 @@ final class Backlogs {
     if (isEmpty()) {
       return own;
     }
-    if (!byUpstream.containsKey(ledger.upstreamOf(claim))) {
+    if (!byUpstream.containsKey(providers.destinationOf(claim))) {
       setAside();
     }
     // An attempt that is paid for takes nothing from those who wait.
@@ -279,11 +301,11 @@ final class Backlogs {
   }
 
   FairQueue queueOf(Contender claim) {
-    Backlog own = held.isEmpty() ? null : byUpstream.get(ledger.upstreamOf(claim));
+    Backlog own = held.isEmpty() ? null : byUpstream.get(providers.destinationOf(claim));
     return own != null && own.aside != null ? own.aside : common;
   }
 
   private Backlog backlogOf(Waiter waiter) {
-    return Objects.requireNonNull(byUpstream.get(ledger.upstreamOf(waiter.claim)));
+    return Objects.requireNonNull(byUpstream.get(providers.destinationOf(waiter.claim)));
   }
 }

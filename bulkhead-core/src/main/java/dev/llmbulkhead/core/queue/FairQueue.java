@@ -147,6 +147,7 @@ final class FairQueue {
       }
       Waiter head = lane.head();
       if (head == null || lane.account.checkCeilings(head.claim) != null) {
+        lane.stalls += head == null ? 0 : 1;
         catchUp(lane);
       } else if (front == null
           || lane.service() < front.service()
@@ -155,7 +156,7 @@ final class FairQueue {
         arrival = head.arrival;
       }
     }
-    return front == null ? null : front.head();
+    return front == null ? null : front.front();
   }
 
   /** Returns the calls that {@code waiter} stands behind: in its flow, its class and the queue. */
@@ -208,12 +209,12 @@ final class FairQueue {
       }
     }
     // No floor protects quota, so a passer must leave the front's share of it.
-    return noteQuotaDelay(ledger.quotaDelay(ahead, claim));
+    return noteQuotaDelay(ledger.providers().delayBeside(ahead, claim));
   }
 
   private boolean fits(Waiter waiter) {
     Obstacle obstacle = ledger.check(waiter.claim);
-    noteQuotaDelay(ledger.delay(waiter.claim, obstacle));
+    noteQuotaDelay(ledger.providers().delay(waiter.claim, obstacle));
     return obstacle == null;
   }
 

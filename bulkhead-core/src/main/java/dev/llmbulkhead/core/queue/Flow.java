@@ -24,6 +24,9 @@ final class Flow {
   /** Whether its first waiter is held by the tenant's own cap, and so holds up nobody. */
   boolean parked;
 
+  /** How often it has been parked. */
+  long stalls;
+
   Flow(Tier tier, @Nullable String tenant) {
     this.tier = tier;
     this.tenant = tenant;

@@ -21,6 +21,9 @@ final class Lane {
   int waiting;
   int places;
 
+  /** How often it has been found at its own ceiling. */
+  long stalls;
+
   Lane(ClassAccount account) {
     this.account = account;
     high = new Tier(account);
@@ -40,6 +43,7 @@ final class Lane {
     Tier tier = tierOf(waiter.claim);
     Flow flow = tier.join(waiter.claim.tenantName());
     waiter.flow = flow;
+    waiter.stalls = stalls + flow.stalls;
     flow.waiters.add(waiter);
     if (flow.head().equals(waiter)) {
       tier.reorder(flow);
@@ -76,6 +80,21 @@ final class Lane {
   @Nullable Waiter head() {
     Waiter head = high.head();
     return head != null ? head : normal.head();
+  }
+
+  /**
+   * Returns its head, whose wait for a deployment begins anew if a limit of its own has held it.
+   */
+  @Nullable Waiter front() {
+    Waiter head = head();
+    if (head != null && head.claim.trip != null) {
+      long now = stalls + Objects.requireNonNull(head.flow).stalls;
+      if (head.stalls != now) {
+        head.stalls = now;
+        head.claim.trip.restartWait();
+      }
+    }
+    return head;
   }
 
   @Nullable Flow longest() {

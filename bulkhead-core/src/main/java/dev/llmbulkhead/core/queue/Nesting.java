@@ -85,7 +85,10 @@ final class Nesting {
       blockedOnly = ledger.holdingOnly(blocked(null));
     }
     return blockedOnly.checkCopyOf(head) != null
-        || (ledger.upstreamOf(head).equals(ledger.upstreamOf(waiter.claim))
-            && ledger.upstreamDelay(head) > 0);
+        || (ledger
+                .providers()
+                .destinationOf(head)
+                .equals(ledger.providers().destinationOf(waiter.claim))
+            && ledger.providers().upstreamDelay(head) > 0);
   }
 }

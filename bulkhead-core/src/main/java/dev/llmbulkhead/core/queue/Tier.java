@@ -119,6 +119,7 @@ final class Tier {
   void unpark(Flow flow) {
     if (flow.parked) {
       flow.parked = false;
+      flow.stalls++;
 
       flow.settled = Math.max(flow.settled, clock);
     }

@@ -18,6 +18,9 @@ public class Waiter {
   /** When it was first given a turn that may be taken back; 0 if it never was. */
   long turn;
 
+  /** How often its class and flow had been at their own limits when that was last looked at. */
+  long stalls;
+
   public Waiter(Contender claim) {
     this.claim = claim;
   }

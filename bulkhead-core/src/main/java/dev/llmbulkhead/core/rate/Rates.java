@@ -56,6 +56,15 @@ public final class Rates {
     return edition;
   }
 
+  /** Returns how much of the tightest rate's burst is spent, from 0 to 1. */
+  public double load(long now) {
+    double load = 0;
+    for (RateLimit limit : limits) {
+      load = Math.max(load, 1 - limit.available(now) / Math.max(1, limit.rate().burst()));
+    }
+    return load;
+  }
+
   /** Returns the time until a call could start and leave {@code spare} over. */
   public long delay(QuotaCost cost, QuotaCost spare, long now) {
     RateLimit slowest = slowest(cost, spare, now);

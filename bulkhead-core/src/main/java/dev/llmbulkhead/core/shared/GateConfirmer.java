@@ -13,6 +13,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
@@ -26,16 +27,20 @@ import org.jspecify.annotations.Nullable;
  * denied for no reason.
  */
 public final class GateConfirmer implements Confirmer {
-  private final Queue<Consumer<Gate>> outbox = new ConcurrentLinkedQueue<>();
+  private final Queue<Runnable> outbox = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean sending = new AtomicBoolean();
   private volatile @Nullable Engine engine;
   private volatile @Nullable Gate gate;
+  private volatile @Nullable DeploymentGates deployments;
 
   /** Opens the gate. This is the last step of building a bulkhead, as the gate may call back. */
   public StoredLimits open(Engine engine, String name, SharedLimits store) {
     this.engine = engine;
-    var limits = new StoredLimits(engine, name, this::gate);
+    var ofDeployments = new DeploymentGates(store, name, engine.controls());
+    deployments = ofDeployments;
+    var limits = new StoredLimits(engine, name, this::gate, ofDeployments);
     gate = store.open(name, Terms.of(engine.controls().limits()), limits);
+    ofDeployments.follow();
     send();
     return limits;
   }
@@ -45,20 +50,33 @@ public final class GateConfirmer implements Confirmer {
   }
 
   @Override
-  public boolean confirm(Ticket ticket, Gate.Patience patience, Executor afterLock) {
+  public int confirm(Ticket ticket, Gate.Patience patience, Executor afterLock) {
     Charge charge = ticket.charge();
+    QuotaCost cost = charge == null ? QuotaCost.NONE : charge.price();
+    String deployment = ticket.deployment();
     var demand =
         new Gate.Demand(
             ticket.kind().holdsCapacity() ? 1 : 0,
             ticket.need(),
             ticket.isHighPriority(),
-            charge == null ? QuotaCost.NONE : charge.price(),
+            deployment == null ? cost : QuotaCost.NONE,
             patience);
-    tell(store -> ask(store, ticket, demand, afterLock), afterLock);
-    return false;
+    post(() -> ask(null, ticket, demand, afterLock), afterLock);
+    if (deployment == null) {
+      return 1;
+    }
+    // A call that a deployment denies goes elsewhere, so no place is to be kept for it there.
+    var there = new Gate.Demand(1, 0, false, cost, Gate.Patience.NONE);
+    post(() -> ask(deployment, ticket, there, afterLock), afterLock);
+    return 2;
   }
 
-  private void ask(Gate store, Ticket ticket, Gate.Demand demand, Executor afterLock) {
+  private @Nullable Gate gateOf(@Nullable String deployment) {
+    return deployment == null ? gate : Objects.requireNonNull(deployments).of(deployment);
+  }
+
+  private void ask(
+      @Nullable String deployment, Ticket ticket, Gate.Demand demand, Executor afterLock) {
     Consumer<Gate.@Nullable Answer> onAnswer =
         answer ->
             Objects.requireNonNull(engine)
@@ -67,7 +85,13 @@ public final class GateConfirmer implements Confirmer {
                     demand,
                     answer instanceof Gate.Hold hold
                         ? inOrder(hold, afterLock)
-                        : Objects.requireNonNullElseGet(answer, Gate.Unavailable::new));
+                        : Objects.requireNonNullElseGet(answer, Gate.Unavailable::new),
+                    deployment != null);
+    Gate store = gateOf(deployment);
+    if (store == null) {
+      onAnswer.accept(null);
+      return;
+    }
     try {
       var unused = store.admit(demand).whenComplete((answer, failure) -> onAnswer.accept(answer));
     } catch (RuntimeException e) {
@@ -81,13 +105,13 @@ public final class GateConfirmer implements Confirmer {
     return new Gate.Hold() {
       @Override
       public void resize(int slots, long tokens) {
-        tell(store -> hold.resize(slots, tokens), afterLock);
+        post(() -> hold.resize(slots, tokens), afterLock);
       }
 
       @Override
       public void settle(QuotaCost change) {
         if (!change.equals(QuotaCost.NONE)) {
-          tell(store -> hold.settle(change), afterLock);
+          post(() -> hold.settle(change), afterLock);
         }
       }
     };
@@ -106,19 +130,28 @@ public final class GateConfirmer implements Confirmer {
   }
 
   @Override
-  public void tell(Consumer<Gate> news, Executor afterLock) {
+  public void tell(@Nullable String deployment, Consumer<Gate> news, Executor afterLock) {
+    post(() -> Optional.ofNullable(gateOf(deployment)).ifPresent(news), afterLock);
+  }
+
+  @Override
+  public void close(Executor afterLock) {
+    post(() -> Objects.requireNonNull(deployments).close(), afterLock);
+    tell(null, Gate::close, afterLock);
+  }
+
+  private void post(Runnable news, Executor afterLock) {
     afterLock.execute(this::send);
     outbox.add(news);
   }
 
   /** Empties the outbox, unless another thread is at it. */
   private void send() {
-    Gate store = gate;
-    while (store != null && !outbox.isEmpty() && sending.compareAndSet(false, true)) {
+    while (gate != null && !outbox.isEmpty() && sending.compareAndSet(false, true)) {
       try {
-        for (Consumer<Gate> news = outbox.poll(); news != null; news = outbox.poll()) {
+        for (Runnable news = outbox.poll(); news != null; news = outbox.poll()) {
           try {
-            news.accept(store);
+            news.run();
           } catch (RuntimeException e) {
             UserCodeErrors.log("The gate of the shared limits", e);
           }

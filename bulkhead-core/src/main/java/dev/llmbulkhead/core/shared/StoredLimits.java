@@ -21,12 +21,14 @@ public final class StoredLimits implements Revisions, Gate.Listener {
   private final Controls controls;
   private final String name;
   private final Supplier<Gate> gate;
+  private final DeploymentGates deployments;
 
-  StoredLimits(Engine engine, String name, Supplier<Gate> gate) {
+  StoredLimits(Engine engine, String name, Supplier<Gate> gate, DeploymentGates deployments) {
     this.engine = engine;
     this.controls = engine.controls();
     this.name = name;
     this.gate = gate;
+    this.deployments = deployments;
   }
 
   @Override
@@ -45,6 +47,8 @@ public final class StoredLimits implements Revisions, Gate.Listener {
       }
       gate.get().proposeLater(Terms.of(next));
       return controls.swap(current, next, Runnable::run);
+    } finally {
+      deployments.follow();
     }
   }
 
@@ -59,6 +63,9 @@ public final class StoredLimits implements Revisions, Gate.Listener {
       }
       // This is the gate's thread, which a listener must not hold up.
       if (controls.swap(current, next, engine.time()::execute)) {
+        if (!next.deployments().isEmpty()) {
+          engine.time().execute(deployments::follow);
+        }
         if (!next.equals(stored)) {
           warn("was built with other features or classes than the shared limits", stored, next);
         } else if (stored.revision() == current.revision()) {
@@ -111,7 +118,7 @@ public final class StoredLimits implements Revisions, Gate.Listener {
 
   @Override
   public void paused(String upstream, Duration left) {
-    controls.relayPause(upstream, left);
+    controls.relayPause(null, upstream, left);
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.llmbulkhead.core.upstream;
 
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
-import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.rate.Allowance;
 import dev.llmbulkhead.core.rate.Nanos;
@@ -31,8 +30,7 @@ import org.jspecify.annotations.Nullable;
  * methods that change a charge return the change, for whoever keeps another copy of the quota.
  */
 public final class Quotas {
-  private final TimeSource time;
-  private final long origin;
+  private final StepClock clock;
   private final Upstreams upstreams;
   private final Rates rates;
 
@@ -40,8 +38,6 @@ public final class Quotas {
   private volatile boolean active;
 
   private @Nullable Quota quota;
-  private long now;
-  private boolean stale;
 
   /** What running calls have paid, and so the most that they could give back. */
   private QuotaCost held = QuotaCost.NONE;
@@ -52,9 +48,8 @@ public final class Quotas {
   private long ignored;
 
   /** Makes books with nothing spent. Without a quota, they have only what feedback teaches. */
-  public Quotas(@Nullable Quota quota, String model, TimeSource time) {
-    this.time = time;
-    this.origin = time.nanoTime();
+  public Quotas(@Nullable Quota quota, String model, StepClock clock) {
+    this.clock = clock;
     this.quota = quota;
     this.upstreams = new Upstreams(model, quota);
     this.rates = new Rates(configured());
@@ -66,7 +61,8 @@ public final class Quotas {
     return active;
   }
 
-  private void activate() {
+  /** Begins to charge calls. */
+  public void activate() {
     if (!active) {
       active = true;
     }
@@ -76,17 +72,8 @@ public final class Quotas {
     return quota != null ? quota : Quota.settled();
   }
 
-  /** Notes that time may have passed. The clock is read once after that, if it is needed. */
-  public void newMoment() {
-    stale = true;
-  }
-
   private long now() {
-    if (stale) {
-      now = Math.max(now, time.nanoTime() - origin);
-      stale = false;
-    }
-    return now;
+    return clock.now();
   }
 
   /** Swaps in another quota, keeping what has been spent and what has been learned. */
@@ -131,7 +118,7 @@ public final class Quotas {
     return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), now());
   }
 
-  /** Returns 0 if a call's upstream allows it now(), else the nanoseconds until it might. */
+  /** Returns 0 if a call's upstream allows it now, else the nanoseconds until it might. */
   public long learnedDelay(Billable call) {
     // A nested call's callers are among the calls in flight, and cannot end before it does.
     long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), now());
@@ -174,6 +161,11 @@ public final class Quotas {
             .learner
             .statedWait(price(call), spare(call), call.tenantName(), call.leeway(), now());
     return Math.max(configuredDelay(call), Math.max(learned, stated));
+  }
+
+  /** Returns how much of the tightest configured rate is spent, from 0 to 1. */
+  public double load() {
+    return rates.load(now());
   }
 
   /** Returns whether a call is larger than a whole configured rate. */
@@ -305,9 +297,7 @@ public final class Quotas {
       case Feedback.Served reply -> {
         return QuotaCost.NONE;
       }
-      case Feedback.Down verdict -> {
-        return QuotaCost.NONE;
-      }
+      case Feedback.Down verdict -> charge.learner.dismiss(charge.send, now());
       case Feedback.Unserved verdict -> {
         return QuotaCost.NONE;
       }

@@ -25,11 +25,14 @@ public final class Bill {
   private final Account tenant;
   private final @Nullable String className;
   private final Reservation reserved;
-  private final @Nullable Price price;
+  final @Nullable Price priceOfRequest;
   final long openedAt;
 
   /** Whether the store is to know of it. If not, its cost is only for the listeners. */
   final boolean counted;
+
+  /** The price of the model that it runs on, which a deployment may set. */
+  @Nullable Price price;
 
   Answer.@Nullable Hold hold;
 
@@ -57,6 +60,7 @@ public final class Bill {
     this.tenant = tenant;
     this.className = className;
     this.reserved = reserved;
+    this.priceOfRequest = price;
     this.price = price;
     this.openedAt = openedAt;
     this.counted = counted;

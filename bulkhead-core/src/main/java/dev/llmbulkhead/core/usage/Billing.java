@@ -6,6 +6,7 @@ import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.LimitRules;
 import dev.llmbulkhead.usage.Account;
+import dev.llmbulkhead.usage.Price;
 import dev.llmbulkhead.usage.Prices;
 import dev.llmbulkhead.usage.UsageStore;
 import dev.llmbulkhead.usage.store.Answer;
@@ -13,15 +14,20 @@ import dev.llmbulkhead.usage.store.Demand;
 import dev.llmbulkhead.usage.store.Draw;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A bulkhead's way to its allowances, prices and usage store. Any thread may use it. */
 public final class Billing {
+  private static final long REPRICE_MILLIS = 1_000;
+
   final UsageStore store;
   final WallClock clock;
 
@@ -30,6 +36,11 @@ public final class Billing {
 
   private final BulkheadConfig config;
   private final Sweeper sweeper;
+
+  /** The prices of the deployments' models, since none may be looked up under the lock. */
+  private final Map<String, Optional<Price>> pricesOfModels = new ConcurrentHashMap<>();
+
+  private volatile long pricedAt;
 
   volatile Plans plans;
   volatile boolean hasOwnLimits;
@@ -41,10 +52,35 @@ public final class Billing {
     clock = new WallClock(time);
     sweeper = new Sweeper(store, clock, time);
     plans = plansOf(config.limits());
+    prepareFor(config.limits());
   }
 
   private Plans plansOf(Limits limits) {
     return new Plans(limits, config.usageName(), config.defaultClass());
+  }
+
+  /** Looks up the prices that calls will need under these limits. Never under the lock. */
+  public void prepareFor(Limits limits) {
+    limits
+        .deployments()
+        .values()
+        .forEach(
+            each ->
+                each.model()
+                    .ifPresent(model -> pricesOfModels.put(model, priceOf(model, clock.now()))));
+  }
+
+  private Optional<Price> priceOf(String model, long now) {
+    return Objects.requireNonNullElseGet(config.prices(), Prices::builtIn)
+        .of(model, Instant.ofEpochMilli(now));
+  }
+
+  /** Prices a call by the model of its deployment, if that has one of its own. */
+  public void runOn(Bill bill, Optional<String> model) {
+    bill.price =
+        model.isEmpty()
+            ? bill.priceOfRequest
+            : pricesOfModels.getOrDefault(model.get(), Optional.empty()).orElse(null);
   }
 
   public void apply(Limits limits) {
@@ -68,13 +104,16 @@ public final class Billing {
       Reservation reserved,
       boolean counted) {
     long now = clock.now();
-    Prices prices = Objects.requireNonNullElseGet(config.prices(), Prices::builtIn);
+    if (!pricesOfModels.isEmpty() && now / REPRICE_MILLIS != pricedAt / REPRICE_MILLIS) {
+      pricedAt = now;
+      pricesOfModels.replaceAll((name, old) -> priceOf(name, now));
+    }
     return new Bill(
         plans,
         Account.tenant(Objects.requireNonNullElse(tenant, "")),
         className,
         reserved,
-        prices.of(model, Instant.ofEpochMilli(now)).orElse(null),
+        priceOf(model, now).orElse(null),
         now,
         counted);
   }

@@ -45,15 +45,16 @@ public final class WireRequest {
   }
 
   /**
-   * Returns a copy that holds the model, cap, choices and references but no text, for a call that
-   * may wait long. Admit it with the reservation that was estimated for this one. The default key
-   * never deduplicates it.
+   * Returns a copy that holds the model, cap, choices, references and digests but no text, for a
+   * call that may wait long. Admit it with the reservation that was estimated for this one. The
+   * default key never deduplicates it.
    */
   public WireRequest withoutPrompt() {
     LlmRequest.Builder bare = unkeyed(LlmRequest.builder()).choices(request.choices());
     request.model().ifPresent(bare::model);
     request.maxTokens().ifPresent(bare::maxTokens);
     request.references().forEach(bare::reference);
+    bare.prefixes(request.prefixes());
     return new WireRequest(endpoint, dialect, bare.build(), streams, parsed);
   }
 

@@ -22,8 +22,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 
-/** What the tests of allowances share: a clock, a store, and a model with round prices. */
-abstract class AllowanceRig {
+/**
+ * What the tests of allowances and deployments share: a clock, a store, and a model with round
+ * prices.
+ */
+abstract class AdmissionRig {
   /** A thousand tokens of input cost 1, and of output 2. */
   static final Price PRICE = Price.perMillion(money("1000"), money("2000"));
 
