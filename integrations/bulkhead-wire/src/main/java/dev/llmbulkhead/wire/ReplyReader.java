@@ -39,6 +39,7 @@ public final class ReplyReader implements AutoCloseable {
   private final FeedbackQueue feedback;
   private final BodyDecoder body;
   private final StringBuilder plainError = new StringBuilder(0);
+  private byte[] copy = new byte[0];
   private @Nullable String error;
   private boolean closed;
 
@@ -80,7 +81,9 @@ public final class ReplyReader implements AutoCloseable {
       accept(buffer.array(), buffer.arrayOffset() + buffer.position(), buffer.remaining());
       return;
     }
-    byte[] copy = new byte[Math.min(buffer.remaining(), COPY_BYTES)];
+    if (copy.length < Math.min(buffer.remaining(), COPY_BYTES)) {
+      copy = new byte[Math.min(buffer.remaining(), COPY_BYTES)];
+    }
     for (int at = buffer.position(); at < buffer.limit(); ) {
       int length = Math.min(copy.length, buffer.limit() - at);
       buffer.get(at, copy, 0, length);

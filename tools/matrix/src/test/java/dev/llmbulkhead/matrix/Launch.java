@@ -42,7 +42,7 @@ record Launch(Project project, Jdk jdk, boolean modular) {
     Path classes = Files.createTempDirectory(project.folder(), "classes");
     String jars =
         project.jars().stream()
-            .filter(jar -> !modular || !clashesAsAModule(jar))
+            .filter(jar -> !modular || !isExcludedAsAModule(jar))
             .collect(joining(File.pathSeparator));
     var arguments =
         new ArrayList<>(List.of("--release=21", "-proc:none", "-d", classes.toString()));
@@ -80,9 +80,9 @@ record Launch(Project project, Jdk jdk, boolean modular) {
     return jdk.java(project.folder(), arguments);
   }
 
-  /** The manual says to exclude these: other jars have their module name or their package. */
-  private static boolean clashesAsAModule(String jar) {
-    return Path.of(jar).getFileName().toString().matches("(okio|jsr305)-\\d.*");
+  private boolean isExcludedAsAModule(String jar) {
+    String file = Path.of(jar).getFileName().toString();
+    return project.stack().noModules.stream().anyMatch(name -> file.matches(name + "-\\d.*"));
   }
 
   @Override

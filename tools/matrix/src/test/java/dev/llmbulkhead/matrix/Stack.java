@@ -14,6 +14,10 @@ final class Stack {
   final List<String> boms = new ArrayList<>();
   final List<String> modules = new ArrayList<>();
   final List<String> moduleOptions = new ArrayList<>();
+
+  /** The manual says to exclude these: other jars have their module name or their package. */
+  final List<String> noModules = new ArrayList<>(List.of("okio", "jsr305", "swagger-annotations"));
+
   final List<String> likelyToBreak = new ArrayList<>();
 
   Stack(String name, String... versions) {
@@ -47,6 +51,11 @@ final class Stack {
   /** An automatic module cannot ask for its own dependencies. */
   Stack withAllModules() {
     return add(moduleOptions, "--add-modules=ALL-MODULE-PATH");
+  }
+
+  /** Keeps jars off the module path, by a regular expression for their artifact. */
+  Stack withoutModules(String artifacts) {
+    return add(noModules, artifacts);
   }
 
   /** Names the versions that every CI run tries. */

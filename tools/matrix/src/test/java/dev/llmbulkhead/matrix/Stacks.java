@@ -75,14 +75,21 @@ final class Stacks {
               .under(BOOT + "$v")
               .beside("com.openai:openai-java:" + OPENAI)
               .likelyToBreak(BOOT_3),
+          // Two jars of Spring AI 1.1 share a package, so it cannot be on a module path.
           starter("Spring AI's OpenAI on Boot 3.5", BOOT_3, "openai", "1.1.2")
               .likelyToBreak("1.1.2"),
           starter("Spring AI's Anthropic on Boot 3.5", BOOT_3, "anthropic", "1.1.2"),
-          starter("Spring AI's OpenAI on Boot 4.0", BOOT_4_OLDEST, "openai", "2.0.0"),
+          modular(
+              starter("Spring AI's OpenAI on Boot 4.0", BOOT_4_OLDEST, "openai", "2.0.0"),
+              "openai"),
           starter("Spring AI's Anthropic on Boot 4.0", BOOT_4_OLDEST, "anthropic", "2.0.0")
               .likelyToBreak("2.0.0"),
-          starter("Spring AI's OpenAI on Boot 4.2", BOOT_4_NEWEST, "openai", "2.0.2"),
-          starter("Spring AI's Anthropic on Boot 4.2", BOOT_4_NEWEST, "anthropic", "2.0.2"));
+          modular(
+              starter("Spring AI's OpenAI on Boot 4.2", BOOT_4_NEWEST, "openai", "2.0.2"),
+              "openai"),
+          modular(
+              starter("Spring AI's Anthropic on Boot 4.2", BOOT_4_NEWEST, "anthropic", "2.0.2"),
+              "anthropic"));
 
   private Stacks() {}
 
@@ -136,5 +143,15 @@ final class Stacks {
         .with("bulkhead-spring-boot-starter")
         .under(BOOT + boot, "org.springframework.ai:spring-ai-bom:$v")
         .beside("org.springframework.ai:spring-ai-starter-model-" + vendor);
+  }
+
+  private static Stack modular(Stack starter, String adapter) {
+    return starter
+        .requires("dev.llmbulkhead.spring", "dev.llmbulkhead." + adapter, "org.reactivestreams")
+        .requires("spring.boot", "spring.boot.autoconfigure", "spring.context", "spring.beans")
+        .requires("spring.core", "spring.ai.client.chat", "spring.ai.model", "reactor.core")
+        .withAllModules()
+        .withoutModules(
+            "bulkhead-(?!" + adapter + ")(openai|anthropic|bedrock|genai|okhttp|spring-web|redis)");
   }
 }
