@@ -1,5 +1,10 @@
 package dev.llmbulkhead.benchmarks.redis;
 
+import static dev.llmbulkhead.benchmarks.redis.Throughput.ROUNDS;
+import static dev.llmbulkhead.benchmarks.redis.Throughput.median;
+import static dev.llmbulkhead.benchmarks.redis.Throughput.perSecond;
+import static dev.llmbulkhead.benchmarks.redis.Throughput.times;
+
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
@@ -8,6 +13,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
+import dev.llmbulkhead.benchmarks.redis.Throughput.Cycle;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.redis.OutagePolicy;
 import dev.llmbulkhead.redis.RedisLimits;
@@ -16,13 +22,9 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.redisson.Redisson;
 import org.redisson.api.RPermitExpirableSemaphore;
@@ -36,16 +38,10 @@ public final class SharedAdmission implements Experiment {
   private static final int SLOTS = 10_000;
   private static final int TOKENS = 1_500;
   private static final long TOKENS_PER_SECOND = 1_000_000_000;
-  private static final int ROUNDS = 3;
   private static final LlmRequest REQUEST = LlmRequest.builder().user("Hello").build();
   private static final CallOptions OPTIONS =
       CallOptions.defaults().withReservation(Reservation.of(1_000, TOKENS - 1_000));
   private static final TokenUsage USAGE = TokenUsage.of(1_000, 200);
-
-  /** One admission and its release. It throws if it is refused. */
-  private interface Cycle {
-    void run() throws Exception;
-  }
 
   @Override
   public String title() {
@@ -131,15 +127,10 @@ public final class SharedAdmission implements Experiment {
       perSecond(cycle, 16, each.multipliedBy(6));
     }
     for (int callers : new int[] {1, 16, 256}) {
-      var rounds = new double[cycles.size()][ROUNDS];
-      for (int round = 0; round < ROUNDS; round++) {
-        for (int i = 0; i < cycles.size(); i++) {
-          rounds[i][round] = perSecond(cycles.get(i), callers, each);
-        }
-      }
-      double ours = median(rounds[0]);
+      double[] rates = Throughput.medians(cycles, callers, each);
+      double ours = rates[0];
       for (int peer = 1; peer < cycles.size(); peer++) {
-        double theirs = median(rounds[peer]);
+        double theirs = rates[peer];
         table.row(
             "Admit + release a second, " + callers + (callers == 1 ? " caller" : " callers"),
             ours,
@@ -150,25 +141,6 @@ public final class SharedAdmission implements Experiment {
             Table.verdict(ours >= 2 * theirs));
       }
     }
-  }
-
-  private static double perSecond(Cycle cycle, int callers, Duration length) throws Exception {
-    long start = System.nanoTime();
-    Callable<Long> caller =
-        () -> {
-          long done = 0;
-          for (; System.nanoTime() - start < length.toNanos(); done++) {
-            cycle.run();
-          }
-          return done;
-        };
-    long total = 0;
-    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
-      for (Future<Long> done : threads.invokeAll(Collections.nCopies(callers, caller))) {
-        total += done.get();
-      }
-    }
-    return total * 1e9 / (System.nanoTime() - start);
   }
 
   private static void compareLatency(
@@ -217,14 +189,5 @@ public final class SharedAdmission implements Experiment {
 
   private static double medianMicros(List<Long> nanos) {
     return median(nanos.stream().mapToDouble(time -> time / 1e3).toArray());
-  }
-
-  private static double median(double[] values) {
-    Arrays.sort(values);
-    return values[values.length / 2];
-  }
-
-  private static String times(double ratio) {
-    return String.format(Locale.ROOT, "%.2f×", ratio);
   }
 }
