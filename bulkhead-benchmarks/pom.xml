@@ -22,6 +22,7 @@
     <bench.quick/>
     <bench.rows/>
     <bench.traces/>
+    <bench.exchanges/>
     <bench.forks/>
     <bench.warmups/>
     <bench.iterations/>
@@ -267,6 +268,7 @@
                     <argument>-Dbench.quick=${bench.quick}</argument>
                     <argument>-Dbench.rows=${bench.rows}</argument>
                     <argument>-Dbench.traces=${bench.traces}</argument>
+                    <argument>-Dbench.exchanges=${bench.exchanges}</argument>
                     <argument>-Dbench.forks=${bench.forks}</argument>
                     <argument>-Dbench.warmups=${bench.warmups}</argument>
                     <argument>-Dbench.iterations=${bench.iterations}</argument>

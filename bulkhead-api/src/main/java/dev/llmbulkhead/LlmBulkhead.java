@@ -192,11 +192,17 @@ public interface LlmBulkhead extends AutoCloseable {
    */
   Preview wouldAdmit(LlmRequest request, CallOptions options);
 
+  /** Estimates with default options. See {@link #estimate(LlmRequest, CallOptions)}. */
+  default Reservation estimate(LlmRequest request) {
+    return estimate(request, CallOptions.defaults());
+  }
+
   /**
    * Returns the reservation that admission would use, with or without a budget. Pass it to {@link
-   * CallOptions#withReservation} to estimate only once.
+   * CallOptions#withReservation} to estimate only once. It follows what the calls of the options'
+   * tenant have cost, and ignores their reservation.
    */
-  Reservation estimate(LlmRequest request);
+  Reservation estimate(LlmRequest request, CallOptions options);
 
   /**
    * Returns the call of this bulkhead whose callback is running on this thread, if any. A client

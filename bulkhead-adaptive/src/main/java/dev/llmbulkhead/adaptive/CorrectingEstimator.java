@@ -6,9 +6,11 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
+import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.AdaptiveProvider.Settings;
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.spi.EstimatorProvider;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -17,7 +19,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Multiplies another estimator's figure by each model's {@link Calibration}. */
-final class CorrectingEstimator implements AdaptiveEstimator {
+final class CorrectingEstimator implements AdaptiveEstimator, EstimatorProvider.Correcting {
   private static final int MOST_EARLY_CALLS = 32;
 
   private record Call(LlmRequest request, TokenUsage usage) {}
@@ -40,6 +42,11 @@ final class CorrectingEstimator implements AdaptiveEstimator {
             .initialCapacity(Math.min(settings.maxModels(), 1024))
             .executor(Runnable::run)
             .build();
+  }
+
+  @Override
+  public TokenEstimator base() {
+    return settings.base();
   }
 
   @Override
@@ -77,6 +84,10 @@ final class CorrectingEstimator implements AdaptiveEstimator {
   private void learn(LlmRequest request, String model, TokenUsage usage) {
     if (request.messages().isEmpty() && request.textLength() == 0) {
       // An adapter could not read this request, or let go of its prompt while it waited.
+      return;
+    }
+    if (!request.references().isEmpty() || request.hasHostedTools()) {
+      // Input that the request does not show says nothing of how its text is counted.
       return;
     }
     long extra = request.extraInputTokens();

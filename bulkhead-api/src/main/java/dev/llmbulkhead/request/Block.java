@@ -190,6 +190,9 @@ public sealed interface Block {
     /** The type of text that the provider encrypted, and will decrypt and read. */
     public static final String ENCRYPTED = "encrypted";
 
+    /** The {@link #detail} of a document whose text the model gets, and no picture of its pages. */
+    public static final String TEXT_ONLY = "text";
+
     /** Checks that the type is not blank. */
     public Opaque {
       type = Checks.notBlank("type", type).toLowerCase(Locale.ROOT);

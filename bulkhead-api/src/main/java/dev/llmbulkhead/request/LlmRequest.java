@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LlmRequest {
   private static final int UNSET = -1;
+  private static final List<String> HOSTING_PARAMS =
+      List.of("mcp_servers", "web_search_options", "search_parameters", "plugins");
 
   private final @Nullable String model;
   private final List<Block> system;
@@ -132,6 +134,24 @@ public final class LlmRequest {
    */
   public List<StateId> references() {
     return references;
+  }
+
+  /**
+   * Says whether the provider may run tools of its own, which add input that no request shows. A
+   * {@linkplain ToolDefinition#isHosted tool} or a parameter such as {@code mcp_servers} asks that.
+   */
+  public boolean hasHostedTools() {
+    for (int i = 0; i < tools.size(); i++) {
+      if (tools.get(i).isHosted()) {
+        return true;
+      }
+    }
+    for (int i = 0; i < HOSTING_PARAMS.size() && !params.isEmpty(); i++) {
+      if (params.get(HOSTING_PARAMS.get(i)) != null) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Returns the tokens that are added, as given, to any estimate of the input. */

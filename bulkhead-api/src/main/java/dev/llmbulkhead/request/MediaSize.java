@@ -47,6 +47,23 @@ public sealed interface MediaSize {
   }
 
   /**
+   * What was found by reading a whole file, of which the block may hold only the head.
+   *
+   * @param bytes the file's length
+   * @param pages how many pages it has; 0 if that is not known
+   * @param letters about how many letters they show; 0 if that is not known
+   * @see PdfMeter
+   */
+  record Measured(long bytes, int pages, long letters) implements MediaSize {
+    /** Checks that no figure is negative. */
+    public Measured {
+      Checks.tokens("bytes", bytes);
+      Checks.atLeast("pages", pages, 0);
+      Checks.tokens("letters", letters);
+    }
+  }
+
+  /**
    * The size of a document.
    *
    * @param count how many pages it has

@@ -2,6 +2,8 @@ package dev.llmbulkhead.request;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
+
 /**
  * A tool that the model may call.
  *
@@ -12,11 +14,22 @@ import static java.util.Objects.requireNonNull;
  * @param builtIn whether the provider defines the tool, and so adds a prompt of its own for it
  */
 public record ToolDefinition(String name, String description, String schema, boolean builtIn) {
+  private static final List<String> RUN_BY_CALLER =
+      List.of("bash", "text_editor", "memory", "computer", "local_shell", "apply_patch");
+
   /** Checks that every part is present. */
   public ToolDefinition {
     requireNonNull(name, "name");
     requireNonNull(description, "description");
     requireNonNull(schema, "schema");
+  }
+
+  /**
+   * Says whether the provider runs this tool itself, and so adds input that no request shows. It
+   * only defines some, such as {@code bash}, for the caller to run.
+   */
+  public boolean isHosted() {
+    return builtIn && RUN_BY_CALLER.stream().noneMatch(name::startsWith);
   }
 
   /** Returns a function of yours, with the JSON Schema of its arguments as JSON text. */

@@ -32,6 +32,15 @@ public interface EstimatorProvider {
   /** Returns a new model-aware estimator. */
   TokenEstimator modelAware(Settings settings);
 
+  /** Returns what one new bulkhead estimates with, if it was given {@code estimator}. */
+  Estimation estimation(TokenEstimator estimator);
+
+  /** An estimator that corrects another. */
+  interface Correcting {
+    /** Returns the estimator that it corrects. */
+    TokenEstimator base();
+  }
+
   /**
    * The checked settings of a model-aware estimator. Keys are in lower case.
    *

@@ -4,6 +4,7 @@ import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.BulkheadCallback;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.CallerContext;
 import dev.llmbulkhead.DrainResult;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
@@ -165,8 +166,8 @@ final class Bulkhead implements LlmBulkhead {
   }
 
   @Override
-  public Reservation estimate(LlmRequest request) {
-    return engine.settings().estimate(request);
+  public Reservation estimate(LlmRequest request, CallOptions options) {
+    return engine.settings().estimate(request, CallerContext.given().complete(options, this));
   }
 
   @Override

@@ -36,6 +36,7 @@ final class RequestEncoder {
     PIXELS,
     PLAYING_TIME,
     PAGES,
+    MEASURED,
     BOOLEAN,
     BYTE,
     SHORT,
@@ -142,6 +143,11 @@ final class RequestEncoder {
       }
       case MediaSize.PlayingTime time -> tagged(Tag.PLAYING_TIME, time.duration().toString());
       case MediaSize.Pages(int count) -> tagged(Tag.PAGES, count);
+      case MediaSize.Measured(long bytes, int pages, long letters) -> {
+        tagged(Tag.MEASURED, bytes);
+        out.number(pages);
+        out.number(letters);
+      }
     }
   }
 

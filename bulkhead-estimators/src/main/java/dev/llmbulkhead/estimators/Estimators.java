@@ -1,8 +1,11 @@
 package dev.llmbulkhead.estimators;
 
 import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.estimators.learn.AsGiven;
+import dev.llmbulkhead.estimators.learn.LearningEstimator;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.spi.Estimation;
 import dev.llmbulkhead.spi.EstimatorProvider;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -29,6 +32,14 @@ public final class Estimators implements EstimatorProvider {
   @Override
   public TokenEstimator modelAware(Settings settings) {
     return new ModelAwareEstimator(settings);
+  }
+
+  @Override
+  public Estimation estimation(TokenEstimator estimator) {
+    TokenEstimator base = estimator instanceof Correcting outer ? outer.base() : estimator;
+    return base instanceof ModelAwareEstimator rules
+        ? new LearningEstimator(estimator, rules::weigher)
+        : new AsGiven(estimator);
   }
 
   private static long naiveTokens(LlmRequest request, String model) {

@@ -3,6 +3,7 @@ package dev.llmbulkhead.estimators;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.estimators.learn.Weigher;
 import dev.llmbulkhead.estimators.model.Catalogue;
 import dev.llmbulkhead.estimators.model.ModelProfile;
 import dev.llmbulkhead.estimators.model.Prefixes;
@@ -54,11 +55,12 @@ final class ModelAwareEstimator implements TokenEstimator {
 
   @Override
   public long inputTokens(LlmRequest request, String model) {
-    double tokens = weigher(model).tokens(request) + request.extraInputTokens();
+    double tokens =
+        weigher(model).tokens(request, Weigher.Guesses.IGNORED) + request.extraInputTokens();
     return Math.min((long) tokens, Checks.MAX_TOKENS);
   }
 
-  private RequestWeigher weigher(String model) {
+  RequestWeigher weigher(String model) {
     Resolved resolved = first;
     if (resolved != null && resolved.id().equals(model)) {
       return resolved.weigher();
@@ -67,7 +69,7 @@ final class ModelAwareEstimator implements TokenEstimator {
     resolved = byId.getIfPresent(id);
     if (resolved == null) {
       // Outside the cache's lock, since it may call the user's code.
-      resolved = new Resolved(id, new RequestWeigher(profile(id), settings));
+      resolved = new Resolved(id, resolve(id));
       byId.put(id, resolved);
       if (first == null) {
         first = resolved;
@@ -76,14 +78,18 @@ final class ModelAwareEstimator implements TokenEstimator {
     return resolved.weigher();
   }
 
-  private ModelProfile profile(String id) {
+  private RequestWeigher resolve(String id) {
     Optional<ModelProfile> known = Catalogue.find(id);
     Optional<UnaryOperator<TextCounter>> own = ownCounters.find(id).or(() -> exactly(""));
     if (known.isEmpty() && own.isEmpty()) {
       noticeUnknown(id);
     }
     ModelProfile profile = known.orElse(Catalogue.cautious());
-    return own.map(counter -> profile.withText(counter.apply(profile.text()))).orElse(profile);
+    return new RequestWeigher(
+        own.map(counter -> profile.withText(counter.apply(profile.text()))).orElse(profile),
+        settings,
+        known.orElse(null),
+        own.isPresent());
   }
 
   /** Returns what puts the user's counter for this prefix in front of a built-in one. */
@@ -116,7 +122,8 @@ final class ModelAwareEstimator implements TokenEstimator {
       warn(
           "Unknown model "
               + printable
-              + " gets a cautious estimate; see TokenEstimator.builder() and AdaptiveEstimator");
+              + " gets a cautious estimate until its replies show more; see"
+              + " TokenEstimator.builder()");
       return;
     }
     try {

@@ -10,6 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ModelIdsTest {
   private static final LlmRequest REQUEST =
@@ -40,11 +41,30 @@ class ModelIdsTest {
     "google/gemini-2.0-flash-exp:free, gemini-1.5-pro, gemini-2.5",
     "meta.llama3-3-70b-instruct-v1:0, Meta-Llama-3.1-8B, llama3",
     "Qwen/Qwen3-32B, qwen3:0.6b, llama3",
+    "mistralai/mistral-small-3.2-24b-instruct, mistral-large-latest, mixtral",
+    "mistral.magistral-small-2509, devstral:24b, mixtral",
+    "mistral.mistral-7b-instruct-v0:2, open-mixtral-8x22b, mistral-nemo",
+    "us.mistral.pixtral-large-2502-v1:0, mistral:7b, pixtral-12b",
+    "mistral.mixtral-8x7b-instruct-v0:1, mixtral, mistral-medium",
+    "us.deepseek.r1-v1:0, deepseek-chat, qwen3",
+    "deepseek-ai/DeepSeek-R1-Distill-Llama-70B, llama3, deepseek/deepseek-r1",
+    "deepseek-r1:32b, qwen3, deepseek-r1:671b",
+    "us.amazon.nova-lite-v1:0, amazon/nova-pro-v1, grok",
+    "x-ai/grok-4-fast, grok3, gpt-4o",
+    "meta-llama/llama-4-scout-17b-16e-instruct, us.meta.llama4-maverick-17b, llama3",
+    "moonshotai/kimi-k2, z-ai/glm-4.6, qwen3",
+    "cohere.command-r-plus-v1:0, phi4:14b, gpt-4",
   })
   void anIdFindsItsModel(String id, String sameAs, String unlike) {
     assertThat(Catalogue.find(id).orElseThrow())
         .isEqualTo(Catalogue.find(sameAs).orElseThrow())
         .isNotEqualTo(Catalogue.find(unlike).orElseThrow());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"novasoft-chat", "command-center", "glmr"})
+  void aWordThatOnlyStartsLikeAShortNameIsNotThatModel(String id) {
+    assertThat(Catalogue.find(id)).isEmpty();
   }
 
   @Test

@@ -58,7 +58,8 @@ public final class Engine {
                     errors,
                     reentry,
                     ticket -> new CallHandle(this, ticket)));
-    settings = new Settings(config, time, guard.step(state -> state.ledger.accounts()));
+    settings =
+        new Settings(config, time, guard.step(state -> state.ledger.accounts()), this::preview);
     quotas = guard.step(state -> state.quotas);
     controls = new Controls(guard, billing, listeners, errors, time);
   }

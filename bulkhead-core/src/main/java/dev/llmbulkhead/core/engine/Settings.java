@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.ledger.ClassAccount;
@@ -8,11 +9,14 @@ import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.spi.Estimation;
+import dev.llmbulkhead.spi.EstimatorProvider;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What is fixed when a bulkhead is built, and what follows from that for each call. */
@@ -21,11 +25,19 @@ public final class Settings {
   final TimeSource time;
   final boolean budgeted;
   final boolean routed;
+  final Estimation estimation;
+  final Function<Ticket, Preview> previewer;
   private final long queueTimeout;
   private final Map<@Nullable String, ClassAccount> accounts = new HashMap<>();
   private final ClassAccount defaultAccount;
 
-  Settings(BulkheadConfig config, TimeSource time, List<ClassAccount> classes) {
+  Settings(
+      BulkheadConfig config,
+      TimeSource time,
+      List<ClassAccount> classes,
+      Function<Ticket, Preview> previewer) {
+    this.previewer = previewer;
+    estimation = EstimatorProvider.get().estimation(config.estimator());
     this.config = config;
     this.time = time;
     budgeted = config.limits().tokenBudget().isPresent();
@@ -39,11 +51,9 @@ public final class Settings {
     return config.name();
   }
 
-  public Reservation estimate(LlmRequest request) {
-    long input = config.estimator().inputTokens(request, modelOf(request));
-    return Reservation.of(
-        Checks.tokens("the estimator's input", Math.min(input, Checks.MAX_TOKENS)),
-        maxOutput(request));
+  /** Estimates a call that is yet to be asked for. */
+  public Reservation estimate(LlmRequest request, CallOptions options) {
+    return estimation.estimate(new Estimated(this, request, options), true);
   }
 
   String modelOf(LlmRequest request) {

@@ -12,8 +12,6 @@ import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.StepClock;
 import dev.llmbulkhead.core.usage.Billing;
-import dev.llmbulkhead.estimate.AdaptiveEstimator;
-import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.shared.SharedStats;
 import dev.llmbulkhead.snapshot.Snapshots;
@@ -120,7 +118,7 @@ final class State {
             dispatcher,
             reports,
             mail,
-            teacherOf(config.estimator(), errors));
+            teacher(errors));
   }
 
   private void dispatch() {
@@ -135,20 +133,19 @@ final class State {
     endings.finish(call);
   }
 
-  private BiConsumer<Ticket, TokenUsage> teacherOf(
-      TokenEstimator estimator, UserCodeErrors errors) {
-    if (!(estimator instanceof AdaptiveEstimator adaptive)) {
-      return (ticket, usage) -> {};
-    }
-    return (ticket, usage) ->
+  private BiConsumer<Ticket, TokenUsage> teacher(UserCodeErrors errors) {
+    return (ticket, usage) -> {
+      if (ticket.hasLesson()) {
         effects.execute(
             () -> {
               try {
-                adaptive.observe(ticket.request(), ticket.model(), usage);
+                ticket.teach(usage);
               } catch (Throwable thrown) {
                 errors.failed("adaptive estimator", thrown);
               }
             });
+      }
+    };
   }
 
   void whenIdle(Runnable task) {

@@ -170,9 +170,23 @@ public final class Ticket extends Contender {
   /** Returns the reservation, running the estimator if it has not run. Never under the lock. */
   Reservation estimate() {
     if (!hasReservation()) {
-      reserve(settings.estimate(request));
+      reserve(settings.estimation.estimate(new Estimated(settings, request, options), false));
     }
     return reserved();
+  }
+
+  /** Says whether its usage could teach the estimator anything. */
+  boolean hasLesson() {
+    return served != null || settings.estimation.learnsFrom(request, model());
+  }
+
+  /** Shows the estimator its complete usage. Never under the lock. */
+  void teach(TokenUsage used) {
+    settings.estimation.learn(
+        new Estimated(settings, request, options),
+        options.reservation().orElse(null),
+        served,
+        used);
   }
 
   /** Adds to what the reply has said, up to a bound on its ids. */

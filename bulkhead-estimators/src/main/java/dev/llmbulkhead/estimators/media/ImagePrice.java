@@ -43,6 +43,14 @@ public interface ImagePrice {
     };
   }
 
+  /** Pixtral's rule: 16 px patches within 1024 square, and a token to end each row. */
+  static ImagePrice pixtral() {
+    return (width, height, detail) -> {
+      double scale = Math.min(1, 1024.0 / Math.max(width, height));
+      return cells(width, height, scale, 16) + Math.ceil(height * scale / 16);
+    };
+  }
+
   /** Gemini 2's rule: one tile if small, else tiles of two thirds of the short side. */
   static ImagePrice geminiTiles() {
     return (width, height, detail) -> {

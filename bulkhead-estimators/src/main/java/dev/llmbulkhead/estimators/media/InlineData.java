@@ -41,7 +41,7 @@ final class InlineData {
     long digits = chars - chars / ((long) width + gap) * gap;
     LongToIntFunction digit =
         n -> {
-          long at = start + n + n / width * gap;
+          long at = start + n + (gap == 0 ? 0 : n / width * gap);
           return at < text.length() ? base64Digit(text.charAt((int) at)) : 0;
         };
     return new InlineData(
@@ -59,6 +59,11 @@ final class InlineData {
       case '/', '_' -> 63;
       default -> (c >= 'a' ? c - 'a' + 26 : c >= 'A' ? c - 'A' : c - '0' + 52) & 63;
     };
+  }
+
+  /** Returns the same bytes as the head of a longer file. */
+  InlineData asHeadOf(long wholeLength) {
+    return new InlineData(wholeLength, index -> at(index));
   }
 
   long length() {

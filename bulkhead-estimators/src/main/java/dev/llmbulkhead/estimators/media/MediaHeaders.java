@@ -1,23 +1,18 @@
 package dev.llmbulkhead.estimators.media;
 
+import dev.llmbulkhead.request.MediaSize.Measured;
 import dev.llmbulkhead.request.MediaSize.Pixels;
+import dev.llmbulkhead.request.PdfMeter;
 import java.util.OptionalDouble;
-import java.util.OptionalInt;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the size of media in its headers, in bounded time. A damaged header gives no size. */
 final class MediaHeaders {
   private static final int MOST_SEGMENTS = 256;
   private static final int LONGEST_SIDE = 1 << 20;
-  private static final int PDF_END = 2048;
 
-  /** The page count of a linearised file, or of a node of the page tree. */
-  private static final Pattern PAGE_COUNT =
-      Pattern.compile(
-          "/Linearized[^>]{0,200}?/N\\s+(\\d{1,5})"
-              + "|/Type\\s*/Pages\\b[^>]*?/Count\\s+(\\d{1,5})"
-              + "|/Count\\s+(\\d{1,5})[^>]*?/Type\\s*/Pages\\b");
+  /** Readers accept this much before a PDF's first line. */
+  private static final int PDF_PREAMBLE = 1024;
 
   private MediaHeaders() {}
 
@@ -120,18 +115,17 @@ final class MediaHeaders {
     return seconds > 0 && seconds < 86_400 ? OptionalDouble.of(seconds) : OptionalDouble.empty();
   }
 
-  /** Returns the pages of a PDF that states them near either end, as most do. */
-  static OptionalInt pages(InlineData data) {
-    String ends = data.latin1(0, PDF_END) + data.latin1(data.length() - PDF_END, data.length());
-    return PAGE_COUNT
-        .matcher(ends)
-        .results()
-        .mapToInt(
-            match -> {
-              int group = match.start(1) >= 0 ? 1 : match.start(2) >= 0 ? 2 : 3;
-              return Integer.parseInt(match.group(group));
-            })
-        .filter(count -> count > 0)
-        .max();
+  /** Returns what a PDF holds, or null if the data is no PDF. */
+  static @Nullable Measured pdf(InlineData data) {
+    int start = data.latin1(0, PDF_PREAMBLE).indexOf("%PDF-");
+    if (start < 0) {
+      return null;
+    }
+    var meter = new PdfMeter();
+    // From after the mark, which opens a comment that a damaged file may never close.
+    for (long at = start + 1L; at < data.length(); at++) {
+      meter.write(data.at(at));
+    }
+    return meter.size();
   }
 }

@@ -2,6 +2,7 @@ package dev.llmbulkhead.estimators.media;
 
 import dev.llmbulkhead.request.Block.Opaque;
 import dev.llmbulkhead.request.MediaSize;
+import dev.llmbulkhead.request.MediaSize.Measured;
 import dev.llmbulkhead.request.MediaSize.Pixels;
 import org.jspecify.annotations.Nullable;
 
@@ -12,11 +13,13 @@ import org.jspecify.annotations.Nullable;
  * the data's length, else a typical one.
  *
  * @param image the formula for an image
- * @param perPage the tokens of a page of a document, its text included
+ * @param page the price of a document
  * @param perAudioSecond the tokens of a second of sound
  * @param perVideoSecond the tokens of a second of film, its sound included
+ * @param envelope the bytes of encrypted reasoning that hold no text
  */
-public record MediaPrices(ImagePrice image, int perPage, int perAudioSecond, int perVideoSecond) {
+public record MediaPrices(
+    ImagePrice image, PagePrice page, int perAudioSecond, int perVideoSecond, int envelope) {
   private static final Pixels TYPICAL_IMAGE = new Pixels(1024, 1024);
   private static final int TYPICAL_SECONDS = 30;
   private static final int TYPICAL_PAGES = 2;
@@ -32,6 +35,9 @@ public record MediaPrices(ImagePrice image, int perPage, int perAudioSecond, int
       return 0;
     }
     InlineData data = InlineData.of(block.source());
+    if (data != null && block.size() instanceof Measured file) {
+      data = data.asHeadOf(file.bytes());
+    }
     double tokens =
         switch (kindOf(block)) {
           case Opaque.IMAGE -> image(block, data);
@@ -83,27 +89,31 @@ public record MediaPrices(ImagePrice image, int perPage, int perAudioSecond, int
   }
 
   private double document(Opaque block, @Nullable InlineData data) {
+    boolean seen = !block.detail().equals(Opaque.TEXT_ONLY);
     if (block.size() instanceof MediaSize.Pages(int count)) {
-      return (double) perPage * count;
+      return page.tokens(count, 0, seen);
+    }
+    Measured file = block.size() instanceof Measured given ? given : null;
+    if (file == null && data != null) {
+      file = MediaHeaders.pdf(data);
+    }
+    if (file != null && file.pages() > 0) {
+      return page.tokens(file.pages(), file.letters(), seen);
     }
     if (data == null) {
-      return perPage * TYPICAL_PAGES;
+      return page.tokens(TYPICAL_PAGES, 0, seen);
     }
-    double guessedPages = (double) Math.max(1, Math.ceilDiv(data.length(), BYTES_PER_PAGE));
-    if (data.has(0, "%PDF")) {
-      return perPage
-          * MediaHeaders.pages(data).stream().asDoubleStream().findAny().orElse(guessedPages);
-    }
-    return isPlainText(data) ? asText(data) : perPage * guessedPages;
+    return isPlainText(data) && !data.has(0, "%PDF")
+        ? asText(data)
+        : page.tokens(Math.max(1, Math.ceilDiv(data.length(), BYTES_PER_PAGE)), 0, seen);
   }
 
   private static boolean isPlainText(InlineData data) {
     return data.latin1(0, Math.min(64, data.length() - 2)).chars().noneMatch(c -> c < '\t');
   }
 
-  /** The envelope of OpenAI's encrypted reasoning takes about 650 bytes. */
-  private static double encrypted(InlineData data) {
-    return Math.max(asText(data) / 8, asText(data) - 650 / BYTES_PER_TOKEN);
+  private double encrypted(InlineData data) {
+    return Math.max(asText(data) / 8, asText(data) - envelope / BYTES_PER_TOKEN);
   }
 
   private static double asText(InlineData data) {

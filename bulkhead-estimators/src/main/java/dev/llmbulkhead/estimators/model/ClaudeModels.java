@@ -4,6 +4,7 @@ import static dev.llmbulkhead.estimators.model.SchemaStyle.SPACED_JSON;
 
 import dev.llmbulkhead.estimators.media.ImagePrice;
 import dev.llmbulkhead.estimators.media.MediaPrices;
+import dev.llmbulkhead.estimators.media.PagePrice;
 import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
 import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
 import dev.llmbulkhead.estimators.text.TextCounter;
@@ -18,9 +19,9 @@ final class ClaudeModels {
   private static final TextCounter FROM_4_7 = Vocabulary.CL100K.times(1.4);
 
   private static final MediaPrices EARLIER_MEDIA =
-      new MediaPrices(ImagePrice.claude(1568, 1568), 2500, 32, 300);
+      new MediaPrices(ImagePrice.claude(1568, 1568), new PagePrice(1570, 930, 1.1), 32, 300, 650);
   static final MediaPrices LATER_MEDIA =
-      new MediaPrices(ImagePrice.claude(2576, 4784), 3000, 32, 300);
+      new MediaPrices(ImagePrice.claude(2576, 4784), new PagePrice(1800, 1200, 1.4), 32, 300, 650);
 
   private ClaudeModels() {}
 
@@ -69,6 +70,9 @@ final class ClaudeModels {
   }
 
   private static int builtIn(String type) {
+    if (type.equals("code_execution_20250522")) {
+      return 1300; // It runs only Python, and so has a shorter prompt.
+    }
     return switch (type.replaceFirst("_\\d{8}$", "")) {
       case "tool_search_tool_bm25", "tool_search_tool_regex" -> 200;
       case "bash" -> 300;

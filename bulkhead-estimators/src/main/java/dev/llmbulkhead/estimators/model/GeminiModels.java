@@ -6,6 +6,7 @@ import static dev.llmbulkhead.estimators.model.SchemaStyle.UNSEEN;
 
 import dev.llmbulkhead.estimators.media.ImagePrice;
 import dev.llmbulkhead.estimators.media.MediaPrices;
+import dev.llmbulkhead.estimators.media.PagePrice;
 import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
 import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
 import dev.llmbulkhead.estimators.text.Vocabulary;
@@ -15,7 +16,7 @@ final class GeminiModels {
   private GeminiModels() {}
 
   static void addTo(Prefixes<ModelProfile> models) {
-    MediaPrices tiled = new MediaPrices(ImagePrice.geminiTiles(), 258, 32, 292);
+    MediaPrices tiled = new MediaPrices(ImagePrice.geminiTiles(), PagePrice.flat(258), 32, 292, 0);
     ToolPrices bare = new ToolPrices(BARE_WORDS, 0, 0, 0, 0, GeminiModels::builtIn, BARE_WORDS, 0);
     // Up to 2.0 the braces and quotes of calls and results are not counted.
     models.add(profile(new Framing(0, 0, 0, -1, -2, 0), bare, tiled), "gemini-1", "gemini-2");
@@ -29,15 +30,24 @@ final class GeminiModels {
     Framing turns = new Framing(0, 0, 1, 4, 6, 0);
     ToolPrices declared =
         new ToolPrices(DECLARATION, 0, 0, 0, 13, GeminiModels::builtIn, UNSEEN, 0);
-    models.add(profile(turns, declared, tiled), "gemini-2-5");
+    // Recorded calls show one tile, whatever the image's size.
     models.add(
-        profile(turns, declared, new MediaPrices(ImagePrice.geminiResolution(), 560, 25, 95)),
+        profile(
+            turns,
+            declared,
+            new MediaPrices((width, height, detail) -> 258, PagePrice.flat(258), 32, 292, 0)),
+        "gemini-2-5");
+    models.add(
+        profile(
+            turns,
+            declared,
+            new MediaPrices(ImagePrice.geminiResolution(), PagePrice.flat(560), 25, 95, 0)),
         "gemini");
     models.add(
         profile(
             new Framing(4, 1, 5, 6, 6, 0),
             declared,
-            new MediaPrices((width, height, detail) -> 260, 1000, 7, 270)),
+            new MediaPrices((width, height, detail) -> 260, PagePrice.flat(1000), 7, 270, 0)),
         "gemma");
   }
 

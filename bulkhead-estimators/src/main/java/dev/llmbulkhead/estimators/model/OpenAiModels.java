@@ -5,6 +5,7 @@ import static dev.llmbulkhead.estimators.model.SchemaStyle.TYPESCRIPT;
 
 import dev.llmbulkhead.estimators.media.ImagePrice;
 import dev.llmbulkhead.estimators.media.MediaPrices;
+import dev.llmbulkhead.estimators.media.PagePrice;
 import dev.llmbulkhead.estimators.model.ModelProfile.Framing;
 import dev.llmbulkhead.estimators.model.ModelProfile.ToolPrices;
 import dev.llmbulkhead.estimators.text.Vocabulary;
@@ -74,7 +75,7 @@ final class OpenAiModels {
   }
 
   private static MediaPrices media(ImagePrice image) {
-    return new MediaPrices(image, 1000, 10, 300);
+    return new MediaPrices(image, new PagePrice(200, 800, 1), 10, 300, 650);
   }
 
   private static ToolPrices tools(int prompt, int chatPrompt) {

@@ -13,7 +13,9 @@ public enum Vocabulary implements TextCounter {
   CL100K,
   GEMMA3,
   LLAMA3,
-  QWEN3;
+  QWEN3,
+  TEKKEN,
+  DEEPSEEK3;
 
   @SuppressWarnings("ImmutableEnumChecker") // A cache of an immutable value; a race reads it twice.
   private @Nullable WeightTable table;

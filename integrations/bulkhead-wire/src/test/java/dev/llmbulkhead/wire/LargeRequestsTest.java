@@ -1,6 +1,8 @@
 package dev.llmbulkhead.wire;
 
 import static dev.llmbulkhead.wire.Replies.json;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -11,8 +13,11 @@ import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.request.LlmRequest;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Base64;
 import java.util.List;
 import java.util.Random;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,6 +35,45 @@ class LargeRequestsTest {
     assertSettingsWereFound(call);
     assertThat(keyOf(call)).isEqualTo(keyOf(CHAT.read(nested(depth, 1))));
     assertThat(keyOf(call)).isNotEqualTo(keyOf(CHAT.read(nested(depth, 2))));
+  }
+
+  private static long costOfFile(String part, byte[] file, UnaryOperator<String> spelling) {
+    String data = spelling.apply(Base64.getEncoder().encodeToString(file));
+    String body = "{\"messages\":[{\"content\":[" + part.formatted(data) + "]}]}";
+    RequestReader reader = Endpoint.of(WireFormat.OPENAI_CHAT).newReader(-1);
+    byte[] bytes = body.getBytes(UTF_8);
+    for (int at = 0; at < bytes.length; at += 4093) {
+      reader.write(bytes, at, Math.min(4093, bytes.length - at));
+    }
+    return TokenEstimator.modelAware().inputTokens(reader.finish().request(), "gemini-2.0-flash");
+  }
+
+  @Test
+  void aPdfTooLargeToKeepStillHasAllItsPages() {
+    byte[] scan = new byte[1_200_000];
+    new Random(1).nextBytes(scan);
+    String image =
+        "1 0 obj<</Subtype/Image>>stream\n" + new String(scan, ISO_8859_1) + "\nendstream endobj\n";
+    byte[] pdf =
+        ("%PDF-1.4\n" + image + "2 0 obj<</Type/Pages/Count 321>>endobj\n").getBytes(ISO_8859_1);
+    String part = "{\"type\":\"file\",\"file\":{\"file_data\":\"%s\"}}";
+
+    for (UnaryOperator<String> spelling :
+        List.<UnaryOperator<String>>of(
+            data -> "data:application/pdf;base64," + data,
+            data -> data.replace('+', '-').replace('/', '_'),
+            data -> data.replace("/", "\\/").replace("+", "\\u002B"),
+            data -> data.replaceAll(".{76}", "$0\\\\r\\\\n"))) {
+      assertThat(costOfFile(part, pdf, spelling)).isEqualTo(321 * 258);
+    }
+  }
+
+  @Test
+  void aRecordingTooLargeToKeepStillHasItsWholeLength() {
+    ByteBuffer wav = ByteBuffer.allocate(100 * 32_000).order(ByteOrder.LITTLE_ENDIAN);
+    wav.put("RIFF....WAVEfmt ".getBytes(ISO_8859_1)).putInt(28, 32_000);
+    String part = "{\"type\":\"input_audio\",\"input_audio\":{\"data\":\"%s\"}}";
+    assertThat(costOfFile(part, wav.array(), data -> data)).isEqualTo(100 * 32);
   }
 
   @Test

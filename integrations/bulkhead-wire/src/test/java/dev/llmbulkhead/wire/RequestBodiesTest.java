@@ -147,7 +147,11 @@ class RequestBodiesTest {
     LlmRequest request = read(BEDROCK_CONVERSE, SampleBodies.CONVERSE);
     assertThat(request.system()).containsExactly(Block.text("Be brief"));
     assertThat(blocks(request))
-        .containsExactly(IMAGE, Block.document(MediaSource.url("s3://d")), CALL, RESULT);
+        .containsExactly(
+            IMAGE,
+            Block.document(MediaSource.url("s3://d")).withDetail(Block.Opaque.TEXT_ONLY),
+            CALL,
+            RESULT);
     assertToolSchemaAndCap(request);
   }
 

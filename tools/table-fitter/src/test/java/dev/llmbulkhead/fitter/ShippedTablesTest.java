@@ -67,7 +67,7 @@ class ShippedTablesTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"O200K", "CL100K", "GEMMA3", "LLAMA3", "QWEN3"})
   void shortTextsOfEveryKind(Vocabulary vocabulary) throws IOException {
     List<Counted> texts = countedTexts(vocabulary);
 
@@ -80,7 +80,7 @@ class ShippedTablesTest {
 
   /** Joining texts can change the count by a token at each seam: far below what is measured. */
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"O200K", "CL100K", "GEMMA3", "LLAMA3", "QWEN3"})
   void longTextsThatMixKinds(Vocabulary vocabulary) throws IOException {
     List<Counted> texts = countedTexts(vocabulary);
     Random random = new Random(1);

@@ -35,7 +35,8 @@ record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean
     if (shared) {
       return this;
     }
-    Reservation reservation = options.reservation().orElseGet(() -> bulkhead.estimate(request()));
+    Reservation reservation =
+        options.reservation().orElseGet(() -> bulkhead.estimate(request(), options));
     CallOptions estimated = options.withReservation(reservation);
     boolean waits = bulkhead.wouldAdmit(request(), estimated).outcome() == Preview.Outcome.QUEUED;
     return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false);

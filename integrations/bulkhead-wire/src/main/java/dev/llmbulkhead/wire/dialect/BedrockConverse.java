@@ -65,7 +65,12 @@ public final class BedrockConverse implements Dialect {
         if (source.has("text") || source.has("content")) {
           Content.copyReadable(source, blocks);
         } else {
-          blocks.add(Content.takeMedia(kind, source.objectOrSelf("s3Location"), "bytes", "uri"));
+          Block.Opaque media =
+              Content.takeMedia(kind, source.objectOrSelf("s3Location"), "bytes", "uri");
+          // Only with citations does the model get to see a document's pages.
+          boolean textOnly =
+              kind.equals("document") && !value.object("citations").isTrue("enabled");
+          blocks.add(textOnly ? media.withDetail(Block.Opaque.TEXT_ONLY) : media);
         }
       }
       case "toolUse" ->

@@ -68,11 +68,11 @@ final class Content {
 
   /** Takes media that is inline under {@code dataKey}, or else named by a URL or a file id. */
   static Block.Opaque takeMedia(String type, JsonObject owner, String dataKey, String urlKey) {
-    MediaSource source =
-        owner.has(dataKey)
-            ? MediaSource.base64(owner.take(dataKey))
-            : MediaSource.url(owner.take(urlKey));
-    return Block.opaque(type, source);
+    boolean inline = owner.has(dataKey);
+    String key = inline ? dataKey : urlKey;
+    String value = owner.take(key);
+    return new Block.Opaque(
+        type, inline ? MediaSource.base64(value) : MediaSource.url(value), owner.sizeOf(key));
   }
 
   /** Notes that a request names state of the provider's, if the value is an id. */

@@ -57,6 +57,11 @@ final class OpenAi {
               Content.takeFunction(function, function.keyOr("parameters", "input_schema")));
         }
         case "custom" -> request.tool(Content.takeFunction(tool.objectOrSelf("custom"), "format"));
+        case "tool_search" ->
+            request.tool(
+                tool.tag("execution").equals("client")
+                    ? Content.takeFunction(tool, "parameters")
+                    : ToolDefinition.ofBuiltIn("tool_search"));
         case "namespace" -> tools(tool.objects("tools"), loaded, request);
         default -> {
           request.tool(ToolDefinition.ofBuiltIn(tool.tag("type")));

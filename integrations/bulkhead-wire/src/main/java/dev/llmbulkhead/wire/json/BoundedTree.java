@@ -32,6 +32,7 @@ public final class BoundedTree {
   private final long declaredBytes;
   private @Nullable JsonParser parser;
   private final @Nullable StringClipper clipper;
+  private final ClippedMedia media = new ClippedMedia();
   private @Nullable Omissions omissions;
   private @Nullable String fault;
   private String member = "";
@@ -53,7 +54,7 @@ public final class BoundedTree {
     if (clipper == null) {
       parse(bytes, from, to);
     } else if (fault == null) {
-      clipper.accept(bytes, from, to, this::parse);
+      clipper.accept(bytes, from, to, this::keep);
     }
   }
 
@@ -79,6 +80,11 @@ public final class BoundedTree {
   /** Returns what was left out of the object, if anything was. */
   public Optional<Omissions> omissions() {
     return Optional.ofNullable(omissions);
+  }
+
+  private void keep(byte[] bytes, int from, int to) {
+    media.accept(bytes, from, to, false);
+    parse(bytes, from, to);
   }
 
   private void parse(byte[] bytes, int from, int to) {
@@ -143,6 +149,9 @@ public final class BoundedTree {
     if (omittedDepth == 0 && (token.isStructEnd() || hasRoomFor(token))) {
       keptChars += parser.getStringLength();
       whole = tree.add(token, parser);
+      if (tailBytes > 0 && !Omissions.isText(member, parser.getString())) {
+        tree.noteSize(media.take(parser.getStringLength() + tailBytes));
+      }
     } else {
       omitted().token(position, member, token, parser.getString());
       omittedDepth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
@@ -162,6 +171,7 @@ public final class BoundedTree {
   }
 
   private void omitTail(byte[] bytes, int from, int to) {
+    media.accept(bytes, from, to, true);
     omitted().tail(bytes, from, to);
   }
 

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.wire.json;
 
+import dev.llmbulkhead.request.MediaSize;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class JsonObject extends TreeMap<String, @Nullable Object> {
   /** The largest token figure that the bulkhead takes. */
   public static final long MAX_COUNT = 1_000_000_000_000L;
+
+  static final String SIZE_SUFFIX = " (size)";
 
   /** Marks where a value was taken, so that what is left still shows the shape of the whole. */
   public enum Taken {
@@ -51,6 +54,11 @@ public final class JsonObject extends TreeMap<String, @Nullable Object> {
           case null, default -> 0;
         };
     return count > 0 && count <= MAX_COUNT ? (long) count : 0;
+  }
+
+  /** Returns the whole size of a string of which only the head was kept. */
+  public @Nullable MediaSize sizeOf(String key) {
+    return get(key + SIZE_SUFFIX) instanceof MediaSize size ? size : null;
   }
 
   /** Returns an object member, or an empty object. */

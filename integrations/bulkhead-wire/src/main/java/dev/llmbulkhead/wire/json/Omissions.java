@@ -64,7 +64,9 @@ public final class Omissions {
     digest.update(marker.clear().putLong(position).putLong(kind).putLong(length).array());
   }
 
-  private static boolean isText(String member, String value) {
-    return TEXT_MEMBERS.contains(member) || !RoughTokens.looksEncoded(value);
+  /** A PDF is none, even if its base64 is broken into lines. */
+  static boolean isText(String member, String value) {
+    return TEXT_MEMBERS.contains(member)
+        || !(RoughTokens.looksEncoded(value) || value.startsWith("JVBERi0"));
   }
 }

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.wire.json;
 
+import dev.llmbulkhead.request.MediaSize;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +37,13 @@ final class TreeBuilder {
     return open.size() == 1 && root instanceof JsonObject object
         ? value -> object.put(member, value)
         : null;
+  }
+
+  /** Notes the size of the string that was added last, if it is a member of an object. */
+  void noteSize(MediaSize size) {
+    if (open.peek() instanceof JsonObject object) {
+      object.put(name + JsonObject.SIZE_SUFFIX, size);
+    }
   }
 
   int depth() {

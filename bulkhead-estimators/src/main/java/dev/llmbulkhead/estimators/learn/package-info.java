@@ -1,0 +1,2 @@
+/** What a bulkhead's calls teach its estimates. Start at {@link LearningEstimator}. */
+package dev.llmbulkhead.estimators.learn;
