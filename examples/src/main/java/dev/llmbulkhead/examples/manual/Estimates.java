@@ -1,5 +1,8 @@
 package dev.llmbulkhead.examples.manual;
 
+import dev.llmbulkhead.Call;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.request.StateId;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
@@ -13,6 +16,10 @@ final class Estimates {
   static Reservation estimate(LlmBulkhead bulkhead, LlmRequest request) {
     Reservation reservation = bulkhead.estimate(request);
     return reservation;
+  }
+
+  static void served(Call call, String replyModel, String replyId) {
+    call.feedback(Feedback.served(replyModel, StateId.response(replyId)));
   }
 
   static LlmBulkhead settings() {

@@ -88,6 +88,7 @@ class GatewayTest {
       reply.end();
     } finally {
       reply.takeFeedback().forEach(permit::feedback);
+      reply.takeServed().ifPresent(permit::feedback);
       permit.release(reply.finalUsage().orElse(null));
     }
   }
