@@ -59,6 +59,11 @@ public final class RecordedEstimates implements Experiment {
   }
 
   @Override
+  public int order() {
+    return 31;
+  }
+
+  @Override
   public Table run(Settings settings) throws IOException {
     var table = new Table("Part", "Calls", "Count", "Rules alone", "**Default**", "Target");
     String file = System.getProperty("bench.exchanges", "");

@@ -110,15 +110,7 @@ final class State {
             admissions,
             effects);
     endings =
-        new Endings(
-            ledger,
-            room,
-            bills,
-            verdicts,
-            dispatcher,
-            reports,
-            mail,
-            teacher(errors));
+        new Endings(ledger, room, bills, verdicts, dispatcher, reports, mail, teacher(errors));
   }
 
   private void dispatch() {

@@ -12,6 +12,7 @@ import dev.llmbulkhead.request.StateId;
 import dev.llmbulkhead.spi.Checks;
 import dev.llmbulkhead.spi.Estimation;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ public final class LearningEstimator implements Estimation {
   private static final int LONGEST_MODEL = 256;
   private static final int MOST_WAITING = 100_000;
   private static final int HALVINGS = 8;
+  private static final int ROUTINE_SAMPLE = 16;
 
   private final TokenEstimator estimator;
   private final Function<String, Weigher> weighers;
@@ -58,13 +60,16 @@ public final class LearningEstimator implements Estimation {
     }
     long tenant = Digest.of(call.tenant());
     Outline outline = outline(request, model, weigher, continued);
-    double unamended = knowledge.visible(outline, tenant) + outline.extra();
+    double visible = knowledge.visible(outline, tenant);
+    double unamended = visible + outline.extra();
     for (int i = 0; i < outline.parts().size(); i++) {
       unamended += outline.parts().get(i).guess();
     }
     long amended = whole(unamended + knowledge.surplus(outline, tenant));
     Reservation reservation = call.reserving(mostThatFits(whole(unamended), amended, call));
-    if (ahead) {
+    // Keeping an outline costs about as much as an estimate. A factor that is known needs few.
+    boolean routine = outline.parts().isEmpty() && !continued && visible != outline.visible();
+    if (ahead && (!routine || ThreadLocalRandom.current().nextInt(ROUTINE_SAMPLE) == 0)) {
       outlines.put(reservation, outline);
     }
     return reservation;

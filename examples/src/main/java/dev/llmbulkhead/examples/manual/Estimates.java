@@ -1,13 +1,13 @@
 package dev.llmbulkhead.examples.manual;
 
 import dev.llmbulkhead.Call;
-import dev.llmbulkhead.quota.Feedback;
-import dev.llmbulkhead.request.StateId;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.estimate.AdaptiveEstimator;
 import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.StateId;
 
 /** The snippets of docs/estimates.md. */
 final class Estimates {

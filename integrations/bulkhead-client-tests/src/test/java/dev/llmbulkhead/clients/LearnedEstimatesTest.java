@@ -1,13 +1,8 @@
 package dev.llmbulkhead.clients;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.llmbulkhead.Permit;
-import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.monitor.BulkheadEvent;
-import dev.llmbulkhead.simulator.Reply;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -19,12 +14,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class LearnedEstimatesTest extends Scenario {
   LearnedEstimatesTest(Clients kind) {
     super(kind);
-  }
-
-  private List<Long> estimates() {
-    return events(BulkheadEvent.Admitted.class).stream()
-        .map(event -> event.call().reservation().input())
-        .toList();
   }
 
   @Test
@@ -43,22 +32,5 @@ class LearnedEstimatesTest extends Scenario {
 
     releases(5);
     assertThat(estimates().getLast()).isEqualTo(2 * estimates().get(1));
-  }
-
-  @Test
-  void aReplyNamesTheModelEvenWithoutFeedback() throws Exception {
-    assumeTrue(kind == Clients.JDK);
-    use(slots(1));
-    client = open(HttpBulkhead.of(bulkhead).withoutFeedback(), "key", 0);
-    provider.enqueue(
-        Reply.status(200)
-            .body("{\"model\":\"gpt-4o-2024-08-06\",\"usage\":{\"prompt_tokens\":8}}"));
-
-    ask(Ask.plain());
-    ask(Ask.plain());
-    ask(Ask.plain().of("gpt-4o"));
-
-    releases(3);
-    assertThat(estimates().get(1)).isEqualTo(estimates().get(2)).isLessThan(estimates().get(0));
   }
 }

@@ -130,6 +130,12 @@ abstract class Scenario {
     return events(BulkheadEvent.Released.class);
   }
 
+  List<Long> estimates() {
+    return events(BulkheadEvent.Admitted.class).stream()
+        .map(event -> event.call().reservation().input())
+        .toList();
+  }
+
   List<String> tenants() {
     return events(BulkheadEvent.Admitted.class).stream()
         .map(e -> e.call().tenant().orElse("none"))
