@@ -3,6 +3,7 @@ package dev.llmbulkhead.core;
 import static dev.llmbulkhead.core.FairTraffic.in;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.LlmBulkhead;
@@ -11,6 +12,7 @@ import dev.llmbulkhead.Priority;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.core.FairTraffic.Job;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import java.time.Duration;
 import java.util.List;
@@ -34,16 +36,23 @@ class FairnessPropertiesTest {
     return random.nextLong(1, (random.nextInt(4) == 0 ? most : Math.max(1, most / 10)) + 1);
   }
 
+  private static BulkheadBuilder withDeployments(BulkheadBuilder builder) {
+    return builder
+        .deployment("east", Deployment.of().withMaxConcurrent(2))
+        .deployment("west", Deployment.of().withMaxConcurrent(5));
+  }
+
   /** Over any interval, two that both wait are served within 4 budgets of each other. */
   @Property(tries = 25, seed = "1", shrinking = ShrinkingMode.OFF)
   void serviceStaysWithinTheBound(
-      @ForAll long seed, @ForAll @IntRange(min = 1, max = 8) int weight) {
+      @ForAll long seed, @ForAll @IntRange(min = 1, max = 8) int weight, @ForAll boolean routed) {
     var random = new SplittableRandom(seed);
     var traffic =
         new FairTraffic(
             random.nextInt(1, 30),
             b ->
-                b.tokenBudget(BUDGET)
+                (routed ? withDeployments(b) : b)
+                    .tokenBudget(BUDGET)
                     .admissionClass("a", ClassLimits.none().withWeight(weight))
                     .admissionClass("b", ClassLimits.none()));
     List<CallOptions> steady =

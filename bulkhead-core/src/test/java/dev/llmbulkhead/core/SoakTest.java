@@ -12,8 +12,13 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.core.Fixtures.Caller;
 import dev.llmbulkhead.core.MemoryGate.Shortage;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
+import dev.llmbulkhead.quota.Meter;
+import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.usage.Account;
+import dev.llmbulkhead.usage.Allowances;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -37,11 +42,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Mixes every feature with injected faults, on default and fair bulkheads in turn, two of which
- * share their limits. The build runs it briefly, and the soak profile at full length.
+ * share their limits, and one with deployments and allowances. The build runs it briefly, and the
+ * soak profile at full length.
  */
 class SoakTest {
   private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);
-  private static final int ROUNDS = 12;
+  private static final int ROUNDS = 15;
   private static final int WORKERS = 20;
 
   /** A byte kept for each operation of the full soak would be many times this. */
@@ -62,6 +68,7 @@ class SoakTest {
         List.of(
             new LimitWatch(settings().maxQueue(WORKERS / 2)),
             new LimitWatch(settings().fairQueue(WORKERS / 2).quota(LimitWatch.LOOSE_QUOTA)),
+            new LimitWatch(routed()),
             new LimitWatch(settings().maxQueue(WORKERS / 2).shareLimits(gates.get(0))),
             new LimitWatch(
                 settings()
@@ -82,13 +89,17 @@ class SoakTest {
     }
 
     // A shared call is booked under one revision and may be confirmed under the next.
-    watches.subList(0, 2).forEach(LimitWatch::assertNoLimitWasPassed);
+    watches.subList(0, 3).forEach(LimitWatch::assertNoLimitWasPassed);
+    LlmBulkhead routed = watches.get(2).bulkhead();
+    assertThat(routed.stats().deployments().values())
+        .allMatch(each -> each.started() > 0 && each.inFlight() == 0);
+    assertThat(routed.usage().balances(Account.bulkhead("soak")).getFirst().held()).isZero();
     await(() -> threadsBefore.containsAll(libraryThreads()));
     watches.forEach(watch -> System.out.println(summary(watch.bulkhead().stats())));
     System.out.println(
         "Heap after each round, in KB: "
             + Arrays.stream(heap).map(bytes -> bytes >> 10).boxed().toList());
-    assertThat(leastOfFour(heap, ROUNDS - 4)).isLessThan(leastOfFour(heap, 4) + HEAP_NOISE);
+    assertThat(leastOfFour(heap, ROUNDS - 4)).isLessThan(leastOfFour(heap, 6) + HEAP_NOISE);
   }
 
   private static boolean holdsNothing(MemoryGate gate) {
@@ -105,6 +116,18 @@ class SoakTest {
         .name("soak")
         .queueTimeout(Duration.ofMillis(50))
         .deduplicate();
+  }
+
+  private static BulkheadBuilder routed() {
+    Deployment small = Deployment.of().withMaxConcurrent(4);
+    return settings()
+        .fairQueue(WORKERS / 2)
+        .deployment("east", small.withQuota(LimitWatch.LOOSE_QUOTA))
+        .deployment("west", small)
+        .deployment("spare", Deployment.of().withTier(1, Duration.ofMillis(1)))
+        .allowances(
+            Allowances.none()
+                .withQuota(Quota.settled().limit(Meter.TOKENS, 20_000, Duration.ofMillis(1))));
   }
 
   /**

@@ -33,6 +33,7 @@ final class SoakWorker {
       List.of(
           Feedback.overloaded(BRIEF),
           Feedback.throttled(),
+          Feedback.down(),
           Feedback.throttled(BRIEF.multipliedBy(10)),
           Feedback.refused(Feedback.Refused.Cause.TOO_LARGE),
           Feedback.limit(Meter.TOKENS, 100_000_000_000L, 0),

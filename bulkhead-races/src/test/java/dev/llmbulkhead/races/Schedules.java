@@ -29,7 +29,9 @@ public final class Schedules {
           "dev.llmbulkhead.core.ledger.",
           "dev.llmbulkhead.core.queue.",
           "dev.llmbulkhead.core.rate.",
+          "dev.llmbulkhead.core.route.",
           "dev.llmbulkhead.core.upstream.",
+          "dev.llmbulkhead.core.usage.",
           "dev.llmbulkhead.core.run.Dropped",
           "dev.llmbulkhead.snapshot.",
           "dev.llmbulkhead.dedup.RequestKey",
@@ -38,7 +40,7 @@ public final class Schedules {
   /** The engine's parts. Their lambdas are timers and effects, which run outside the lock. */
   private static final Pattern UNDER_THE_LOCK =
       Pattern.compile(
-          ".*\\.engine\\.(State|Admissions|Dispatcher|Verdicts|Reports|Endings|Confirmations)");
+          ".*\\.engine\\.(State|Admissions|Dispatcher|Verdicts|Reports|Endings|Confirmations|Bills|Parking)");
 
   private static final Set<String> outcomes = new TreeSet<>();
   private static Consumer<Race> setUp;

@@ -25,9 +25,6 @@ import org.jspecify.annotations.Nullable;
 final class Guard implements Reentry {
   private static final long LONGEST_STANDING_BACK_MILLIS = 20;
 
-  /** Before Java 24, a virtual thread that parks inside an SDK's monitor keeps its carrier. */
-  private static final boolean PARKING_PINS = Runtime.version().feature() < 24;
-
   private final Object lock = new Object();
   private final ReentrantLock turnstile = new ReentrantLock();
 
@@ -69,7 +66,7 @@ final class Guard implements Reentry {
   <T extends @Nullable Object> T step(Function<State, T> step) {
     T result;
     Effects.Task due;
-    if (unfinished && !(PARKING_PINS && Thread.currentThread().isVirtual())) {
+    if (unfinished && !Thread.currentThread().isVirtual()) {
       standBack();
     }
     synchronized (lock) {
@@ -110,7 +107,8 @@ final class Guard implements Reentry {
   /**
    * Threads that fight for a monitor spin and pass its memory to and fro, which costs more than ten
    * steps. So those that find it taken come back one at a time, each after the shortest nap there
-   * is. That wait is timed, because a stack overflow can leave such a lock held.
+   * is. That wait is timed, because a stack overflow can leave such a lock held. A virtual thread
+   * does not: few run at once, and on Java 21 it would keep its carrier inside an SDK's monitor.
    */
   private void standBack() {
     try {

@@ -24,6 +24,7 @@ import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
@@ -31,10 +32,12 @@ import dev.llmbulkhead.shared.SharedState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
@@ -83,6 +86,47 @@ class SharedLimitsTest {
     held.forEach(Permit::close);
     fleet.awaitTotals(0, 0);
     assertThat(takeAll(b, 1)).hasSize(3);
+  }
+
+  @Test
+  void eachDeploymentsSlotsAndQuotaAreSharedAndADeniedCallGoesElsewhere() {
+    twoReplicas(
+        10,
+        builder ->
+            builder
+                .deployment("east", Deployment.of().withMaxConcurrent(1))
+                .deployment(
+                    "west", Deployment.of(daily(Quota.settled(), 100)).withTier(1, Duration.ZERO)));
+    Permit east = take(a, 1);
+
+    assertThat(take(b, 100).deployment()).contains("west");
+    assertThat(refusal(a, 50).constraint()).contains(Constraint.SHARED);
+
+    east.close();
+    Eventually.holds(
+        "east's slot",
+        () ->
+            b.acquire(REQUEST, sized(1)) instanceof Permit permit
+                && Fleet.keep(permit).deployment().equals(Optional.of("east")));
+  }
+
+  @Test
+  void aDeploymentThatOneReplicaAddsIsSharedByAll() throws Exception {
+    twoReplicas(
+        10,
+        builder -> builder.deployment("east", Deployment.of().withMaxConcurrent(0)).fairQueue(5));
+    var first = b.acquireAsync(REQUEST, sized(1));
+
+    a.applyLimits(
+        a.limits().nextRevision().withDeployment("west", Deployment.of().withMaxConcurrent(1)));
+
+    Permit permit = first.get(30, TimeUnit.SECONDS).orElseThrow();
+    assertThat(a.acquire(REQUEST, sized(1).withTimeout(Duration.ZERO)))
+        .isInstanceOf(Rejection.class);
+    var second = a.acquireAsync(REQUEST, sized(1));
+    permit.close();
+    assertThat(Fleet.keep(second.get(30, TimeUnit.SECONDS).orElseThrow()).deployment())
+        .contains("west");
   }
 
   @Test
