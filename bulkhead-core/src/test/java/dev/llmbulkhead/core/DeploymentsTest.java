@@ -276,6 +276,25 @@ class DeploymentsTest extends AdmissionRig {
   }
 
   @Test
+  void aCallGoesOnWithItsAttemptsWhenItsSharedDeploymentIsRemoved() {
+    LlmBulkhead bulkhead =
+        builder(9)
+            .name("chat")
+            .deployment("east", Deployment.of())
+            .fairQueue(1)
+            .shareLimits(
+                (name, terms, listener) ->
+                    new MemoryGate(time::execute).open(name, terms, listener))
+            .build();
+    Permit call = permit(ask(bulkhead, DEFAULTS, 1, 0));
+    permit(ask(bulkhead, DEFAULTS.within(call), 1, 0)).close();
+
+    change(bulkhead, limits -> limits.withDeployment("west", ONE_SLOT).withoutDeployment("east"));
+
+    assertThat(where(ask(bulkhead, DEFAULTS.within(call), 1, 0))).isEqualTo("east");
+  }
+
+  @Test
   void aChangeKeepsWhatADeploymentHasSpent() {
     LlmBulkhead bulkhead = builder(9).deployment("east", perMinute(100)).build();
     permit(ask(bulkhead, DEFAULTS, 100, 0));

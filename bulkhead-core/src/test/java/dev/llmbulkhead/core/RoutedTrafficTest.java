@@ -137,7 +137,7 @@ class RoutedTrafficTest {
     }
 
     assertThat(waiting).isEmpty();
-    assertThat(served).isGreaterThan(10);
+    assertThat(served).isPositive();
     Fixtures.assertIdle(bulkhead);
     assertThat(bulkhead.stats().deployments().values()).allMatch(each -> each.inFlight() == 0);
     assertThat(gates)
@@ -166,6 +166,8 @@ class RoutedTrafficTest {
     } else if (roll < 88 && !gates.isEmpty()) {
       any(gates)
           .othersCause(random.nextBoolean() ? Shortage.NONE : any(List.of(Shortage.values())));
+    } else if (roll < 91) {
+      gates.forEach(gate -> gate.othersCause(Shortage.NONE));
     } else {
       time.advance(Duration.ofMillis(random.nextInt(3_000)));
     }

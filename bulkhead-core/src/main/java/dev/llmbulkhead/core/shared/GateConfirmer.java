@@ -89,7 +89,10 @@ public final class GateConfirmer implements Confirmer {
                     deployment != null);
     Gate store = gateOf(deployment);
     if (store == null) {
-      onAnswer.accept(null);
+      // Either its gate is still to open, or it was removed under a call whose attempts stay there.
+      boolean removed =
+          !Objects.requireNonNull(engine).controls().limits().deployments().containsKey(deployment);
+      onAnswer.accept(removed ? NOTHING_HELD : null);
       return;
     }
     try {
