@@ -74,7 +74,7 @@ public class TenantLimits implements Comparison {
     }
   }
 
-  private record Buckets(Bucket tokens, Bucket nanoDollars) {
+  record Buckets(Bucket tokens, Bucket nanoDollars) {
     static Buckets of(String tenant) {
       return new Buckets(
           bucket(TOKENS, Duration.ofDays(1)), bucket(DOLLARS * NANO, Duration.ofDays(30)));
