@@ -91,6 +91,18 @@
       <version>1.1.0</version>
     </dependency>
     <dependency>
+      <groupId>dev.langchain4j</groupId>
+      <artifactId>langchain4j-community-model-router</artifactId>
+      <version>1.16.0-beta26</version>
+      <exclusions>
+        <!-- It runs on the LangChain4j that our adapter brings. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
       <version>4.8.0</version>

@@ -49,6 +49,7 @@ module dev.llmbulkhead.benchmarks {
   requires io.github.resilience4j.bulkhead;
   requires io.github.resilience4j.core;
   requires jtokkit;
+  requires langchain4j.community.model.router;
   requires redisson;
   requires tools.jackson.databind;
 }

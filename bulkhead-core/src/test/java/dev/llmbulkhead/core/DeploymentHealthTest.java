@@ -45,6 +45,7 @@ class DeploymentHealthTest extends AdmissionRig {
   private Feedback failure = Feedback.down();
   private Duration failsAfter = ofMillis(50);
   private double failingShare;
+  private boolean streams;
   private int calls;
   private int failures;
   private int servedByEast;
@@ -78,6 +79,9 @@ class DeploymentHealthTest extends AdmissionRig {
           });
     } else {
       servedByEast += east ? 1 : 0;
+      if (streams) {
+        time.schedule(ofMillis(200), () -> permit.feedback(Feedback.served("model")));
+      }
       time.schedule(ANSWER, () -> permit.release(TokenUsage.of(100, 10)));
     }
   }
@@ -109,6 +113,28 @@ class DeploymentHealthTest extends AdmissionRig {
     time.advance(ofMinutes(1));
     assertIdle(bulkhead);
     assertThat(bulkhead.stats().counters().rejectedByReason().values()).containsOnly(0L);
+  }
+
+  @Test
+  void probesAreFewWhileAnotherHasRoom() {
+    failingShare = 1;
+    load(30);
+
+    load(100);
+
+    assertThat(failures).isBetween(9, 11);
+  }
+
+  @Test
+  void oneThatFallsSilentIsAvoidedBeforeItsFirstTimeout() {
+    streams = true;
+    load(30);
+    failsAfter = ofSeconds(10);
+    failingShare = 1;
+
+    load(9);
+
+    assertThat(failures).isLessThan(calls / 10);
   }
 
   @Test

@@ -367,6 +367,30 @@ class DeploymentsTest extends AdmissionRig {
     assertThat(where(ask(bulkhead, about("one ", "b"), 10_000))).isEqualTo("west");
   }
 
+  @Test
+  void inABacklogACallWaitsLongerForItsCacheWhileTheOtherDeploymentBanksItsQuota() {
+    LlmBulkhead bulkhead = of(perMinute(60_000), perMinute(120_000));
+    CallOptions east = DEFAULTS.withDeployments(Set.of("east"));
+    permit(bulkhead.acquireAsync(about("one ", ""), needing(east, 60_000, 0)));
+    permit(ask(bulkhead, DEFAULTS.withoutDeployment("east"), 120_000, 0));
+    var first = ask(bulkhead, DEFAULTS, 40_000, 0);
+    var warm = ask(bulkhead, about("one ", "a"), 30_000);
+    var cold = ask(bulkhead, DEFAULTS, 20_000, 0);
+    var later = ask(bulkhead, DEFAULTS, 1, 0);
+    // West takes the first after 20 s, and is raised so that it has room again before east.
+    time.advance(ofSeconds(20));
+    assertThat(where(first)).isEqualTo("west");
+    change(bulkhead, limits -> limits.withDeployment("west", perMinute(145_000)));
+
+    time.advance(ofSeconds(9));
+    assertThat(warm).isNotDone();
+    time.advance(ofSeconds(1));
+
+    assertThat(where(warm)).isEqualTo("east");
+    assertThat(where(cold)).isEqualTo("west");
+    assertThat(later).isDone();
+  }
+
   private static LlmRequest following(String id) {
     return LlmRequest.builder().user("and then?").param("previous_response_id", id).build();
   }

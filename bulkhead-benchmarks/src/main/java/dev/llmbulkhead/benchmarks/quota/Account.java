@@ -109,6 +109,10 @@ record Account(
     limits = new EnumMap<>(limits);
   }
 
+  static Account named(String name) {
+    return ALL.stream().filter(account -> account.name.equals(name)).findFirst().orElseThrow();
+  }
+
   /** Returns the amount of the scarce limit. */
   long amount() {
     return Objects.requireNonNull(limits.get(scarce));
@@ -126,6 +130,11 @@ record Account(
       case ANTHROPIC, BEDROCK -> CLAUDE;
       case GEMINI -> "gemini-2.5-flash";
     };
+  }
+
+  /** Returns whether a stream states its input with its first event. */
+  boolean statesInputFirst() {
+    return rule == QuotaRule.ANTHROPIC;
   }
 
   /** Returns the path of the provider's API, by which the wire reader knows it. */
@@ -187,6 +196,12 @@ record Account(
           }
         });
     return judge.totals().charged(scarce);
+  }
+
+  /** Returns one whose provider charges a cached prompt whole until its first token. */
+  Account wholePromptFirst() {
+    return new Account(
+        name, rule, limits, scarce, judge -> enforcement.apply(judge).wholePromptFirst());
   }
 
   /** Returns an account with this much of the scarce limit, and no other limit. */

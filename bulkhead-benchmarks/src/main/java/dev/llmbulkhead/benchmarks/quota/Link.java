@@ -8,8 +8,12 @@ import java.util.random.RandomGenerator;
 
 /** One client's way to the provider. Its callbacks and timers run one at a time. */
 interface Link {
-  /** The head of a reply, and the body if it is an error. */
-  record Reply(int status, Map<String, List<String>> headers, String error) {
+  /** The head of a reply, the body if it is an error, and the tokens read from the cache. */
+  record Reply(int status, Map<String, List<String>> headers, String error, long cached) {
+    Reply(int status, Map<String, List<String>> headers, String error) {
+      this(status, headers, error, 0);
+    }
+
     boolean isRefusal() {
       return status != 200;
     }

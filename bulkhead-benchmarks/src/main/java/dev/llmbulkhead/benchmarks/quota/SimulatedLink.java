@@ -23,6 +23,9 @@ final class SimulatedLink implements Link {
   private final RandomGenerator random;
 
   private Front front = Front.NONE;
+  private final Prompt.Cache cache = new Prompt.Cache();
+
+  private boolean caches;
 
   long sent;
   long refused;
@@ -40,6 +43,12 @@ final class SimulatedLink implements Link {
     return this;
   }
 
+  /** Gives the provider a prompt cache. */
+  SimulatedLink caching() {
+    caches = true;
+    return this;
+  }
+
   @Override
   public TimeSource time() {
     return time;
@@ -50,7 +59,17 @@ final class SimulatedLink implements Link {
     after(transit(), () -> arrive(job, onReply, onEnd));
   }
 
-  private void arrive(Job job, Consumer<Reply> onReply, Runnable onEnd) {
+  /** Returns how long the provider's own counters say that a call must wait. */
+  long untilRoomFor(Job job) {
+    return judge.untilRoomFor(job.demand(cached(job))).toNanos();
+  }
+
+  long cached(Job job) {
+    return cache.read(job.prompt(), time.nanoTime());
+  }
+
+  /** Sends a call with no time in transit. */
+  void arrive(Job job, Consumer<Reply> onReply, Runnable onEnd) {
     sent++;
     long back = transit();
     Reply instead = front.answer(job, time.nanoTime());
@@ -59,14 +78,23 @@ final class SimulatedLink implements Link {
       after(back, () -> onReply.accept(instead));
       return;
     }
-    Verdict verdict = judge.arrive(job.demand());
+    long cached = cached(job);
+    Verdict verdict = judge.arrive(job.demand(cached));
     if (!(verdict instanceof Verdict.Accepted call)) {
       refused++;
-      after(back, () -> onReply.accept(reply(verdict)));
+      after(back, () -> onReply.accept(reply(verdict, 0)));
       return;
     }
     long onArrival = call.charged(scarce);
     charged += onArrival;
+    if (caches && job.prompt().tokens() > 0) {
+      after(
+          FIRST_TOKEN,
+          () -> {
+            cache.write(job.prompt(), time.nanoTime());
+            call.produce(0);
+          });
+    }
     for (long done = 0; done < job.output(); done += TOKENS_PER_STEP) {
       long step = Math.min(TOKENS_PER_STEP, job.output() - done);
       after(FIRST_TOKEN + (done + step) * PER_TOKEN, () -> call.produce(step));
@@ -81,7 +109,7 @@ final class SimulatedLink implements Link {
         });
     after(
         (job.streamed() ? FIRST_TOKEN : length) + back,
-        () -> onReply.accept(instead != null ? instead : reply(verdict)));
+        () -> onReply.accept(instead != null ? instead : reply(verdict, cached)));
     after(length + back, onEnd);
   }
 
@@ -94,11 +122,11 @@ final class SimulatedLink implements Link {
     return (long) ((20 + 10 * random.nextExponential()) * MILLI);
   }
 
-  private static Reply reply(Verdict verdict) {
+  private static Reply reply(Verdict verdict, long cached) {
     Map<String, List<String>> headers = new HashMap<>();
     verdict.headers().forEach((name, value) -> headers.put(name, List.of(value)));
     return verdict instanceof Verdict.Refused refusal
         ? new Reply(refusal.status(), headers, refusal.body())
-        : new Reply(200, headers, "");
+        : new Reply(200, headers, "", cached);
   }
 }

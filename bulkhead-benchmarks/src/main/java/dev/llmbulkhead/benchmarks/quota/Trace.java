@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.regex.Matcher;
@@ -25,12 +26,19 @@ import java.util.zip.GZIPInputStream;
 record Trace(String name, List<Call> calls) {
   private static final Pattern MOONCAKE =
       Pattern.compile(
-          "\"timestamp\": *(\\d+).*\"input_length\": *(\\d+).*\"output_length\": *(\\d+).*");
+          "\"timestamp\": *(\\d+).*\"input_length\": *(\\d+).*\"output_length\": *(\\d+)"
+              + "(?:.*\\[(.*)])?");
 
   /** Mooncake's times come in clumps this far apart, over which its calls are spread. */
   private static final long CLUMP = Duration.ofSeconds(3).toNanos();
 
   record Call(long at, Job job) {}
+
+  /** Returns the traces in the folder {@code bench.traces}, or a made-up one if that is not set. */
+  static List<Trace> given() throws IOException {
+    String folder = System.getProperty("bench.traces", "");
+    return folder.isEmpty() ? List.of(generated()) : allIn(Path.of(folder));
+  }
 
   /** Reads the gzipped traces in a folder: Azure's as CSV, and Mooncake's as JSON lines. */
   static List<Trace> allIn(Path folder) throws IOException {
@@ -57,6 +65,28 @@ record Trace(String name, List<Call> calls) {
     return new Trace("generated, not a real trace", calls);
   }
 
+  /** Returns the given trace that tells which prompts begin alike, or made-up conversations. */
+  static Trace withPrompts(List<Trace> given) {
+    return given.stream().filter(Trace::hasPrompts).findFirst().orElseGet(Trace::conversations);
+  }
+
+  private static Trace conversations() {
+    var random = new SplittableRandom(1);
+    List<Call> calls = new ArrayList<>();
+    long end = 30 * MINUTE.toNanos();
+    for (long start = 0; start < end; start += (long) (1e9 * random.nextExponential())) {
+      Prompt prompt = Prompt.UNIQUE.plus(random.nextLong(500, 20_000), random);
+      for (long at = start; at < end; at += (long) (1.5e11 * random.nextExponential())) {
+        calls.add(new Call(at, Job.of(prompt.tokens(), random.nextLong(50, 600), prompt, random)));
+        prompt = prompt.plus(random.nextLong(300, 3_000), random);
+        if (random.nextBoolean()) {
+          break;
+        }
+      }
+    }
+    return new Trace("generated conversations, not a real trace", calls);
+  }
+
   private static Trace parse(String name, String text) {
     var random = new SplittableRandom(1);
     List<Call> calls = new ArrayList<>();
@@ -69,11 +99,13 @@ record Trace(String name, List<Call> calls) {
                 1_000_000 * Long.parseLong(json.group(1)) + random.nextLong(CLUMP),
                 json.group(2),
                 json.group(3),
+                Objects.requireNonNullElse(json.group(4), ""),
                 random));
       } else {
         String[] cells = line.split(",", -1);
         Instant at = Instant.parse(cells[0].replace(' ', 'T') + "Z");
-        calls.add(call(ChronoUnit.NANOS.between(Instant.EPOCH, at), cells[1], cells[2], random));
+        calls.add(
+            call(ChronoUnit.NANOS.between(Instant.EPOCH, at), cells[1], cells[2], "", random));
       }
     }
     long first = calls.stream().mapToLong(Call::at).min().orElseThrow();
@@ -81,20 +113,39 @@ record Trace(String name, List<Call> calls) {
         name, calls.stream().map(call -> new Call(call.at() - first, call.job())).toList());
   }
 
-  /** The cap is the next power of two from 256, and estimates are 10% out. */
-  private static Call call(long at, String inputs, String outputs, RandomGenerator random) {
+  private static Call call(
+      long at, String inputs, String outputs, String blocks, RandomGenerator random) {
     long input = Math.max(1, Long.parseLong(inputs));
     long output = Math.max(1, Long.parseLong(outputs));
-    long cap = Math.max(256, 2 * Long.highestOneBit(output));
-    return new Call(
-        at,
-        new Job(
-            (long) (4 * input * Mix.noise(random)),
-            input,
-            (long) (input * Mix.noise(random)),
-            cap,
-            output,
-            true));
+    Prompt prompt =
+        blocks.isEmpty()
+            ? Prompt.UNIQUE
+            : new Prompt(Stream.of(blocks.split(", *")).map(Integer::valueOf).toList(), input);
+    return new Call(at, Job.of(input, output, prompt, random));
+  }
+
+  long length() {
+    return calls.stream().mapToLong(Call::at).max().orElseThrow();
+  }
+
+  boolean hasPrompts() {
+    return calls.getFirst().job().prompt() != Prompt.UNIQUE;
+  }
+
+  /** Returns its first half for 0, and its second for 1. */
+  Trace half(int which) {
+    long span = length() / 2 + 1;
+    return new Trace(
+        name,
+        calls.stream()
+            .filter(call -> call.at() / span == which)
+            .map(call -> new Call(call.at() % span, call.job()))
+            .toList());
+  }
+
+  /** Returns what it asks of an account's scarce limit in an average minute, with no cache. */
+  long askedOf(Account account) {
+    return account.cost(calls.stream().map(Call::job)) * MINUTE.toMillis() / (length() / 1_000_000);
   }
 
   /**
@@ -102,7 +153,7 @@ record Trace(String name, List<Call> calls) {
    * All calls may wait, and use is counted from the minute after the first in which some do.
    */
   Outcome run(Account template, boolean configured) {
-    long length = calls.stream().mapToLong(Call::at).max().orElseThrow();
+    long length = length();
     long asked = template.cost(calls.stream().map(Call::job));
     Account account = template.withAmount(asked * 2 / 3 * MINUTE.toNanos() / length);
     var time = new SimulatedTime();

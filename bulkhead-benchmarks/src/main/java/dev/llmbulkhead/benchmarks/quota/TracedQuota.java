@@ -4,8 +4,6 @@ import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.List;
 
 /** The quota experiments on real traffic. */
 public final class TracedQuota implements Experiment {
@@ -35,11 +33,8 @@ public final class TracedQuota implements Experiment {
 
   @Override
   public Table run(Settings settings) throws IOException {
-    String folder = System.getProperty("bench.traces", "");
-    List<Trace> traces =
-        folder.isEmpty() ? List.of(Trace.generated()) : Trace.allIn(Path.of(folder));
     var table = new Table("Trace", "Limit", "**Told the quota**", "**Told nothing**");
-    for (Trace trace : traces) {
+    for (Trace trace : Trace.given()) {
       for (Account account : Account.ALL) {
         table.row(
             trace.name(),

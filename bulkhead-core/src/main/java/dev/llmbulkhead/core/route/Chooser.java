@@ -7,7 +7,8 @@ import dev.llmbulkhead.core.upstream.learn.Leeway;
 
 /**
  * Picks among the deployments of a call's route that have room: the lowest tier, then the one that
- * has its prompt cached, then the least loaded, whose quota would otherwise go to waste.
+ * has its prompt cached, then one that is answering, then the least loaded, whose quota would
+ * otherwise go to waste.
  */
 record Chooser(PromptCache prompts) {
   /** Providers cache no shorter prefix, and a shared greeting should not draw all calls one way. */
@@ -15,6 +16,14 @@ record Chooser(PromptCache prompts) {
 
   /** About the time that a cached token saves, at 10,000 tokens of prompt a second. */
   private static final long SAVED_BY_TOKEN = Nanos.SECOND / 10_000;
+
+  /** Above this load, a deployment's quota does not go to waste while it stands idle a moment. */
+  private static final double BUSY = 0.5;
+
+  /**
+   * In a backlog, a call waits for its cache for up to one part in this many of its wait so far.
+   */
+  private static final int DETOUR = 2;
 
   /**
    * Sets where a call is to go, and returns 0 if it can now, else the time after which to ask
@@ -38,15 +47,25 @@ record Chooser(PromptCache prompts) {
       return site.settings.tier();
     }
 
-    boolean beats(Offer other) {
+    boolean beats(Offer other, long now) {
       if (tier() != other.tier()) {
         return tier() < other.tier();
+      }
+      if (urgency(now) != other.urgency(now)) {
+        return urgency(now) > other.urgency(now);
       }
       if (Math.abs(cached - other.cached) >= LEAST_CACHED_TOKENS) {
         return cached > other.cached;
       }
+      if (site.health.isSilent() != other.site.health.isSilent()) {
+        return other.site.health.isSilent();
+      }
       int byLoad = Double.compare(site.load(), other.site.load());
       return byLoad != 0 ? byLoad < 0 : isLessUsedThan(other.site);
+    }
+
+    private int urgency(long now) {
+      return site.health.needsProbe(now) ? 1 : site.health.isOut(now) ? -1 : 0;
     }
 
     private boolean isLessUsedThan(Site other) {
@@ -73,7 +92,7 @@ record Chooser(PromptCache prompts) {
               site,
               delay,
               (long) (call.reserved().input() * prompts.seen(trip.prompt, site.place, now)));
-      best = delay == 0 && (best == null || offer.beats(best)) ? offer : best;
+      best = delay == 0 && (best == null || offer.beats(best, now)) ? offer : best;
       soonest = soonest == null || delay < soonest.delay ? offer : soonest;
       warmest = warmest == null || offer.cached > warmest.cached ? offer : warmest;
     }
@@ -101,12 +120,20 @@ record Chooser(PromptCache prompts) {
     return 0;
   }
 
-  /** Those behind a call wait with it, so their time counts too. */
+  /**
+   * Those behind a call wait with it, so their time counts too. But in a backlog they wait for
+   * quota, and a busy deployment that is passed over keeps its room for them.
+   */
   private static boolean isWorthWaitingFor(Offer warm, Offer ready, long waited, long now) {
     long gain = warm.cached - ready.cached;
     long worth = gain * SAVED_BY_TOKEN - waited;
+    boolean backlog = warm.site.waiting > 1 && ready.site.load() >= BUSY;
     return gain >= LEAST_CACHED_TOKENS
         && !warm.site.health.isOut(now)
-        && warm.delay <= worth / Math.max(1, warm.site.waiting);
+        && !ready.site.health.needsProbe(now)
+        && warm.delay
+            <= (backlog
+                ? Math.max(worth, waited / DETOUR)
+                : worth / Math.max(1, warm.site.waiting));
   }
 }

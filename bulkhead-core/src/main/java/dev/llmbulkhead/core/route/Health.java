@@ -14,6 +14,7 @@ final class Health {
   private static final double CHANCE = 1e-4;
   private static final double LEAST_SHARE = 0.04;
   private static final int LONGEST_RUN = 20;
+  private static final int LEAST_SILENCE = 3;
   private static final int FAILURES_KEPT = 256;
   private static final long FIRST_PROBE = Nanos.SECOND / 2;
   private static final long SLOWEST_PROBE = 5 * Nanos.SECOND;
@@ -25,6 +26,11 @@ final class Health {
   private double usualShare;
   long sent;
   long failures;
+
+  /** The number of the latest call that was answered, and how many usually follow before that. */
+  private long answered;
+
+  private double usualLead;
 
   private boolean out;
 
@@ -61,6 +67,19 @@ final class Health {
     return isOut(now) ? Math.max(0, Math.min(nextProbe - now, patience())) : 0;
   }
 
+  /**
+   * Returns whether a probe should go even though another deployment has room for the call. That is
+   * less often than it may, unless slow failures already make a recovery slow to show.
+   */
+  boolean needsProbe(long now) {
+    return isOut(now) && now >= nextProbe + Math.max(0, interval - 2 * failureTook);
+  }
+
+  /** Returns whether unusually many calls are unanswered, as before connections time out. */
+  boolean isSilent() {
+    return sent - answered > 2 * usualLead + LEAST_SILENCE;
+  }
+
   /** Notes a call that is sent now, and returns its number. */
   long send(long now) {
     if (isOut(now)) {
@@ -78,6 +97,10 @@ final class Health {
   }
 
   void succeeded(long number) {
+    if (number > answered) {
+      answered = number;
+      usualLead += (sent - number - usualLead) / 16;
+    }
     if (!out) {
       usualShare *= 0.99;
     } else if (number > stale) {
@@ -131,6 +154,7 @@ final class Health {
   private void comeBack() {
     out = false;
     stale = sent;
+    answered = sent;
     failed.clear();
   }
 }

@@ -17,6 +17,10 @@ public record Demand(long characters, long inputTokens, long cacheReadTokens, lo
     return new Demand(characters, inputTokens, 0, outputCap);
   }
 
+  Demand uncached() {
+    return of(characters, inputTokens, outputCap);
+  }
+
   /** Characters over four, plus a few. */
   long estimatedInput() {
     return Math.ceilDiv(characters, 4) + 3;

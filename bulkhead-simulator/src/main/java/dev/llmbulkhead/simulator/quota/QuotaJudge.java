@@ -29,6 +29,7 @@ public final class QuotaJudge {
   private final QuotaRule rule;
   private final Duration period;
   private final int outputFactor;
+  private final boolean wholePromptFirst;
   private final Dialect dialect;
   private final LongSupplier clock;
   private final long start;
@@ -46,6 +47,7 @@ public final class QuotaJudge {
     rule = builder.rule;
     period = builder.period;
     outputFactor = builder.outputFactor;
+    wholePromptFirst = builder.wholePromptFirst;
     dialect = new Dialect(rule, period);
     clock = builder.clock;
     start = clock.getAsLong();
@@ -81,15 +83,30 @@ public final class QuotaJudge {
     Meter blocking = null;
     long longestWait = 0;
     for (Meter meter : enforced) {
-      // A limit that is charged only later must at least not be empty.
-      long needed = Math.max(1, rule.onArrival(meter.limit, demand));
-      long wait = needed > meter.size ? Long.MAX_VALUE : meter.nanosUntil(needed);
+      long wait = nanosUntilRoom(meter, demand);
       if (wait > longestWait) {
         blocking = meter;
         longestWait = wait;
       }
     }
     return blocking == null ? accept(demand, now) : refuse(demand, blocking, now);
+  }
+
+  /** Returns how long a call would have to wait, as only the provider can know. It is free. */
+  public synchronized Duration untilRoomFor(Demand demand) {
+    var _ = catchUp();
+    return Duration.ofNanos(
+        enforced.stream().mapToLong(meter -> nanosUntilRoom(meter, demand)).max().orElse(0));
+  }
+
+  private long nanosUntilRoom(Meter meter, Demand demand) {
+    // A limit that is charged only later must at least not be empty.
+    long needed = Math.max(1, onArrival(meter.limit, demand));
+    return needed > meter.size ? Long.MAX_VALUE : meter.nanosUntil(needed);
+  }
+
+  private long onArrival(Limit limit, Demand demand) {
+    return rule.onArrival(limit, wholePromptFirst ? demand.uncached() : demand);
   }
 
   /** Changes a limit from now on. {@link #totals} then takes it to have always been so. */
@@ -111,7 +128,7 @@ public final class QuotaJudge {
   private Verdict accept(Demand demand, Instant now) {
     accepted++;
     var call = new RunningCall(demand);
-    advertised.keySet().forEach(limit -> call.chargeUpTo(limit, rule.onArrival(limit, demand)));
+    advertised.keySet().forEach(limit -> call.chargeUpTo(limit, onArrival(limit, demand)));
     call.headers = dialect.headers(advertised.values(), now);
     return call;
   }
@@ -123,7 +140,7 @@ public final class QuotaJudge {
         meter.take(1);
       }
     }
-    long asked = Math.max(1, rule.onArrival(blocking.limit, demand));
+    long asked = Math.max(1, onArrival(blocking.limit, demand));
     long wait = asked > blocking.size ? period.toNanos() : blocking.nanosUntil(asked);
     return dialect.refusal(blocking, asked, wait, dialect.headers(advertised.values(), now));
   }
@@ -153,9 +170,12 @@ public final class QuotaJudge {
     @Override
     public void produce(long tokens) {
       synchronized (QuotaJudge.this) {
+        var _ = catchUp();
+        if (wholePromptFirst && output == 0) {
+          advertised.keySet().forEach(limit -> chargeUpTo(limit, rule.onArrival(limit, demand)));
+        }
         output += tokens;
         if (advertised.containsKey(Limit.OUTPUT_TOKENS)) {
-          var _ = catchUp();
           chargeUpTo(Limit.OUTPUT_TOKENS, output);
         }
       }
@@ -201,6 +221,7 @@ public final class QuotaJudge {
     private int outputFactor = 1;
     private boolean requestsPerSecond;
     private boolean fixedWindows;
+    private boolean wholePromptFirst;
 
     private Builder(QuotaRule rule) {
       this.rule = rule;
@@ -261,6 +282,15 @@ public final class QuotaJudge {
     /** Uses fixed windows, for Gemini and Bedrock, which do not say how they refill. */
     public Builder fixedWindows() {
       fixedWindows = true;
+      return this;
+    }
+
+    /**
+     * Charges a cached prompt whole on arrival, and gives the cache reads back at the first token.
+     * Providers that make them free do not say whether they do this.
+     */
+    public Builder wholePromptFirst() {
+      wholePromptFirst = true;
       return this;
     }
 

@@ -38,6 +38,26 @@ class QuotaJudgeTest {
     return (Refused) judge.arrive(demand);
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"ANTHROPIC", "BEDROCK"})
+  void aCachedPromptMayBeChargedWholeUntilItsFirstToken(QuotaRule rule) {
+    Limit input = rule == QuotaRule.ANTHROPIC ? INPUT_TOKENS : TOKENS;
+    var cached = new Demand(3988, 1000, 900, 1);
+    var lenient = judge(rule).limit(input, 1500).build();
+    var strict = judge(rule).limit(input, 1500).wholePromptFirst().build();
+    long uncached = accepted(lenient, cached).charged(input);
+    var call = accepted(strict, cached);
+
+    assertThat(call.charged(input)).isEqualTo(uncached + 900);
+    assertThat(lenient.untilRoomFor(cached)).isZero();
+    assertThat(strict.untilRoomFor(cached))
+        .isPositive()
+        .isEqualTo(refused(strict, cached).retryAfter());
+    call.produce(1);
+    assertThat(call.charged(input)).isEqualTo(uncached);
+    assertThat(strict.untilRoomFor(cached)).isZero();
+  }
+
   @Test
   void openAiTakesTheLargerOfCapAndEstimateAndNeverRefunds() {
     var judge = judge(QuotaRule.OPENAI).limit(TOKENS, 3000).limit(REQUESTS, 600).build();

@@ -1,0 +1,72 @@
+package dev.llmbulkhead.benchmarks.quota;
+
+import dev.llmbulkhead.request.LlmRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** A prompt as the ids of its blocks of 512 tokens. Equal ids are a shared prefix. */
+final class Prompt {
+  /** One that shares nothing with any other, and is never cached. */
+  static final Prompt UNIQUE = new Prompt(List.of(), 0);
+
+  private static final int BLOCK = 512;
+
+  private final List<Integer> blocks;
+  private final long tokens;
+  private @Nullable LlmRequest request;
+
+  Prompt(List<Integer> blocks, long tokens) {
+    this.blocks = blocks;
+    this.tokens = tokens;
+  }
+
+  long tokens() {
+    return tokens;
+  }
+
+  /** Returns this with new text at its end. */
+  Prompt plus(long more, RandomGenerator random) {
+    var longer = new ArrayList<>(blocks.subList(0, (int) (tokens / BLOCK)));
+    while ((long) longer.size() * BLOCK < tokens + more) {
+      longer.add(random.nextInt());
+    }
+    return new Prompt(longer, tokens + more);
+  }
+
+  /** Returns a capped request with the digests of a text that has these blocks. */
+  LlmRequest request() {
+    if (request == null) {
+      var text = new StringBuilder();
+      blocks.forEach(id -> text.repeat("%08x".formatted(id), BLOCK / 2));
+      text.setLength((int) Math.min(text.length(), 4 * tokens));
+      var digests = LlmRequest.builder().user(text.toString()).build().prefixes();
+      request = LlmRequest.builder().user("").maxTokens(1).prefixes(digests).build();
+    }
+    return request;
+  }
+
+  /** A provider's cache, which keeps a block for five minutes after its last use. */
+  static final class Cache {
+    private static final long LIFE = Duration.ofMinutes(5).toNanos();
+
+    private final Map<Integer, Long> lapses = new HashMap<>();
+
+    long read(Prompt prompt, long now) {
+      int held = 0;
+      while (held < prompt.blocks.size()
+          && lapses.getOrDefault(prompt.blocks.get(held), now) > now) {
+        held++;
+      }
+      return Math.min(prompt.tokens, (long) held * BLOCK);
+    }
+
+    void write(Prompt prompt, long now) {
+      prompt.blocks.forEach(id -> lapses.put(id, now + LIFE));
+    }
+  }
+}
