@@ -6,6 +6,7 @@ module dev.llmbulkhead.anthropic {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead.http;
   requires transitive com.anthropic.core;
+  requires jdk.unsupported;
 
   exports dev.llmbulkhead.anthropic;
 }

@@ -15,5 +15,6 @@ module dev.llmbulkhead.http {
   exports dev.llmbulkhead.http.adapter;
   exports dev.llmbulkhead.http.sdk to
       dev.llmbulkhead.anthropic,
+      dev.llmbulkhead.genai,
       dev.llmbulkhead.openai;
 }

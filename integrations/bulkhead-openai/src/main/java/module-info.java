@@ -6,6 +6,7 @@ module dev.llmbulkhead.openai {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead.http;
   requires transitive openai.java.core;
+  requires jdk.unsupported;
 
   exports dev.llmbulkhead.openai;
 }

@@ -4,8 +4,11 @@ import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
@@ -132,10 +135,16 @@ public final class CallOptions {
    * have are passed over, as they may have been removed. An attempt {@linkplain #within within} a
    * call stays on that call's deployment, unless it has this or {@link #withoutDeployment}; the
    * call's own still hold then.
+   *
+   * <p>The order of a {@link SequencedSet} is the one in which to look for state on a server whose
+   * deployment is not known.
    */
   public CallOptions withDeployments(Set<String> names) {
     Draft draft = draft();
-    draft.deployments = Set.copyOf(names);
+    draft.deployments =
+        names instanceof SequencedSet
+            ? Collections.unmodifiableSequencedSet(new LinkedHashSet<>(List.copyOf(names)))
+            : Set.copyOf(names);
     return new CallOptions(draft);
   }
 

@@ -156,6 +156,15 @@ final class Exchange {
     think(model.nanosToRead(answer.inputTokens(), traffic.inFlight()));
     call.pass(Reply.BEFORE_HEADERS);
     response.startStream(headers, protocol.streamType());
+    if (reply.failsAtOnce) {
+      end(Outcome.REFUSED, 200);
+      response.endStream(protocol.encode(protocol.errorEvent("The provider was told to fail.")));
+      return;
+    }
+    if (reply.dropAt == Reply.BEFORE_EVENTS) {
+      drop();
+      return;
+    }
     response.sendChunk(protocol.encode(protocol.opening(answer)));
     int chunks = Math.min(answer.outputTokens(), reply.dropAt);
     for (int sent = 0; sent < chunks; sent++) {

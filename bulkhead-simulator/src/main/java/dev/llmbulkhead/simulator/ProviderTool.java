@@ -12,7 +12,8 @@ import java.util.spi.ToolProvider;
  * JVM.
  *
  * <p>Its options are {@code --capacity=CALLS}, {@code --slows-down-above=CALLS}, {@code
- * --first-token-millis=N}, {@code --input-token-micros=N} and {@code --output-token-micros=N}.
+ * --first-token-millis=N}, {@code --input-token-micros=N}, {@code --output-token-micros=N} and
+ * {@code --fails-after=CALLS}.
  */
 public final class ProviderTool implements ToolProvider {
   /** Called by the service loader. */
@@ -45,6 +46,7 @@ public final class ProviderTool implements ToolProvider {
     switch (arg.substring(0, equals)) {
       case "--capacity" -> builder.capacity(value);
       case "--slows-down-above" -> builder.slowsDownAbove(value);
+      case "--fails-after" -> builder.failsAfter(value);
       case "--first-token-millis" -> builder.timeToFirstToken(Duration.ofMillis(value));
       case "--input-token-micros" -> builder.timePerInputToken(Duration.ofNanos(1000L * value));
       case "--output-token-micros" -> builder.timePerOutputToken(Duration.ofNanos(1000L * value));

@@ -18,6 +18,9 @@ public final class Reply {
   /** The point before the status line. */
   static final int BEFORE_HEADERS = -1;
 
+  /** The point after a stream's headers. */
+  static final int BEFORE_EVENTS = -2;
+
   int status = 200;
   Map<String, String> headers = new LinkedHashMap<>();
   @Nullable String body;
@@ -25,6 +28,7 @@ public final class Reply {
   @Nullable Integer outputTokens;
   int holdAt = NEVER;
   int dropAt = NEVER;
+  boolean failsAtOnce;
 
   private Reply() {}
 
@@ -41,6 +45,16 @@ public final class Reply {
   /** Reads the request, then closes the connection without a byte of reply. */
   public static Reply dropped() {
     return normal().with(reply -> reply.dropAt = BEFORE_HEADERS);
+  }
+
+  /** Answers a stream with status 200, and an error as its only event. */
+  public static Reply errorEvent() {
+    return normal().with(reply -> reply.failsAtOnce = true);
+  }
+
+  /** Sends the headers of a stream, then closes the connection. */
+  public static Reply droppedBeforeEvents() {
+    return normal().with(reply -> reply.dropAt = BEFORE_EVENTS);
   }
 
   /** Adds a header, or replaces one that the provider would send. */
@@ -87,6 +101,7 @@ public final class Reply {
     copy.outputTokens = outputTokens;
     copy.holdAt = holdAt;
     copy.dropAt = dropAt;
+    copy.failsAtOnce = failsAtOnce;
     change.accept(copy);
     return copy;
   }

@@ -41,7 +41,7 @@ public final class SimulatedProvider implements AutoCloseable {
   private final Traffic traffic;
   private final @Nullable QuotaJudge judge;
   private final Queue<Reply> script = new ConcurrentLinkedQueue<>();
-  private volatile Function<ReceivedCall, Reply> unscripted = _ -> Reply.normal();
+  private volatile Function<ReceivedCall, Reply> unscripted;
   private final LoopbackServer server;
 
   private SimulatedProvider(Builder builder) {
@@ -55,6 +55,8 @@ public final class SimulatedProvider implements AutoCloseable {
             builder.fullSpeedCalls);
     traffic = new Traffic(builder.capacity, builder.tokenCapacity, builder.recordCalls);
     judge = builder.judge;
+    long lastGoodCall = builder.failsAfter;
+    unscripted = call -> call.id() > lastGoodCall ? Reply.status(500) : Reply.normal();
     server = new LoopbackServer(this::handle);
   }
 
@@ -145,6 +147,7 @@ public final class SimulatedProvider implements AutoCloseable {
     private Duration timePerInputToken = Duration.ZERO;
     private Duration timePerOutputToken = Duration.ZERO;
     private int outputTokens = 20;
+    private long failsAfter = Long.MAX_VALUE;
     private ToIntFunction<String> tokenizer = SimpleTokenizer::count;
     private @Nullable QuotaJudge judge;
     private boolean recordCalls = true;
@@ -202,6 +205,12 @@ public final class SimulatedProvider implements AutoCloseable {
     /** Enforces a quota, with its rule's headers and error bodies on every endpoint. */
     public Builder quota(QuotaJudge judge) {
       this.judge = judge;
+      return this;
+    }
+
+    /** Answers 500 to every call after this many, unless it is told otherwise. */
+    public Builder failsAfter(long calls) {
+      failsAfter = calls;
       return this;
     }
 

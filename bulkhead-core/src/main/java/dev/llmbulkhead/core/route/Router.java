@@ -15,10 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +100,10 @@ public final class Router {
     }
     // State that was made elsewhere, as by an upload, is looked for in a fixed order.
     String owner = pins.find(trip.references);
-    return byName.values().stream()
+    Set<String> order =
+        trip.options.deployments().filter(SequencedSet.class::isInstance).orElse(byName.keySet());
+    return order.stream()
+        .flatMap(name -> Stream.ofNullable(byName.get(name)))
         .filter(wanted.and(site -> owner == null || owner.equals(site.name)))
         .limit(1)
         .toList();

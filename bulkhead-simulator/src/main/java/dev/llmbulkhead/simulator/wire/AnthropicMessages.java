@@ -39,6 +39,11 @@ record AnthropicMessages() implements Protocol.Generating {
   }
 
   @Override
+  public String errorEvent(String message) {
+    return "event: error\n" + Protocol.Generating.super.errorEvent(message);
+  }
+
+  @Override
   public String error(int status, String message) {
     return Errors.anthropic(
         switch (status) {

@@ -80,6 +80,11 @@ record BedrockConverse(boolean streamed) implements Protocol.Generating {
   }
 
   @Override
+  public String errorEvent(String message) {
+    return event("internalServerException", Json.object().put("message", message));
+  }
+
+  @Override
   public String streamType() {
     return "application/vnd.amazon.eventstream";
   }
@@ -93,10 +98,11 @@ record BedrockConverse(boolean streamed) implements Protocol.Generating {
 
   private static byte[] message(String[] typeAndJson) {
     var headers = ByteBuffer.allocate(256);
+    String kind = typeAndJson[0].endsWith("Exception") ? "exception" : "event";
     Map.of(
             ":message-type",
-            "event",
-            ":event-type",
+            kind,
+            ":" + kind + "-type",
             typeAndJson[0],
             ":content-type",
             "application/json")

@@ -19,6 +19,11 @@ public sealed interface Protocol {
     /** Returns the events after the last piece. */
     String closing(Answer answer);
 
+    /** Returns the event for a fault of the server. */
+    default String errorEvent(String message) {
+      return "data: " + error(500, message) + "\n\n";
+    }
+
     /** Returns the media type of a stream. */
     default String streamType() {
       return "text/event-stream; charset=utf-8";

@@ -12,8 +12,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
 
-/** Sends one burst of calls to a simulated provider twice: unprotected, then through a bulkhead. */
+/**
+ * Sends one burst of calls to a simulated provider twice: unprotected, then through a bulkhead. A
+ * second burst meets an {@link Outage}.
+ */
 public final class Demo {
   private static final int CALLS = 3_000;
   private static final Duration BURST = Duration.ofSeconds(4);
@@ -37,13 +41,17 @@ public final class Demo {
         Job.Kind.CHAT.patience.toSeconds(),
         Job.Kind.SUMMARY.patience.toSeconds());
 
-    try (var client = new ChatClient(startProvider())) {
+    try (var client =
+        new ChatClient(
+            startProvider(
+                "--capacity=" + PROVIDER_CAPACITY, "--slows-down-above=" + PROVIDER_FULL_SPEED))) {
       // Neither measured burst should pay for loading and compiling the code.
       var _ = withBulkhead(Job.burst(150, Duration.ofMillis(300)), client);
 
       List<Job> jobs = Job.burst(CALLS, BURST);
       new Report(unprotected(jobs, client), withBulkhead(jobs, client)).print();
     }
+    Outage.play();
   }
 
   private static Burst unprotected(List<Job> jobs, ChatClient client) throws InterruptedException {
@@ -87,7 +95,10 @@ public final class Demo {
   }
 
   /** This module requires only the API, so it starts the simulator as one of the JDK's tools. */
-  private static URI startProvider() {
+  static URI startProvider(String... options) {
+    String[] speed = {
+      "--first-token-millis=60", "--input-token-micros=50", "--output-token-micros=2500"
+    };
     var address = new StringWriter();
     int status =
         ToolProvider.findFirst("simulated-provider")
@@ -96,11 +107,7 @@ public final class Demo {
             .run(
                 new PrintWriter(address),
                 new PrintWriter(address),
-                "--capacity=" + PROVIDER_CAPACITY,
-                "--slows-down-above=" + PROVIDER_FULL_SPEED,
-                "--first-token-millis=60",
-                "--input-token-micros=50",
-                "--output-token-micros=2500");
+                Stream.of(speed, options).flatMap(Stream::of).toArray(String[]::new));
     if (status != 0) {
       throw new IllegalStateException("The provider did not start: " + address);
     }

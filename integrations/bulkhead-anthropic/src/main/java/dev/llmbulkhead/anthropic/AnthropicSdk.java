@@ -7,6 +7,7 @@ import com.anthropic.core.http.HttpClient;
 import com.anthropic.core.http.HttpRequest;
 import com.anthropic.core.http.HttpResponse;
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.sdk.ForeignTransports;
 import dev.llmbulkhead.http.sdk.SdkProxy;
 import dev.llmbulkhead.http.sdk.SdkProxy.Origin;
 import dev.llmbulkhead.http.sdk.SdkRelease;
@@ -18,11 +19,18 @@ import java.util.concurrent.CompletionStage;
  * of a release that has no interceptors.
  */
 final class AnthropicSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
+  private final ForeignTransports<HttpClient> foreign =
+      new ForeignTransports<>(HttpClient.class, TransportSwitch::withoutCredentials);
+
   @Override
   public void attach(ClientOptions.Builder options, Origin origin) {
     Caller caller = origin.caller();
     if (caller != null) {
       options.streamHandlerExecutor(caller.executor(options.build().streamHandlerExecutor()));
+    }
+    if (origin.admitter().hasTargets()) {
+      HttpClient own = release().transportOf(options.build(), HttpClient.class);
+      options.httpClient(new TransportSwitch(own, foreign.of(own)));
     }
     if (SdkVersion.HAS_INTERCEPTORS) {
       options.addInterceptor(next -> new ProtectedClient(next, origin, true));

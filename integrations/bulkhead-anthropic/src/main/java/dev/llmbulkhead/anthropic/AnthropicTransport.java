@@ -9,6 +9,7 @@ import com.anthropic.core.http.HttpRequestBody;
 import com.anthropic.core.http.HttpResponse;
 import com.anthropic.core.http.QueryParams;
 import com.anthropic.errors.AnthropicIoException;
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
@@ -29,11 +30,13 @@ import org.jspecify.annotations.Nullable;
 final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeException> {
   private final HttpClient client;
   private final RequestHead head;
-  private final HttpRequest request;
+  private final HttpRequest given;
   private final RequestOptions options;
+  private volatile HttpRequest request;
 
   AnthropicTransport(HttpClient client, HttpRequest request, RequestOptions options) {
     this.client = client;
+    this.given = request;
     QueryParams query = request.queryParams();
     URI uri =
         SdkParts.uri(
@@ -68,6 +71,28 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
   @Override
   public Exception timedOut() {
     return new AnthropicIoException("Request failed", new InterruptedIOException("timeout"));
+  }
+
+  @Override
+  public boolean canRetarget() {
+    return true;
+  }
+
+  /** Only a copy of the request hears of its cancel. */
+  @Override
+  public void retarget(Destination destination) {
+    URI uri = destination.uri();
+    HttpRequest.Builder aimed =
+        given.toBuilder()
+            .replaceAllPathSegments(SdkParts.segmentsOf(uri).toArray(String[]::new))
+            .queryParams(SdkParts.queryOf(uri))
+            .headers(destination.headers(head.headers()));
+    Optional.ofNullable(SdkParts.originOf(uri)).ifPresent(aimed::baseUrl);
+    destination
+        .edit()
+        .ifPresent(
+            edit -> aimed.body(new EditedBody(SdkVersion.bodyOf(given).orElseThrow(), edit)));
+    request = (destination.foreign() ? TransportSwitch.markedForeign(aimed) : aimed).build();
   }
 
   @Override

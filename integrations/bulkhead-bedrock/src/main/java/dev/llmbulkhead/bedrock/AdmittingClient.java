@@ -1,5 +1,6 @@
 package dev.llmbulkhead.bedrock;
 
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import dev.llmbulkhead.http.adapter.RequestHead;
@@ -56,6 +57,10 @@ record AdmittingClient(SdkHttpClient http, RequestAdmitter admitter, SdkCalls ca
     @Override
     public void abort() {
       aborted = true;
+      abortSend();
+    }
+
+    private void abortSend() {
       ExecutableHttpRequest underWay = sent;
       if (underWay != null) {
         underWay.abort();
@@ -70,6 +75,16 @@ record AdmittingClient(SdkHttpClient http, RequestAdmitter admitter, SdkCalls ca
     @Override
     public void readBody(Payload into) throws IOException {
       request.readBody(into);
+    }
+
+    @Override
+    public boolean canRetarget() {
+      return request.canRetarget();
+    }
+
+    @Override
+    public void retarget(Destination destination) {
+      request.retarget(destination);
     }
 
     @Override
@@ -108,7 +123,7 @@ record AdmittingClient(SdkHttpClient http, RequestAdmitter admitter, SdkCalls ca
       try {
         body(reply).close();
       } catch (IOException broken) {
-        abort();
+        abortSend();
       }
     }
 
@@ -119,7 +134,7 @@ record AdmittingClient(SdkHttpClient http, RequestAdmitter admitter, SdkCalls ca
 
     @Override
     protected Runnable readBreaker(HttpExecuteResponse reply) {
-      return this::abort;
+      return this::abortSend;
     }
 
     @Override

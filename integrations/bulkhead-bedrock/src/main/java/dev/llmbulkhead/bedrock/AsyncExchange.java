@@ -2,6 +2,8 @@ package dev.llmbulkhead.bedrock;
 
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.adapter.Attempt;
+import dev.llmbulkhead.http.adapter.Destination;
+import dev.llmbulkhead.http.adapter.HeldReply;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.Transport;
@@ -77,6 +79,36 @@ final class AsyncExchange implements Transport<Boolean, WholeReply, IOException>
   }
 
   @Override
+  public boolean canRetarget() {
+    return request.canRetarget();
+  }
+
+  @Override
+  public void retarget(Destination destination) {
+    request.retarget(destination);
+  }
+
+  @Override
+  public HeldReply<Boolean, IOException> hold(Attempt attempt) throws IOException {
+    return await(holdAsync(attempt));
+  }
+
+  @Override
+  public CompletableFuture<HeldReply<Boolean, IOException>> holdAsync(Attempt attempt) {
+    var holding = new HoldingHandler(sdk, attempt);
+    CompletableFuture<Boolean> exchange = executeWatched(holding, attempt);
+    CompletableFutureUtils.forwardResultTo(exchange, holding.ready());
+    return holding
+        .ready()
+        .thenApply(
+            ready ->
+                () -> {
+                  holding.deliver();
+                  return await(exchange);
+                });
+  }
+
+  @Override
   public WholeReply fetch(Attempt attempt) throws IOException {
     var reply = new WholeReply();
     CompletableFuture<Boolean> exchange = executeWatched(reply, attempt);
@@ -134,7 +166,7 @@ final class AsyncExchange implements Transport<Boolean, WholeReply, IOException>
         .build();
   }
 
-  private static boolean await(CompletableFuture<Boolean> exchange) throws IOException {
+  private static <T> T await(CompletableFuture<T> exchange) throws IOException {
     try {
       return exchange.get();
     } catch (InterruptedException e) {

@@ -4,6 +4,7 @@ import static software.amazon.awssdk.core.interceptor.SdkExecutionAttribute.TIME
 import static software.amazon.awssdk.core.interceptor.SdkInternalExecutionAttribute.SELECTED_AUTH_SCHEME;
 
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import java.io.IOException;
@@ -25,6 +26,7 @@ import software.amazon.awssdk.core.interceptor.SdkInternalExecutionAttribute;
 import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.SdkHttpFullRequest;
 import software.amazon.awssdk.http.SdkHttpRequest;
+import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 import software.amazon.awssdk.http.auth.spi.scheme.AuthScheme;
 import software.amazon.awssdk.http.auth.spi.scheme.AuthSchemeOption;
 import software.amazon.awssdk.http.auth.spi.signer.HttpSigner;
@@ -35,7 +37,8 @@ import software.amazon.awssdk.utils.CompletableFutureUtils;
 
 /**
  * One attempt as the SDK signed it. AWS takes a signature for five minutes, and it covers the
- * reserved headers, so a request that has waited or that loses those is signed again.
+ * reserved headers, so a request that has waited, loses those or goes to another target is signed
+ * again.
  */
 final class SignedRequest {
   /** Short, since temporary credentials may have had only a minute left. */
@@ -54,6 +57,7 @@ final class SignedRequest {
   private final Caller caller;
   private final RequestHead head;
   private final Set<String> reserved;
+  private volatile @Nullable Destination destination;
 
   SignedRequest(SdkHttpRequest request, @Nullable ExecutionAttributes call, Caller caller) {
     this.request = request;
@@ -91,10 +95,24 @@ final class SignedRequest {
     }
   }
 
+  /** Beneath another protected client, it is not known how to sign. */
+  boolean canRetarget() {
+    return call != null;
+  }
+
+  void retarget(Destination destination) {
+    this.destination = destination;
+  }
+
   /** Says whether {@link #toSend} has to sign, and so may block to fetch credentials. */
   boolean needsSigning() {
     if (call == null || signature(request).isEmpty()) {
       return false;
+    }
+    Destination to = destination;
+    if (to != null
+        && (to.foreign() || !to.uri().equals(head.uri()) || to.awsRegion().isPresent())) {
+      return !to.ownHeaders().containsKey("authorization");
     }
     // The format sorts as time does.
     String oldest = SIGNING_TIME.format(clock(call).instant().minus(FRESH));
@@ -104,11 +122,20 @@ final class SignedRequest {
 
   /** Returns the request without reserved headers, and with a signature that is good now. */
   SdkHttpRequest toSend(boolean sign) {
-    if (reserved.isEmpty() && !sign) {
+    Destination to = destination;
+    if (to == null && reserved.isEmpty() && !sign) {
       return request;
     }
     SdkHttpRequest.Builder changed = request.toBuilder();
     reserved.forEach(changed::removeHeader);
+    if (to != null) {
+      // The builder adds a URI's path to the one that it has.
+      changed
+          .encodedPath("")
+          .clearQueryParameters()
+          .uri(to.uri())
+          .headers(to.headers(request.headers()));
+    }
     if (!sign || call == null) {
       return changed.build();
     }
@@ -124,6 +151,9 @@ final class SignedRequest {
             .payload(body())
             .putProperty(HttpSigner.SIGNING_CLOCK, clock(call));
     scheme.authSchemeOption().forEachSignerProperty(signing::putProperty);
+    Optional.ofNullable(destination)
+        .flatMap(Destination::awsRegion)
+        .ifPresent(region -> signing.putProperty(AwsV4HttpSigner.REGION_NAME, region));
     return scheme.signer().sign(signing.build()).request();
   }
 

@@ -4,6 +4,8 @@ import com.google.genai.Client;
 import com.google.genai.HttpApiClient;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.sdk.Copies;
+import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Objects;
@@ -41,7 +43,7 @@ public final class BulkheadGenAi {
       Field http = field(api, "httpClient");
       http.set(api, admitting((OkHttpClient) http.get(api), bulkhead));
       if (api.getClass() == HttpApiClient.class) {
-        Object forFutures = CallersApiClient.copyOf(api);
+        Object forFutures = Copies.of(api, CallersApiClient.class);
         for (Object service : List.of(client.async.models, client.async.chats)) {
           field(service, "apiClient").set(service, forFutures);
         }
@@ -71,7 +73,7 @@ public final class BulkheadGenAi {
         place = i + 1;
       }
     }
-    interceptors.add(place, new OneAttempt(bulkhead));
+    interceptors.add(place, new OneAttempt(BulkheadOkHttp.interceptor(bulkhead, builder)));
     return builder.build();
   }
 

@@ -5,9 +5,6 @@ import com.google.genai.HttpApiClient;
 import com.google.genai.types.HttpOptions;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.adapter.ReplyFuture;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -27,30 +24,6 @@ final class CallersApiClient extends HttpApiClient {
   /** Only for the compiler: older releases hide their constructors from us. */
   private CallersApiClient() {
     super(Optional.empty(), Optional.empty(), Optional.empty());
-  }
-
-  /** Returns one with all the settings of {@code original}. */
-  static HttpApiClient copyOf(Object original) throws ReflectiveOperationException {
-    CallersApiClient copy = withNoFieldSet();
-    for (Class<?> type = HttpApiClient.class; type != null; type = type.getSuperclass()) {
-      for (Field field : type.getDeclaredFields()) {
-        if (!Modifier.isStatic(field.getModifiers())) {
-          field.setAccessible(true);
-          field.set(copy, field.get(original));
-        }
-      }
-    }
-    return copy;
-  }
-
-  /** The JDK keeps this for serialization libraries, but javac warns whoever names it. */
-  private static CallersApiClient withNoFieldSet() throws ReflectiveOperationException {
-    Class<?> type = Class.forName("sun.reflect.ReflectionFactory");
-    Object factory = type.getMethod("getReflectionFactory").invoke(null);
-    Object constructor =
-        type.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
-            .invoke(factory, CallersApiClient.class, Object.class.getConstructor());
-    return (CallersApiClient) ((Constructor<?>) constructor).newInstance();
   }
 
   @Override

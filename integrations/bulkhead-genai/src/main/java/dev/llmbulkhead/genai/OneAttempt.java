@@ -2,7 +2,6 @@ package dev.llmbulkhead.genai;
 
 import dev.llmbulkhead.BulkheadRejectedException;
 import dev.llmbulkhead.Rejection;
-import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import java.io.IOException;
 import java.util.concurrent.CancellationException;
@@ -25,8 +24,8 @@ final class OneAttempt implements Interceptor {
 
   private final Interceptor admitting;
 
-  OneAttempt(HttpBulkhead bulkhead) {
-    this.admitting = BulkheadOkHttp.interceptor(bulkhead);
+  OneAttempt(Interceptor admitting) {
+    this.admitting = admitting;
   }
 
   @Override

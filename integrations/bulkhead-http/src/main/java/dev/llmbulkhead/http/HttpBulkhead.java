@@ -8,6 +8,7 @@ import dev.llmbulkhead.quota.Feedback;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -40,6 +41,7 @@ public final class HttpBulkhead {
     boolean trustsAllHeaders;
     Supplier<? extends @Nullable Caller> fallbackCaller = Caller::anonymous;
     @Nullable Function<ProviderReply, List<Feedback>> classifier;
+    @Nullable Function<LlmBulkhead, Map<String, Target>> targets;
   }
 
   private HttpBulkhead(
@@ -130,6 +132,39 @@ public final class HttpBulkhead {
     return withFeedback(reply -> List.of());
   }
 
+  /**
+   * Returns a copy that sends each request to the target of the deployment that it is admitted to,
+   * and on to another if it fails there. It goes only to deployments whose target speaks its API.
+   *
+   * @param targets by the name of their deployment
+   */
+  public HttpBulkhead withTargets(Map<String, Target> targets) {
+    Map<String, Target> fixed = Map.copyOf(targets);
+    return withTargets(bulkhead -> fixed);
+  }
+
+  /**
+   * Returns a copy whose targets may change, or differ by bulkhead. Add a target before its
+   * deployment, and remove it after.
+   *
+   * @param targets is asked several times for each request, and must not block
+   */
+  public HttpBulkhead withTargets(Function<LlmBulkhead, Map<String, Target>> targets) {
+    return copyWith(copy -> copy.targets = requireNonNull(targets, "targets"));
+  }
+
+  /** Says whether {@code withTargets} has been used. */
+  public boolean hasTargets() {
+    return settings.targets != null;
+  }
+
+  /** Returns the targets of a bulkhead's deployments at this moment. */
+  public Map<String, Target> targets(LlmBulkhead bulkhead) {
+    return settings.targets == null
+        ? Map.of()
+        : Objects.requireNonNullElse(settings.targets.apply(bulkhead), Map.of());
+  }
+
   /** Returns the bulkhead for a model, or nothing if its calls are sent without admission. */
   public Optional<LlmBulkhead> bulkheadFor(String model) {
     return Optional.ofNullable(router.apply(model));
@@ -182,6 +217,7 @@ public final class HttpBulkhead {
     copy.trustsAllHeaders = settings.trustsAllHeaders;
     copy.fallbackCaller = settings.fallbackCaller;
     copy.classifier = settings.classifier;
+    copy.targets = settings.targets;
     change.accept(copy);
     return new HttpBulkhead(router, copy);
   }

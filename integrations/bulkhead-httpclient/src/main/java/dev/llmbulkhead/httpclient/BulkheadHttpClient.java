@@ -28,9 +28,21 @@ public final class BulkheadHttpClient {
     return protect(client, HttpBulkhead.of(bulkhead));
   }
 
-  /** Returns a view of {@code client} whose calls go where {@code bulkhead} says. */
+  /**
+   * Returns a view of {@code client} whose calls go where {@code bulkhead} says.
+   *
+   * @throws IllegalArgumentException if there are targets, and the client follows redirects or has
+   *     an authenticator
+   */
   public static HttpClient protect(HttpClient client, HttpBulkhead bulkhead) {
     Objects.requireNonNull(client, "client");
+    if (bulkhead.hasTargets()
+        && (client.followRedirects() != HttpClient.Redirect.NEVER
+            || client.authenticator().isPresent())) {
+      throw new IllegalArgumentException(
+          "A client with targets must follow no redirects and have no authenticator, since either"
+              + " could take a credential to another host");
+    }
     return new ProtectedClient(client, new RequestAdmitter(bulkhead, addsNoCredential(client)));
   }
 

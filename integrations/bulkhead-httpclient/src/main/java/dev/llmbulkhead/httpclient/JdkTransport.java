@@ -2,6 +2,8 @@ package dev.llmbulkhead.httpclient;
 
 import dev.llmbulkhead.http.ReservedHeaders;
 import dev.llmbulkhead.http.adapter.Attempt;
+import dev.llmbulkhead.http.adapter.Destination;
+import dev.llmbulkhead.http.adapter.HeldReply;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.Transport;
@@ -31,6 +33,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   private final BodyHandler<T> handler;
   private final @Nullable PushPromiseHandler<T> pushes;
   private volatile HttpRequest request;
+  private volatile @Nullable HttpRequest beforeRetargeting;
 
   JdkTransport(
       HttpClient client,
@@ -101,7 +104,49 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   }
 
   @Override
+  public boolean canRetarget() {
+    return true;
+  }
+
+  @Override
+  public void retarget(Destination destination) {
+    HttpRequest given = Objects.requireNonNullElse(beforeRetargeting, request);
+    beforeRetargeting = given;
+    HttpRequest.Builder aimed =
+        HttpRequest.newBuilder(given, (name, value) -> false).uri(destination.uri());
+    destination
+        .headers(head.headers())
+        .forEach((name, values) -> values.forEach(value -> aimed.header(name, value)));
+    destination
+        .edit()
+        .ifPresent(
+            edit ->
+                aimed.method(
+                    head.method(), new EditedBody(given.bodyPublisher().orElseThrow(), edit)));
+    request = aimed.build();
+  }
+
+  @Override
+  public HeldReply<HttpResponse<T>, Exception> hold(Attempt attempt)
+      throws IOException, InterruptedException {
+    var holding = new HoldingHandler<>(handler, attempt);
+    HttpResponse<T> reply = send(attempt, holding);
+    return () -> holding.deliver(reply);
+  }
+
+  @Override
+  public CompletableFuture<HeldReply<HttpResponse<T>, Exception>> holdAsync(Attempt attempt) {
+    var holding = new HoldingHandler<>(handler, attempt);
+    return sendAsync(attempt, holding).thenApply(reply -> () -> holding.deliver(reply));
+  }
+
+  @Override
   public HttpResponse<T> send(Attempt attempt) throws IOException, InterruptedException {
+    return send(attempt, handler);
+  }
+
+  private HttpResponse<T> send(Attempt attempt, BodyHandler<T> handler)
+      throws IOException, InterruptedException {
     var watched = new WatchedReply<>(handler, attempt);
     attempt.onCancel(watched::cutOff);
     return LazyBodies.closedIfDropped(client.send(request, watched), watched::cutOff);
@@ -109,6 +154,10 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
 
   @Override
   public CompletableFuture<HttpResponse<T>> sendAsync(Attempt attempt) {
+    return sendAsync(attempt, handler);
+  }
+
+  private CompletableFuture<HttpResponse<T>> sendAsync(Attempt attempt, BodyHandler<T> handler) {
     var watched = new WatchedReply<>(handler, attempt);
     CompletableFuture<HttpResponse<T>> inFlight = client.sendAsync(request, watched, pushes);
     attempt.onCancel(() -> watched.cancel(inFlight));
@@ -140,7 +189,7 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
     return HttpRequest.newBuilder(request, (name, value) -> !ReservedHeaders.isReserved(name));
   }
 
-  private static <V> V await(CompletionStage<V> stage) throws IOException, InterruptedException {
+  static <V> V await(CompletionStage<V> stage) throws IOException, InterruptedException {
     try {
       return stage.toCompletableFuture().get();
     } catch (ExecutionException e) {

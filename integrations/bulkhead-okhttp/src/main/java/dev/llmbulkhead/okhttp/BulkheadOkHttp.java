@@ -38,7 +38,8 @@ public final class BulkheadOkHttp {
    * callback, keep the {@link Caller} that made it.
    */
   public static Call.Factory protect(OkHttpClient client, HttpBulkhead bulkhead) {
-    OkHttpClient admitting = client.newBuilder().addInterceptor(interceptor(bulkhead)).build();
+    OkHttpClient.Builder builder = client.newBuilder();
+    OkHttpClient admitting = builder.addInterceptor(interceptor(bulkhead, builder)).build();
     return request -> CallersCall.create(admitting, request, bulkhead);
   }
 
@@ -53,8 +54,32 @@ public final class BulkheadOkHttp {
    *
    * <p>An enqueued call reaches it on another thread, so it knows the caller only from reserved
    * headers, or from a request tag of type {@link Caller}.
+   *
+   * @throws IllegalArgumentException if there are targets, which need {@link
+   *     #interceptor(HttpBulkhead, OkHttpClient.Builder)}
    */
   public static Interceptor interceptor(HttpBulkhead bulkhead) {
+    if (bulkhead.hasTargets()) {
+      throw new IllegalArgumentException(
+          "An interceptor alone cannot keep each target's credentials to its host. Use"
+              + " BulkheadOkHttp.protect, or pass the client's builder too.");
+    }
+    return admitting(bulkhead);
+  }
+
+  /**
+   * Returns the interceptor, for you to add to {@code client}. If there are targets, this gives the
+   * client a network interceptor and an authenticator that keep each credential to its host; set
+   * your own first.
+   */
+  public static Interceptor interceptor(HttpBulkhead bulkhead, OkHttpClient.Builder client) {
+    if (bulkhead.hasTargets()) {
+      CredentialGuard.addTo(client);
+    }
+    return admitting(bulkhead);
+  }
+
+  private static Interceptor admitting(HttpBulkhead bulkhead) {
     return new AdmittingInterceptor(new RequestAdmitter(bulkhead), new Heads());
   }
 

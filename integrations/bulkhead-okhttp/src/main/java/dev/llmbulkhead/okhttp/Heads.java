@@ -34,4 +34,10 @@ final class Heads {
     }
     return map;
   }
+
+  static Headers toHeaders(Map<String, List<String>> map) {
+    var headers = new Headers.Builder();
+    map.forEach((name, values) -> values.forEach(value -> headers.addUnsafeNonAscii(name, value)));
+    return headers.build();
+  }
 }

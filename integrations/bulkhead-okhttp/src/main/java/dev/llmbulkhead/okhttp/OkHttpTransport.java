@@ -1,5 +1,6 @@
 package dev.llmbulkhead.okhttp;
 
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
@@ -18,12 +19,14 @@ import okhttp3.Response;
 import okhttp3.ResponseBody;
 import okio.BufferedSink;
 import okio.Okio;
+import org.jspecify.annotations.Nullable;
 
 /** One call in OkHttp's chain of interceptors, which always blocks. */
 final class OkHttpTransport extends StreamTransport<Response, IOException> {
   private final Interceptor.Chain chain;
   private final RequestHead head;
   private Request request;
+  private @Nullable Request beforeRetargeting;
   private boolean sent;
 
   OkHttpTransport(Interceptor.Chain chain, RequestHead head) {
@@ -72,6 +75,33 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
   @Override
   public Exception timedOut() {
     return new SocketTimeoutException("timeout");
+  }
+
+  @Override
+  public boolean canRetarget() {
+    return true;
+  }
+
+  /** The {@link CredentialGuard} adds the target's own headers. */
+  @Override
+  public void retarget(Destination destination) {
+    Request given = Objects.requireNonNullElse(beforeRetargeting, request);
+    beforeRetargeting = given;
+    Map<String, List<String>> headers = destination.headers(head.headers());
+    destination.ownHeaders().keySet().forEach(headers::remove);
+    Request.Builder aimed =
+        given
+            .newBuilder()
+            .url(destination.uri().toString())
+            .headers(Heads.toHeaders(headers))
+            .tag(Destination.class, destination);
+    destination
+        .edit()
+        .ifPresent(
+            edit ->
+                aimed.method(
+                    given.method(), new EditedBody(Objects.requireNonNull(given.body()), edit)));
+    request = aimed.build();
   }
 
   @Override

@@ -9,6 +9,7 @@ import com.openai.core.http.HttpRequestBody;
 import com.openai.core.http.HttpResponse;
 import com.openai.core.http.QueryParams;
 import com.openai.errors.OpenAIIoException;
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
@@ -20,20 +21,32 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One attempt of the SDK, in the types of its HTTP layer. */
 final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeException> {
   private static final boolean CAN_CANCEL = !OpenAiSdk.RELEASE.isBefore("4.9.0");
 
-  private final HttpClient client;
+  private final HttpClient own;
+  private final @Nullable HttpClient foreign;
   private final RequestHead head;
-  private final HttpRequest request;
+  private final HttpRequest given;
   private final RequestOptions options;
+  private volatile HttpClient client;
+  private volatile HttpRequest request;
 
-  OpenAiTransport(HttpClient client, HttpRequest request, RequestOptions options) {
+  OpenAiTransport(
+      HttpClient client,
+      @Nullable HttpClient foreign,
+      HttpRequest request,
+      RequestOptions options) {
+    this.own = client;
+    this.foreign = foreign;
+    this.given = request;
     this.client = client;
     QueryParams query = request.queryParams();
     URI uri =
@@ -71,6 +84,30 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
   @Override
   public Exception timedOut() {
     return new OpenAIIoException("Request failed", new InterruptedIOException("timeout"));
+  }
+
+  @Override
+  public boolean canRetarget() {
+    return foreign != null;
+  }
+
+  @Override
+  public void retarget(Destination destination) {
+    URI uri = destination.uri();
+    HttpRequest.Builder aimed =
+        HttpRequest.builder()
+            .method(given.method())
+            .baseUrl(Objects.requireNonNull(SdkParts.originOf(uri)))
+            .queryParams(SdkParts.queryOf(uri))
+            .headers(destination.headers(head.headers()));
+    SdkParts.segmentsOf(uri).forEach(aimed::addPathSegment);
+    HttpRequestBody body = given.body();
+    if (body != null) {
+      aimed.body(
+          destination.edit().<HttpRequestBody>map(edit -> new EditedBody(body, edit)).orElse(body));
+    }
+    request = aimed.build();
+    client = destination.foreign() ? Objects.requireNonNull(foreign) : own;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.springweb;
 
+import dev.llmbulkhead.http.adapter.BodyEdit;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.io.IOException;
@@ -81,14 +82,20 @@ final class DeferredRequest extends AbstractClientHttpRequest
   }
 
   @Override
-  public ClientHttpResponse send(HttpHeaders headers) throws IOException {
-    ClientHttpRequest request = factory.createRequest(uri, method);
+  public ClientHttpResponse send(URI to, HttpHeaders headers, @Nullable BodyEdit edit)
+      throws IOException {
+    Body given = body;
+    Body sent =
+        given == null || edit == null
+            ? given
+            : new Repeatable(out -> given.writeTo(edit.onto(out)));
+    ClientHttpRequest request = factory.createRequest(to, method);
     headers.forEach(request.getHeaders()::addAll);
     request.getAttributes().putAll(getAttributes());
-    if (body != null && request instanceof StreamingHttpOutputMessage streaming) {
-      streaming.setBody(body);
-    } else if (body != null) {
-      body.writeTo(request.getBody());
+    if (sent != null && request instanceof StreamingHttpOutputMessage streaming) {
+      streaming.setBody(sent);
+    } else if (sent != null) {
+      sent.writeTo(request.getBody());
     }
     return request.execute();
   }

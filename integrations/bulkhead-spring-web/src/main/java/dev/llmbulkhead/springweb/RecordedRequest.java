@@ -1,6 +1,13 @@
 package dev.llmbulkhead.springweb;
 
+import dev.llmbulkhead.http.adapter.BodyEdit;
+import dev.llmbulkhead.http.adapter.Destination;
 import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferFactory;
@@ -24,13 +31,27 @@ final class RecordedRequest extends AbstractClientHttpRequest {
     this.uri = uri;
   }
 
-  /** Writes all this to a real request, but for the reserved headers. */
-  Mono<Void> writeTo(ClientHttpRequest request) {
-    SpringHeaders.addUnreserved(SpringHeaders.toMap(getHeaders()), request.getHeaders());
-    request.getCookies().addAll(getCookies());
+  /**
+   * Writes all this to a real request, but for the reserved headers, as its destination needs it.
+   */
+  Mono<Void> writeTo(ClientHttpRequest request, @Nullable Destination to) {
+    Map<String, List<String>> headers = SpringHeaders.toMap(getHeaders());
+    SpringHeaders.addUnreserved(to == null ? headers : to.headers(headers), request.getHeaders());
+    if (to == null || !to.foreign()) {
+      request.getCookies().addAll(getCookies());
+    }
     request.getAttributes().putAll(getAttributes());
     AdmittingConnector.applyNativeSettings(request);
-    return request.writeWith(body);
+    BodyEdit edit = to == null ? null : to.edit().orElse(null);
+    return request.writeWith(edit == null ? body : Flux.defer(() -> edited(edit.newPass())));
+  }
+
+  /**
+   * A body that can be edited has been read, so its buffers are on the heap and need no release.
+   */
+  private Flux<DataBuffer> edited(UnaryOperator<ByteBuffer> pass) {
+    return body.map(
+        piece -> bufferFactory().wrap(pass.apply(ByteBuffer.wrap(WebTransport.bytesOf(piece)))));
   }
 
   @Override

@@ -2,15 +2,20 @@ package dev.llmbulkhead.springweb;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.llmbulkhead.http.adapter.BodyEdit;
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.StreamTransport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
@@ -24,11 +29,13 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
   interface Sender {
     void readBody(Payload into) throws IOException;
 
-    ClientHttpResponse send(HttpHeaders headers) throws IOException;
+    ClientHttpResponse send(URI uri, HttpHeaders headers, @Nullable BodyEdit edit)
+        throws IOException;
   }
 
   private final RequestHead head;
   private final Sender sender;
+  private @Nullable Destination destination;
 
   RestTransport(HttpRequest request, Sender sender) {
     this.head =
@@ -39,6 +46,7 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
     this.sender = sender;
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // An edit of a whole body fills an array of its own.
   static RestTransport intercepted(
       HttpRequest request, byte[] body, ClientHttpRequestExecution next) {
     return new RestTransport(
@@ -51,15 +59,21 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
           }
 
           @Override
-          public ClientHttpResponse send(HttpHeaders headers) throws IOException {
+          public ClientHttpResponse send(URI uri, HttpHeaders headers, @Nullable BodyEdit edit)
+              throws IOException {
             return next.execute(
                 new HttpRequestWrapper(request) {
+                  @Override
+                  public URI getURI() {
+                    return uri;
+                  }
+
                   @Override
                   public HttpHeaders getHeaders() {
                     return headers;
                   }
                 },
-                body);
+                edit == null ? body : edit.newPass().apply(ByteBuffer.wrap(body)).array());
           }
         });
   }
@@ -74,11 +88,27 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
     sender.readBody(into);
   }
 
+  @Override
+  public boolean canRetarget() {
+    return true;
+  }
+
+  @Override
+  public void retarget(Destination destination) {
+    this.destination = destination;
+  }
+
   /** Some of Spring's replies wait for their status only when asked for it. */
   @Override
   public ClientHttpResponse pass() throws IOException {
+    Destination to = destination;
+    HttpHeaders headers =
+        SpringHeaders.addUnreserved(
+            to == null ? head.headers() : to.headers(head.headers()), new HttpHeaders());
     ClientHttpResponse reply =
-        sender.send(SpringHeaders.addUnreserved(head.headers(), new HttpHeaders()));
+        to == null
+            ? sender.send(head.uri(), headers, null)
+            : sender.send(to.uri(), headers, to.edit().orElse(null));
     try {
       var unused = reply.getStatusCode();
       return reply;

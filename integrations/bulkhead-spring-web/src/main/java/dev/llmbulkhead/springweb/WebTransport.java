@@ -1,6 +1,8 @@
 package dev.llmbulkhead.springweb;
 
 import dev.llmbulkhead.http.adapter.Attempt;
+import dev.llmbulkhead.http.adapter.Destination;
+import dev.llmbulkhead.http.adapter.HeldReply;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.Transport;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
@@ -27,6 +30,7 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
   private final RecordedRequest request;
   private final ContextView context;
   private final RequestHead head;
+  private volatile @Nullable Destination destination;
 
   WebTransport(ClientHttpConnector connector, RecordedRequest request, ContextView context) {
     this.connector = connector;
@@ -95,6 +99,28 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
   }
 
   @Override
+  public boolean canRetarget() {
+    return true;
+  }
+
+  @Override
+  public void retarget(Destination destination) {
+    this.destination = destination;
+  }
+
+  @Override
+  public HeldReply<ClientHttpResponse, Exception> hold(Attempt attempt) throws Exception {
+    return await(holdAsync(attempt));
+  }
+
+  @Override
+  public CompletableFuture<HeldReply<ClientHttpResponse, Exception>> holdAsync(Attempt attempt) {
+    return sendAsync(attempt)
+        .thenCompose(reply -> HeldResponse.of(reply, attempt))
+        .thenApply(reply -> () -> reply);
+  }
+
+  @Override
   public Whole fetch(Attempt attempt) throws Exception {
     ClientHttpResponse reply = send(attempt);
     return new Whole(
@@ -118,8 +144,12 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
   }
 
   private Mono<ClientHttpResponse> exchange() {
+    Destination to = destination;
     return connector
-        .connect(request.getMethod(), request.getURI(), request::writeTo)
+        .connect(
+            request.getMethod(),
+            to == null ? request.getURI() : to.uri(),
+            real -> request.writeTo(real, to))
         .contextWrite(context);
   }
 
@@ -127,7 +157,7 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
     return Flux.fromIterable(pieces).map(DefaultDataBufferFactory.sharedInstance::wrap);
   }
 
-  private static byte[] bytesOf(DataBuffer buffer) {
+  static byte[] bytesOf(DataBuffer buffer) {
     byte[] bytes = new byte[buffer.readableByteCount()];
     buffer.read(bytes);
     DataBufferUtils.release(buffer);

@@ -41,6 +41,7 @@ public final class ReplyReader implements AutoCloseable {
   private final StringBuilder plainError = new StringBuilder(0);
   private byte[] copy = new byte[0];
   private @Nullable String error;
+  private boolean begun;
   private boolean closed;
 
   ReplyReader(
@@ -155,6 +156,11 @@ public final class ReplyReader implements AutoCloseable {
     return progress.complete();
   }
 
+  /** Says whether the first event of a stream, or the whole of a plain body, has been read. */
+  public synchronized boolean hasBegun() {
+    return begun;
+  }
+
   /** Says whether the reply is a success that reached its format's normal end, with no error. */
   public synchronized boolean endedNormally() {
     return progress.endedNormally();
@@ -180,7 +186,7 @@ public final class ReplyReader implements AutoCloseable {
       } else {
         progress.error(fields);
       }
-      noticeError();
+      endEvent();
     }
 
     @Override
@@ -195,10 +201,11 @@ public final class ReplyReader implements AutoCloseable {
       JsonObject named = new JsonObject();
       named.put("type", name);
       progress.error(named);
-      noticeError();
+      endEvent();
     }
 
-    private void noticeError() {
+    private void endEvent() {
+      begun = true;
       if (error == null) {
         error = progress.error().map(feedback::failed).orElse(null);
       }

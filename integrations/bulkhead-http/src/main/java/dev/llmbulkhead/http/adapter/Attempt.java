@@ -9,13 +9,16 @@ import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.wire.ReplyReader;
 import dev.llmbulkhead.wire.WireRequest;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,17 +33,23 @@ public final class Attempt implements AutoCloseable {
   private static final int TOO_MANY_REQUESTS = 429;
   private static final TokenUsage NO_USAGE = TokenUsage.of(0, 0);
 
+  /** A call that is down is free unless it has output, yet this one may have run. */
+  private static final TokenUsage MAY_HAVE_RUN = TokenUsage.of(0, 1);
+
   private final Origin origin;
   private final WireRequest request;
   private final Call call;
   private final Abort abort;
   private final Consumer<@Nullable TokenUsage> release;
+  private final @Nullable Triage triage;
+  private final AtomicLong bytesRead = new AtomicLong();
   private final AtomicBoolean ended = new AtomicBoolean();
   private volatile @Nullable ReplyReader reply;
   private volatile @Nullable FeedbackRelay relay;
   private volatile TokenUsage reported = NO_USAGE;
   private volatile @Nullable Object likeness;
   private volatile long lastHeard;
+
   private volatile boolean readWhole;
   private volatile boolean unsent;
 
@@ -58,6 +67,23 @@ public final class Attempt implements AutoCloseable {
       Call call,
       Abort abort,
       Consumer<@Nullable TokenUsage> release) {
+    this(
+        origin,
+        request,
+        call,
+        abort,
+        release,
+        call.deployment().isPresent() ? Triage.staying(request) : null);
+  }
+
+  Attempt(
+      Origin origin,
+      WireRequest request,
+      Call call,
+      Abort abort,
+      Consumer<@Nullable TokenUsage> release,
+      @Nullable Triage triage) {
+    this.triage = triage;
     this.origin = origin;
     this.request = request;
     this.call = call;
@@ -88,12 +114,15 @@ public final class Attempt implements AutoCloseable {
     if (status == TOO_MANY_REQUESTS) {
       origin.admitter.upstreams().throttled(origin.transport.head());
     }
+    if (triage != null) {
+      triage.opened(status);
+    }
     ReplyReader reader = request.readReply(status, headers);
     FeedbackRelay through =
         origin
             .settings()
             .feedbackClassifier()
-            .map(classifier -> new FeedbackRelay(classifier, call, status, headers))
+            .map(classifier -> new FeedbackRelay(classifier, this::tell, status, headers))
             .orElse(null);
     relay = through;
     reply = reader;
@@ -103,6 +132,19 @@ public final class Attempt implements AutoCloseable {
       through.pass(reader.takeFeedback());
     }
     expectBytes();
+  }
+
+  /**
+   * Says whether to read on before the caller sees anything of a reply that has been opened, since
+   * it may yet be replaced by another deployment's. That is so for an error, and until a stream's
+   * first event.
+   */
+  public boolean holdsBack() {
+    ReplyReader reader = reply;
+    return triage != null
+        && reader != null
+        && !ended.get()
+        && triage.holdsBack(reader, bytesRead.get());
   }
 
   /** Takes more of the reply's body. */
@@ -121,6 +163,7 @@ public final class Attempt implements AutoCloseable {
     if (through != null) {
       through.accept(bytes);
     }
+    bytesRead.addAndGet(bytes.remaining());
     reader.accept(bytes);
     if (reader.endedNormally()) {
       readWhole = true;
@@ -137,6 +180,10 @@ public final class Attempt implements AutoCloseable {
     try (this) {
       ReplyReader reader = reply;
       if (reader != null) {
+        if (bytesRead.get() == 0) {
+          // Some clients take a dropped connection for the end of a stream.
+          noteFailure(new EOFException());
+        }
         reader.end();
       }
     }
@@ -148,7 +195,35 @@ public final class Attempt implements AutoCloseable {
    */
   public void fail(Throwable failure) {
     unsent = Causes.preventedConnecting(failure);
-    close();
+    try (this) {
+      noteFailure(failure);
+    }
+  }
+
+  private void noteFailure(Throwable failure) {
+    if (triage != null && !isGivenUp() && triage.failed(failure)) {
+      if (!unsent) {
+        call.reportUsage(MAY_HAVE_RUN);
+      }
+      call.feedback(Feedback.down());
+    }
+  }
+
+  /** Ends an attempt for which no request could be made. */
+  void failUnsent(Triage.Fault why) {
+    unsent = true;
+    try (this) {
+      Objects.requireNonNull(triage).unsent(why);
+      if (why == Triage.Fault.FAILED) {
+        call.feedback(Feedback.down());
+      }
+    }
+  }
+
+  private boolean isGivenUp() {
+    return abort.hasFired()
+        || origin.transport.isCancelled()
+        || Thread.currentThread().isInterrupted();
   }
 
   /** Ends the attempt unsent and throws, if its request has been cancelled. */
@@ -245,13 +320,24 @@ public final class Attempt implements AutoCloseable {
     reader.takeServed().ifPresent(call::feedback);
     FeedbackRelay through = relay;
     if (through == null) {
-      reader.takeFeedback().forEach(call::feedback);
+      takeFeedback(reader).forEach(this::tell);
     } else if (last || !through.awaitsBody()) {
-      List<Feedback> read = reader.takeFeedback();
+      List<Feedback> read = takeFeedback(reader);
       if (through.awaitsBody() || !read.isEmpty()) {
         through.pass(read);
       }
     }
+  }
+
+  private List<Feedback> takeFeedback(ReplyReader reader) {
+    return triage == null ? reader.takeFeedback() : triage.takeFeedback(reader);
+  }
+
+  private void tell(Feedback feedback) {
+    if (triage != null) {
+      triage.heard(feedback);
+    }
+    call.feedback(feedback);
   }
 
   private void report(ReplyReader reader) {

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.http.adapter;
 
+import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -24,6 +25,17 @@ final class Causes {
     return any(
         failure,
         cause -> cause instanceof InterruptedIOException || isNamed(cause, "TimeoutException"));
+  }
+
+  /** Says whether this is a failure of a connection, and no cancel or fault of the application. */
+  static boolean isOfTheNetwork(Throwable failure) {
+    // OkHttp's word for a cancel, which an SDK may pass on before it tells us.
+    return !any(
+            failure,
+            cause -> cause instanceof InterruptedException || "Canceled".equals(cause.getMessage()))
+        && (any(failure, IOException.class::isInstance)
+            || isTimeout(failure)
+            || preventedConnecting(failure));
   }
 
   /** Says whether the request cannot have reached the provider. */

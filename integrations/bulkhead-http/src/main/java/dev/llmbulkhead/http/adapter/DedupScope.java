@@ -10,13 +10,15 @@ import java.util.regex.Pattern;
  * differ in what the adapter never sees, such as a certificate or a signing key.
  */
 final class DedupScope {
+  static final String TRACING_HEADERS =
+      "traceparent|tracestate|b3|x-b3-.*|x-datadog-.*|sentry-trace"
+          + "|x-amzn-trace-id|x-cloud-trace-context|x-(client-|ms-client-)?request-id|x-correlation-id"
+          + "|request-id|uber-trace-id|newrelic|elastic-apm-traceparent|x-dynatrace|sw8";
+
   /** These differ between identical calls. Any other header may be a credential, so it counts. */
   private static final Pattern PER_REQUEST_HEADERS =
       Pattern.compile(
-          "traceparent|tracestate|b3|x-b3-.*|x-datadog-.*|sentry-trace|x-amzn-trace-id"
-              + "|x-cloud-trace-context|x-(client-|ms-client-)?request-id|x-correlation-id"
-              + "|request-id|uber-trace-id|newrelic|elastic-apm-traceparent|x-dynatrace|sw8"
-              + "|x-stainless-(retry-count|timeout|read-timeout)|content-length");
+          TRACING_HEADERS + "|x-stainless-(retry-count|timeout|read-timeout)|content-length");
 
   private DedupScope() {}
 

@@ -2,7 +2,6 @@ package dev.llmbulkhead.http.adapter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.llmbulkhead.Call;
 import dev.llmbulkhead.http.ProviderReply;
 import dev.llmbulkhead.quota.Feedback;
 import java.io.ByteArrayOutputStream;
@@ -11,6 +10,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Passes a reply's feedback through the application's classifier, on its way to the bulkhead. */
@@ -18,18 +18,18 @@ final class FeedbackRelay {
   static final int MAX_ERROR_BYTES = 64 << 10;
 
   private final Function<ProviderReply, List<Feedback>> classifier;
-  private final Call call;
+  private final Consumer<Feedback> bulkhead;
   private final int status;
   private final Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final ByteArrayOutputStream errorBody = new ByteArrayOutputStream();
 
   FeedbackRelay(
       Function<ProviderReply, List<Feedback>> classifier,
-      Call call,
+      Consumer<Feedback> bulkhead,
       int status,
       Map<String, ? extends List<String>> headers) {
     this.classifier = classifier;
-    this.call = call;
+    this.bulkhead = bulkhead;
     this.status = status;
     this.headers.putAll(headers);
   }
@@ -66,6 +66,6 @@ final class FeedbackRelay {
               e.getClass().getName(),
               status);
     }
-    decided.forEach(call::feedback);
+    decided.forEach(bulkhead);
   }
 }

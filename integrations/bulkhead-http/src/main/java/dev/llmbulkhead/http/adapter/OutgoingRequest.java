@@ -1,15 +1,10 @@
 package dev.llmbulkhead.http.adapter;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.wire.Endpoint;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * whenever the caller must not block or has to notice a cancel.
  */
 final class OutgoingRequest<R, S, E extends Exception> {
-  private static final long POLL_MILLIS = 20;
+
   private static final int LARGE_BODY_BYTES = 16 << 10;
 
   private final RequestAdmitter admitter;
@@ -30,14 +25,16 @@ final class OutgoingRequest<R, S, E extends Exception> {
   private final Caller caller;
   private final Attempt.Origin origin;
   private final Abort abort = new Abort();
+  private final Admissions<E> admissions;
 
   OutgoingRequest(
       RequestAdmitter admitter, Transport<R, S, E> transport, Endpoint endpoint, Caller ambient) {
     this.admitter = admitter;
     this.transport = transport;
-    this.body = new Payload(endpoint);
+    this.body = new Payload(endpoint, admitter.settings().hasTargets());
     this.caller = admitter.settings().callerOf(transport.head().headers(), ambient);
     this.origin = new Attempt.Origin(caller, transport, admitter);
+    this.admissions = new Admissions<>(caller, transport, abort);
     caller.handle().ifPresent(abort::listenTo);
   }
 
@@ -45,16 +42,15 @@ final class OutgoingRequest<R, S, E extends Exception> {
     try {
       transport.readBody(body);
       Plan plan = plan();
-      boolean cancellable = transport.mustPoll() || caller.handle().isPresent();
+
       if (plan == null) {
         abort.done();
         return transport.pass();
       }
       if (plan.shared()) {
-        return cancellable ? await(shareAsync(plan)) : share(plan);
+        return admissions.cancellable() ? admissions.await(shareAsync(plan)) : share(plan);
       }
-      Admission admission = cancellable ? await(acquireAsync(plan)) : acquire(plan);
-      return send(plan, admission.orElseThrow());
+      return send(plan, admissions.acquire(plan).orElseThrow());
     } catch (Throwable thrown) {
       abort.done();
       throw thrown;
@@ -100,36 +96,28 @@ final class OutgoingRequest<R, S, E extends Exception> {
     Plan plan = unbounded.waitingAtMost(admitter.settings().longestWait());
     return plan.shared()
         ? shareAsync(plan)
-        : acquireAsync(plan).thenCompose(admission -> sendAsync(plan, admission.orElseThrow()));
+        : admissions
+            .acquireAsync(plan)
+            .thenCompose(admission -> sendAsync(plan, admission.orElseThrow()));
   }
 
   private @Nullable Plan plan() {
     abort.throwIfFired();
-    Plan plan = admitter.plan(transport.head(), body.finish(), caller);
+    Plan plan = admitter.plan(transport, body, caller);
     return plan == null || body.size() < LARGE_BODY_BYTES
         ? plan
         : caller.<Plan, RuntimeException>call(plan::lightIfWaiting);
-  }
-
-  // A bulkhead fills options in from its thread's caller, who must be this request's and no other.
-
-  private Admission acquire(Plan plan) {
-    return caller.<Admission, RuntimeException>call(
-        () -> plan.bulkhead().acquire(plan.request(), plan.options()));
-  }
-
-  private CompletableFuture<Admission> acquireAsync(Plan plan) {
-    CompletableFuture<Admission> admission =
-        caller.<CompletableFuture<Admission>, RuntimeException>call(
-            () -> plan.bulkhead().acquireAsync(plan.request(), plan.options()));
-    abort.arm(() -> admission.cancel(false));
-    return admission;
   }
 
   // While a request is sent, its permit is the enclosing call, so that an adapted client beneath
   // this one does not wait for a second slot.
 
   private R send(Plan plan, Permit permit) throws E {
+    Route route = plan.route();
+    if (route != null) {
+      return new Failover<R, E>(origin, plan, route, abort)
+          .send(permit, permit::release, transport::hold, admissions::acquire);
+    }
     var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
       attempt.stopIfCancelled();
@@ -141,6 +129,11 @@ final class OutgoingRequest<R, S, E extends Exception> {
   }
 
   private CompletableFuture<R> sendAsync(Plan plan, Permit permit) {
+    Route route = plan.route();
+    if (route != null) {
+      return new Failover<R, E>(origin, plan, route, abort)
+          .sendAsync(permit, transport::holdAsync, admissions::acquireAsync);
+    }
     var attempt = new Attempt(origin, plan.wire(), permit, abort, permit::release);
     try {
       attempt.stopIfCancelled();
@@ -169,31 +162,5 @@ final class OutgoingRequest<R, S, E extends Exception> {
     abort.done();
     abort.throwIfFired();
     return transport.replay(fetched);
-  }
-
-  /** Waits for a step to end, and stops it on a cancel or an interrupt. The flag stays set. */
-  private <T> T await(CompletableFuture<T> step) throws E {
-    boolean interrupted = false;
-    try {
-      while (true) {
-        try {
-          return transport.mustPoll() ? step.get(POLL_MILLIS, MILLISECONDS) : step.get();
-        } catch (ExecutionException e) {
-          abort.throwIfFired();
-          throw Futures.<E>rethrow(e.getCause() == null ? e : e.getCause());
-        } catch (InterruptedException e) {
-          interrupted = true;
-          abort.fire();
-        } catch (TimeoutException e) {
-          if (transport.isCancelled()) {
-            abort.fire();
-          }
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
   }
 }

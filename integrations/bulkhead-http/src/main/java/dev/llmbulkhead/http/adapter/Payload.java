@@ -10,6 +10,7 @@ import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +19,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Payload extends OutputStream {
   private final Endpoint endpoint;
+  private final @Nullable ModelMember model;
   private long declaredLength = -1;
   private @Nullable RequestReader reader;
   private long size;
   private @Nullable BodyCopy copy;
 
-  Payload(Endpoint endpoint) {
+  Payload(Endpoint endpoint, boolean mayBeEdited) {
+    this.model = mayBeEdited ? new ModelMember() : null;
     this.endpoint = endpoint;
   }
 
@@ -67,6 +70,9 @@ public final class Payload extends OutputStream {
     if (reader == null) {
       reader = endpoint.newReader(declaredLength);
     }
+    if (model != null) {
+      model.accept(bytes);
+    }
     size += bytes.remaining();
     reader.write(bytes);
   }
@@ -94,5 +100,14 @@ public final class Payload extends OutputStream {
 
   long size() {
     return size;
+  }
+
+  /** A body that was left unread may work only once. */
+  boolean wasRead() {
+    return size > 0;
+  }
+
+  ModelMember modelMember() {
+    return Objects.requireNonNull(model, "Only a client with targets edits bodies");
   }
 }

@@ -7,15 +7,26 @@ import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.WireRequest;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What to ask of which bulkhead for one request.
  *
  * @param shared whether the request may lead or follow identical ones
+ * @param route where it can be sent, or null if it goes wherever its client sends it
  */
-record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean shared) {
+record Plan(
+    LlmBulkhead bulkhead,
+    WireRequest wire,
+    CallOptions options,
+    boolean shared,
+    @Nullable Route route) {
   LlmRequest request() {
     return wire.request();
+  }
+
+  Plan with(CallOptions options, @Nullable Route route) {
+    return new Plan(bulkhead, wire, options, shared, route);
   }
 
   /** Bounds a wait that nothing else does. An admitted call's attempts wait as that call may. */
@@ -24,7 +35,7 @@ record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean
         options.timeout().isPresent()
             || bulkhead.queueTimeout().isPresent()
             || options.enclosingCall().isPresent();
-    return settled ? this : new Plan(bulkhead, wire, options.withTimeout(wait), shared);
+    return settled ? this : with(options.withTimeout(wait), route);
   }
 
   /**
@@ -39,11 +50,11 @@ record Plan(LlmBulkhead bulkhead, WireRequest wire, CallOptions options, boolean
         options.reservation().orElseGet(() -> bulkhead.estimate(request(), options));
     CallOptions estimated = options.withReservation(reservation);
     boolean waits = bulkhead.wouldAdmit(request(), estimated).outcome() == Preview.Outcome.QUEUED;
-    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false);
+    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false, route);
   }
 
   /** Returns the plan of a request that has waited for identical ones in vain. */
   Plan alone() {
-    return new Plan(bulkhead, wire, options.withoutDedup(), shared);
+    return with(options.withoutDedup(), route);
   }
 }

@@ -36,7 +36,8 @@ public final class RefusalMarks {
         .formatted(rejection.reason().name(), escaped(mark(rejection)));
   }
 
-  private static String escaped(String text) {
+  /** Returns text as it stands in a JSON string. */
+  static String escaped(String text) {
     return NEEDS_ESCAPE
         .matcher(text)
         .replaceAll(match -> "\\\\u%04x".formatted((int) match.group().charAt(0)));

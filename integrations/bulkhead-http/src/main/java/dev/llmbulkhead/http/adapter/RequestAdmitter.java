@@ -24,11 +24,12 @@ public final class RequestAdmitter {
   private final HttpBulkhead settings;
   private final String client = "client " + CLIENTS.incrementAndGet();
   private final UpstreamKeys upstreams;
+  private final Router router;
 
   /** Most of a client's requests go where the one before went. */
-  private volatile @Nullable Route latest;
+  private volatile @Nullable Place latest;
 
-  private record Route(String method, URI uri, @Nullable Endpoint endpoint) {}
+  private record Place(String method, URI uri, @Nullable Endpoint endpoint) {}
 
   /** Makes the admitter of a client that may add a credential beneath it. */
   public RequestAdmitter(HttpBulkhead settings) {
@@ -42,7 +43,13 @@ public final class RequestAdmitter {
    */
   public RequestAdmitter(HttpBulkhead settings, boolean seesCredentials) {
     this.settings = Objects.requireNonNull(settings, "bulkhead");
+    this.router = new Router(settings);
     this.upstreams = new UpstreamKeys(seesCredentials ? "" : client);
+  }
+
+  /** Says whether requests may be sent to targets, which an adapter may have to prepare for. */
+  public boolean hasTargets() {
+    return settings.hasTargets();
   }
 
   /** Returns this thread's caller, to take along to where the client sends from another thread. */
@@ -55,8 +62,8 @@ public final class RequestAdmitter {
    *
    * @throws dev.llmbulkhead.BulkheadRejectedException if it is refused
    * @throws java.util.concurrent.CancellationException if it is cancelled before it is sent
-   * @throws IllegalArgumentException if its class or a reserved header is wrong, or its body hides
-   *     which bulkhead it needs
+   * @throws IllegalArgumentException if its class or a reserved header is wrong, or it is not known
+   *     which bulkhead or deployment it needs
    */
   public <R, S, E extends Exception> R send(Transport<R, S, E> transport) throws E {
     Endpoint endpoint = endpointOf(transport.head());
@@ -101,13 +108,13 @@ public final class RequestAdmitter {
   }
 
   private @Nullable Endpoint endpointOf(RequestHead head) {
-    Route route = latest;
-    if (route == null || !route.uri.equals(head.uri()) || !route.method.equals(head.method())) {
-      route =
-          new Route(head.method(), head.uri(), Endpoint.of(head.method(), head.uri()).orElse(null));
-      latest = route;
+    Place place = latest;
+    if (place == null || !place.uri.equals(head.uri()) || !place.method.equals(head.method())) {
+      place =
+          new Place(head.method(), head.uri(), Endpoint.of(head.method(), head.uri()).orElse(null));
+      latest = place;
     }
-    Endpoint endpoint = route.endpoint;
+    Endpoint endpoint = place.endpoint;
     return endpoint == null && isAnthropicMessage(head)
         ? Endpoint.of(WireFormat.ANTHROPIC_MESSAGES)
         : endpoint;
@@ -124,7 +131,9 @@ public final class RequestAdmitter {
   }
 
   /** Returns null if no bulkhead covers the request's model. */
-  @Nullable Plan plan(RequestHead head, WireRequest wire, Caller caller) {
+  @Nullable Plan plan(Transport<?, ?, ?> transport, Payload body, Caller caller) {
+    RequestHead head = transport.head();
+    WireRequest wire = body.finish();
     String model = wire.request().model().orElse("");
     LlmBulkhead bulkhead = settings.bulkheadFor(model).orElse(null);
     if (bulkhead == null) {
@@ -152,7 +161,7 @@ public final class RequestAdmitter {
       String scope = DedupScope.of(head, client, options.dedupScope().orElse(""));
       options = options.withDedupScope(scope).withShareResult(fetched -> fetched);
     }
-    return new Plan(bulkhead, wire, options, shared);
+    return router.routed(new Plan(bulkhead, wire, options, shared, null), transport, body);
   }
 
   UpstreamKeys upstreams() {

@@ -5,6 +5,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.TokenUsage;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,10 +71,32 @@ final class SharedFetch<S, E extends Exception> {
     return List.of(plan.options().dedupScope(), plan.options().tenant(), plan.request());
   }
 
+  /** An interrupt is what cancels a leader, so only silence fires its attempts' Abort. */
   private S lead(Plan plan, Call call) throws E {
     led = true;
-    // An interrupt is what cancels this attempt, so only silence fires its Abort.
-    var attempt = new Attempt(origin, plan.wire(), call, new Abort(), usage -> report(call, usage));
+    Consumer<@Nullable TokenUsage> release = usage -> report(call, usage);
+    Route route = plan.route();
+    try {
+      if (route == null) {
+        return fetch(plan, new Attempt(origin, plan.wire(), call, new Abort(), release));
+      }
+      Failover.Sender<S, E> whole =
+          attempt -> {
+            S fetched = fetch(plan, attempt);
+            return () -> fetched;
+          };
+      var admissions = new Admissions<>(origin.caller(), transport, abort);
+      return new Failover<S, E>(origin, plan, route, new Abort())
+          .send(call, release, whole, admissions::acquireUntilInterrupted);
+    } finally {
+      if (transport.isCancelled() || abort.hasFired()) {
+        // The thread is our own. With its flag set, the followers start again instead of failing.
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private S fetch(Plan plan, Attempt attempt) throws E {
     try {
       attempt.leads(likeness(plan));
       return transport.fetch(attempt);
@@ -82,10 +105,6 @@ final class SharedFetch<S, E extends Exception> {
       throw thrown;
     } finally {
       attempt.close();
-      if (transport.isCancelled() || abort.hasFired()) {
-        // The thread is our own. With its flag set, the followers start again instead of failing.
-        Thread.currentThread().interrupt();
-      }
     }
   }
 

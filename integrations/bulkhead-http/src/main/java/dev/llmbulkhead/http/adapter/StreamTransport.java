@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,9 +78,37 @@ public abstract class StreamTransport<R, E extends Exception>
 
   @Override
   public final CompletableFuture<R> sendAsync(Attempt attempt) {
+    return startAsync(attempt).thenApply(reply -> watched(reply, attempt));
+  }
+
+  @Override
+  public final HeldReply<R, E> hold(Attempt attempt) throws E {
+    R reply = open(attempt);
+    return held(reply, watch(reply, attempt), attempt);
+  }
+
+  /** Reading ahead blocks, which the client's own thread must not. */
+  @Override
+  public final CompletableFuture<HeldReply<R, E>> holdAsync(Attempt attempt) {
+    return startAsync(attempt)
+        .thenCompose(
+            reply -> {
+              WatchedBody body = watch(reply, attempt);
+              Executor where =
+                  attempt.holdsBack() ? ClientThreads.builderFor(head())::start : Runnable::run;
+              return CompletableFuture.supplyAsync(() -> held(reply, body, attempt), where);
+            });
+  }
+
+  private CompletableFuture<R> startAsync(Attempt attempt) {
     CompletableFuture<R> inFlight = passAsync();
     attempt.onCancel(() -> abort(inFlight));
-    return inFlight.thenApply(reply -> watched(reply, attempt));
+    return inFlight;
+  }
+
+  private HeldReply<R, E> held(R reply, WatchedBody body, Attempt attempt) {
+    InputStream whole = attempt.holdsBack() ? ReplayedBody.readingAhead(body, attempt) : body;
+    return () -> withBody(reply, whole);
   }
 
   @Override
@@ -129,7 +158,7 @@ public abstract class StreamTransport<R, E extends Exception>
     return withBody(reply, watch(reply, attempt));
   }
 
-  private InputStream watch(R reply, Attempt attempt) {
+  private WatchedBody watch(R reply, Attempt attempt) {
     try {
       int status = status(reply);
       attempt.opened(status, headers(reply));

@@ -46,6 +46,33 @@ public interface Transport<R, S, E extends Exception> {
   /** Does the same as {@link #send} without blocking. */
   CompletableFuture<R> sendAsync(Attempt attempt);
 
+  /** Says whether {@link #retarget} works. If not, the request goes only to its own address. */
+  default boolean canRetarget() {
+    return false;
+  }
+
+  /**
+   * Makes the next send go to {@code destination}, starting each time from the request as the
+   * caller made it. Nothing beneath may add the client's credentials to a foreign one.
+   */
+  default void retarget(Destination destination) {
+    throw new UnsupportedOperationException("This client sends only to its own address");
+  }
+
+  /**
+   * Does the same as {@link #send}, but returns once the attempt no longer {@linkplain
+   * Attempt#holdsBack holds the reply back}, and keeps what it has read until then from the caller.
+   * Only a transport that can be retargeted needs it.
+   */
+  default HeldReply<R, E> hold(Attempt attempt) throws E {
+    throw new UnsupportedOperationException("This client cannot hold a reply back");
+  }
+
+  /** Does the same as {@link #hold} without blocking. */
+  default CompletableFuture<HeldReply<R, E>> holdAsync(Attempt attempt) {
+    throw new UnsupportedOperationException("This client cannot hold a reply back");
+  }
+
   /** Sends the request for identical ones too, and reads the whole reply past {@code attempt}. */
   S fetch(Attempt attempt) throws E;
 

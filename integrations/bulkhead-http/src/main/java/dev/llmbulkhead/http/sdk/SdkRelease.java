@@ -3,6 +3,7 @@ package dev.llmbulkhead.http.sdk;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleDescriptor.Version;
 import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -42,6 +43,12 @@ public record SdkRelease(String name, String oldest, Class<?> options) {
       return type.cast(Objects.requireNonNull(transport.get(clientOptions)));
     } catch (ReflectiveOperationException e) {
       throw unsupported(e);
+    } catch (InaccessibleObjectException e) {
+      throw new IllegalStateException(
+          "llm-bulkhead needs the transport of this "
+              + name
+              + " client. Open its packages to dev.llmbulkhead.http with --add-opens.",
+          e);
     }
   }
 
