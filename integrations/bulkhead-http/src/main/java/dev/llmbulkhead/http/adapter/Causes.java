@@ -7,6 +7,7 @@ import java.net.NoRouteToHostException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.nio.channels.UnresolvedAddressException;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLPeerUnverifiedException;
@@ -50,6 +51,10 @@ final class Causes {
                 || cause instanceof SSLHandshakeException
                 || cause instanceof SSLPeerUnverifiedException
                 || isNamed(cause, "ConnectTimeoutException")
+                // The AWS SDK's Netty client sometimes reports even a refused connection so.
+                || (cause instanceof TimeoutException
+                    && String.valueOf(cause.getMessage())
+                        .startsWith("Acquire operation took longer"))
                 || (cause instanceof SocketTimeoutException
                     && "connect timed out".equalsIgnoreCase(cause.getMessage())));
   }
