@@ -34,6 +34,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import okhttp3.MediaType;
 import okhttp3.OkHttpClient;
@@ -80,11 +81,20 @@ class TargetsTest extends DeploymentsScenario {
 
   @Test
   void azureAndOpenAiStandInForEachOther() throws Exception {
-    targets.put(
-        "azure", Target.azure(west.uri().toString(), "chat").withApiVersion("2").withKey("a"));
-    targets.put("openai", Target.openAi(west.openAiBaseUrl()).withKey("o"));
-    targets.put("claude", Target.anthropic(west.uri().toString()).withKey("c"));
-    route(preferring("claude", "azure", "openai"));
+    String eastUrl = west.uri().toString();
+    String spareUrl = west.openAiBaseUrl();
+    String eastKey = "a";
+    var vault = new AtomicReference<>("o");
+    route(preferring("claude", "east", "spare"));
+    HttpBulkhead routes =
+        HttpBulkhead.of(bulkhead)
+            .withTargets(
+                Map.of(
+                    "east",
+                        Target.azure(eastUrl, "chat").withApiVersion("2024-10-21").withKey(eastKey),
+                    "spare", Target.openAi(spareUrl).withKey(vault::get)));
+    targets.putAll(routes.targets(bulkhead));
+    targets.put("claude", Target.anthropic(eastUrl).withKey("c"));
     west.enqueue(Reply.status(404).body("{\"error\":{\"code\":\"DeploymentNotFound\"}}"));
 
     assertThat(
@@ -93,7 +103,7 @@ class TargetsTest extends DeploymentsScenario {
 
     ReceivedCall azure = west.awaitCall(1);
     assertThat(azure.target())
-        .hasToString("/openai/deployments/chat/chat/completions?api-version=2");
+        .hasToString("/openai/deployments/chat/chat/completions?api-version=2024-10-21");
     assertThat(azure.headers()).containsEntry("api-key", "a").doesNotContainKey("authorization");
     ReceivedCall openAi = west.awaitCall(2);
     assertThat(openAi.target()).hasToString(CHAT);
