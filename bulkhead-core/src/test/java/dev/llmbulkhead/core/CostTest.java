@@ -277,6 +277,27 @@ class CostTest extends AdmissionRig {
   }
 
   @Test
+  void attemptsAreChargedToTheirCallsTenantOrToTheirOwnIfItHasNone() {
+    bulkhead.run(
+        REQUEST,
+        options,
+        call -> {
+          use(bulkhead, DEFAULTS.within(call), 1_000);
+          use(bulkhead, DEFAULTS.within(call), 2_000);
+          return "";
+        });
+    assertCharged("3", 3_000, 0);
+
+    bulkhead.run(
+        REQUEST,
+        needing(DEFAULTS, 1_000, 500),
+        call -> attempt(call, REQUEST, 1_000).release(TokenUsage.of(1_000, 0)));
+
+    assertThat(balance(bulkhead, "acme").used()).isEqualTo("4");
+    assertThat(balance(bulkhead, "").left()).isEqualTo("100");
+  }
+
+  @Test
   void usageBeyondThatOfTheAttemptsIsChargedToo() {
     bulkhead.run(
         REQUEST,

@@ -80,10 +80,20 @@ record Bills(Billing billing, Parking parking, Effects effects) {
 
   /** Makes a call's attempts pay in its place. The first one takes over its hold, if it can. */
   void attempt(Ticket attempt, Ticket call) {
-    if (attempt.bill != null && call.bill != null && call.bill.ofAttempts == null) {
+    if (attempt.bill == null || call.bill == null) {
+      return;
+    }
+    // Only a call that has no tenant leaves it to an attempt to name one.
+    boolean sameAccount = call.tenantName() != null || attempt.tenantName() == null;
+    if (sameAccount) {
+      attempt.bill.chargeTo(call.bill);
+    }
+    if (call.bill.ofAttempts == null) {
       call.bill.ofAttempts = Cost.NOTHING;
-      reprice(attempt, attempt.bill);
-      attempt.bill.takeOver(call.bill);
+      if (sameAccount) {
+        reprice(attempt, attempt.bill);
+        attempt.bill.takeOver(call.bill);
+      }
       giveBack(call);
     }
   }

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Bill {
   private final Plans plans;
-  private final Account tenant;
-  private final @Nullable String className;
+  private Account tenant;
+  private @Nullable String className;
   private final Reservation reserved;
   final @Nullable Price priceOfRequest;
   final long openedAt;
@@ -89,6 +89,12 @@ public final class Bill {
               ? Long.MAX_VALUE
               : Math.min(price.picoCostAtMost(reserved.input(), output), Long.MAX_VALUE - 1);
     };
+  }
+
+  /** Charges this attempt to its call's tenant and class, whichever it names itself. */
+  public void chargeTo(Bill call) {
+    tenant = call.tenant;
+    className = call.className;
   }
 
   /**
