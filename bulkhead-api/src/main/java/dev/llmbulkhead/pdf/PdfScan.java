@@ -44,7 +44,7 @@ public final class PdfScan {
 
   private final PageTree tree = new PageTree();
   private final ShownText text = new ShownText();
-  private final Lexer lexer = new Lexer(new ObjectReader(tree, Dictionary.NONE, this::beginStream));
+  private final Lexer lexer = new Lexer(new ObjectParser(tree, Dictionary.NONE, this::beginStream));
   private final Map<Use, Long> unpacked = new EnumMap<>(Use.class);
   private long position;
   private int contentStreams;
@@ -125,7 +125,7 @@ public final class PdfScan {
             read.data,
             read.packedBytes == head.length && length <= use.mostKept ? length : read.packedBytes);
       } else {
-        ObjectReader.readPacked(read.data, entries.number("/First"), tree);
+        ObjectParser.readPacked(read.data, entries.number("/First"), tree);
       }
     }
     stream = null;

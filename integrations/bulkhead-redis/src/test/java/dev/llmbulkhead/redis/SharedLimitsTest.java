@@ -100,7 +100,7 @@ class SharedLimitsTest {
     Permit east = take(a, 1);
 
     assertThat(take(b, 100).deployment()).contains("west");
-    assertThat(refusal(a, 50).constraint()).contains(Constraint.SHARED);
+    assertThat(refusal(a, 50).constraint()).contains(Constraint.DEPLOYMENT);
 
     east.close();
     Eventually.holds(

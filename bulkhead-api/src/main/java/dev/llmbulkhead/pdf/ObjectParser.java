@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the dictionaries among a file's words, and gives each to the page tree. */
-final class ObjectReader implements Lexer.Listener {
+final class ObjectParser implements Lexer.Listener {
   private static final int MOST_PACKED = 1 << 16;
 
   private final PageTree tree;
@@ -17,7 +17,7 @@ final class ObjectReader implements Lexer.Listener {
   private String previous = "";
   private String beforePrevious = "";
 
-  ObjectReader(PageTree tree, int object, Consumer<Dictionary> onStream) {
+  ObjectParser(PageTree tree, int object, Consumer<Dictionary> onStream) {
     this.tree = tree;
     this.object = object;
     this.onStream = onStream;
@@ -50,7 +50,7 @@ final class ObjectReader implements Lexer.Listener {
       int start = Math.clamp((long) first + index.get(i + 1), end, data.length);
       long next = i + 3 < index.size() ? (long) first + index.get(i + 3) : data.length;
       end = Math.clamp(next, start, data.length);
-      Lexer.read(data, start, end, new ObjectReader(tree, index.get(i), stream -> {}));
+      Lexer.read(data, start, end, new ObjectParser(tree, index.get(i), stream -> {}));
     }
   }
 
