@@ -8,6 +8,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.spring {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead.http;
+  requires spring.aop;
   requires spring.beans;
   requires spring.boot;
   requires spring.boot.autoconfigure;
@@ -25,6 +26,7 @@ module dev.llmbulkhead.spring {
   requires static org.reactivestreams;
   requires static reactor.core;
   requires static spring.ai.client.chat;
+  requires static spring.ai.commons;
   requires static spring.ai.model;
   requires static spring.boot.actuator;
   requires static spring.boot.actuator.autoconfigure;

@@ -2,9 +2,12 @@ package dev.llmbulkhead.langchain4j;
 
 import dev.langchain4j.http.client.HttpClient;
 import dev.langchain4j.http.client.HttpClientBuilder;
+import dev.langchain4j.model.chat.ChatModel;
+import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,26 @@ public final class BulkheadLangChain4j {
   public static HttpClientBuilder httpClientBuilder(
       HttpBulkhead bulkhead, java.net.http.HttpClient.Builder jdk) {
     return new Builder(bulkhead, Objects.requireNonNull(jdk, "jdk"));
+  }
+
+  /**
+   * Returns one model in front of several, which may be of different providers. A call is admitted
+   * once, goes to the model of its deployment, and moves to another if that deployment fails.
+   *
+   * @param models by the name of their deployment, each built with {@link #httpClientBuilder} and
+   *     its own model name. The map is read for each call, so a concurrent one may gain entries.
+   * @throws IllegalArgumentException if there are none, or one is not for a deployment
+   */
+  public static ChatModel chatModel(LlmBulkhead bulkhead, Map<String, ? extends ChatModel> models) {
+    return new RoutedChatModel(
+        new DeployedModels<>(bulkhead, models, ChatModel::defaultRequestParameters));
+  }
+
+  /** Does the same as {@link #chatModel} for streams, which move only before their first event. */
+  public static StreamingChatModel streamingChatModel(
+      LlmBulkhead bulkhead, Map<String, ? extends StreamingChatModel> models) {
+    return new RoutedStreamingChatModel(
+        new DeployedModels<>(bulkhead, models, StreamingChatModel::defaultRequestParameters));
   }
 
   /**

@@ -73,9 +73,19 @@ final class FollowUps {
       Matcher id = ID.matcher(reply).region(toolCall.end(), reply.length());
       // Every call of a reply is answered in the same request, so the first id is enough.
       if (id.find()) {
-        expect(id.group(1), new Sender(caller, 0), TOOL_SECONDS);
+        expectAnswerTo(id.group(1), caller);
       }
     }
+  }
+
+  void expectAnswerTo(String toolCall, Caller caller) {
+    expect(toolCall, new Sender(caller, 0), TOOL_SECONDS);
+  }
+
+  /** Returns who was given this tool call, once. */
+  @Nullable Caller askerOf(String toolCall) {
+    Sender asker = takeAsker(toolCall);
+    return asker == null ? null : asker.caller;
   }
 
   /** Returns whom a request goes on for. A thread's own caller always stands. */

@@ -58,7 +58,10 @@ public final class BulkheadMetrics implements MeterBinder, AutoCloseable {
     StatsMeters.register(meters, bulkhead.stats());
     var quota = new QuotaMeters(meters, bulkhead, registry.config().clock());
     var calls = new CallMeters(meters, bulkhead.limits().classes().keySet());
-    Registration listening = bulkhead.subscribe(scrapes.andThen(calls).andThen(quota));
+    var deployments = new DeploymentMeters(meters, bulkhead);
+    Registration listening =
+        bulkhead.subscribe(scrapes.andThen(calls).andThen(quota).andThen(deployments));
+    deployments.update();
     return () -> {
       listening.close();
       meters.removeAll();

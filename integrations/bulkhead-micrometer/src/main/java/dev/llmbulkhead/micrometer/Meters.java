@@ -7,10 +7,12 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -97,6 +99,14 @@ final class Meters {
 
   void removeAll() {
     made.forEach(registry::remove);
+  }
+
+  /** Removes the meters that have all of this one's tags. */
+  void removeTagged() {
+    List<Tag> own = tags.stream().toList();
+    List<Meter> tagged = made.stream().filter(it -> it.getId().getTags().containsAll(own)).toList();
+    made.removeAll(tagged);
+    tagged.forEach(registry::remove);
   }
 
   private static ToDoubleFunction<Scrapes> reading(ToDoubleFunction<BulkheadStats> figure) {

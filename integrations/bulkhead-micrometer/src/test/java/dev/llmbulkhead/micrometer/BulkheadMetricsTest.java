@@ -12,6 +12,7 @@ import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Feedback;
@@ -280,6 +281,31 @@ class BulkheadMetricsTest {
 
   private BulkheadBuilder builder(int slots) {
     return LlmBulkhead.builder("m", slots).estimator((_, _) -> 100).timeSource(time);
+  }
+
+  @Test
+  void eachDeploymentHasMetersForAsLongAsItIsThere() {
+    LlmBulkhead bulkhead = bound(builder(3).deployment("east", Deployment.of()));
+    for (int i = 0; i < 3; i++) {
+      try (var failing = bulkhead.acquire(REQUEST, ACME).orElseThrow()) {
+        failing.feedback(Feedback.down());
+      }
+    }
+    bulkhead.applyLimits(bulkhead.limits().nextRevision().withDeployment("west", Deployment.of()));
+    held.add(bulkhead.acquire(REQUEST, ACME));
+
+    assertThat(scrape())
+        .containsEntry("deployment_out deployment=east", 1.0)
+        .containsEntry("deployment_started_total deployment=east", 3.0)
+        .containsEntry("deployment_failed_total deployment=east", 3.0)
+        .containsEntry("deployment_running deployment=east", 0.0)
+        .containsEntry("deployment_running deployment=west", 1.0)
+        .containsEntry("deployment_out deployment=west", 0.0);
+
+    bulkhead.applyLimits(bulkhead.limits().nextRevision().withoutDeployment("east"));
+    assertThat(scrape().keySet())
+        .contains("deployment_out deployment=west", "slots_used")
+        .noneMatch(series -> series.contains("east"));
   }
 
   private LlmBulkhead bound(BulkheadBuilder builder) {

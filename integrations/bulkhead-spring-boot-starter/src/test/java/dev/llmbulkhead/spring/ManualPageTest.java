@@ -95,7 +95,7 @@ class ManualPageTest {
 
   @Test
   void aCallNamesItsClass() throws Exception {
-    try (Running app = start(Manual.yamlWith("default-class"), "none")) {
+    try (Running app = start(Manual.yamlWith("slot-floor"), "none")) {
       ChatClient chat = app.bean(ChatClient.Builder.class).build();
 
       Caller caller = Caller.ofTenant("acme").withClass("paid");
@@ -108,9 +108,12 @@ class ManualPageTest {
     }
   }
 
-  /** Those above, and those of {@link SharedLimitsTest} and {@link AllowancePropertiesTest}. */
+  /**
+   * Those above, and those of {@link SharedLimitsTest}, {@link AllowancePropertiesTest} and {@link
+   * DeploymentPropertiesTest}.
+   */
   @Test
   void noBlockGoesUntested() throws Exception {
-    assertThat(Manual.yamlBlocks()).hasSize(6);
+    assertThat(Manual.yamlBlocks()).hasSize(7);
   }
 }

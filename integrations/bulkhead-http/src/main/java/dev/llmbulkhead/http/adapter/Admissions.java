@@ -3,6 +3,7 @@ package dev.llmbulkhead.http.adapter;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.llmbulkhead.Admission;
+import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.http.Caller;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -21,7 +22,15 @@ record Admissions<E extends Exception>(Caller caller, Transport<?, ?, E> transpo
   }
 
   Admission acquire(Plan plan) throws E {
-    return cancellable() ? await(acquireAsync(plan)) : acquireUntilInterrupted(plan);
+    if (cancellable()) {
+      return await(acquireAsync(plan));
+    }
+    Turn turn = plan.turn();
+    if (turn == null) {
+      return acquireUntilInterrupted(plan);
+    }
+    Permit held = turn.takePermit();
+    return held != null ? held : turn.keepOrPassOn(acquireUntilInterrupted(plan));
   }
 
   Admission acquireUntilInterrupted(Plan plan) {
@@ -30,11 +39,16 @@ record Admissions<E extends Exception>(Caller caller, Transport<?, ?, E> transpo
   }
 
   CompletableFuture<Admission> acquireAsync(Plan plan) {
+    Turn turn = plan.turn();
+    Permit held = turn == null ? null : turn.takePermit();
+    if (held != null) {
+      return CompletableFuture.completedFuture(held);
+    }
     CompletableFuture<Admission> admission =
         caller.<CompletableFuture<Admission>, RuntimeException>call(
             () -> plan.bulkhead().acquireAsync(plan.request(), plan.options()));
     abort.arm(() -> admission.cancel(false));
-    return admission;
+    return turn == null ? admission : admission.thenApply(turn::keepOrPassOn);
   }
 
   /** Waits for a step to end, and stops it on a cancel or an interrupt. The flag stays set. */

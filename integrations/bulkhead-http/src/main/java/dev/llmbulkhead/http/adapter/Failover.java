@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * none is. That attempt is made within the failed one, so it keeps the call's slot and its turn.
  */
 final class Failover<R, E extends Exception> {
-  private static final int MOST_FAILURES = 4;
+  static final int MOST_FAILURES = 4;
 
   /** A deployment that cannot start an attempt within this time has no room. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
@@ -52,6 +52,8 @@ final class Failover<R, E extends Exception> {
     this.plan = plan;
     this.route = route;
     this.abort = abort;
+    Turn turn = plan.turn();
+    this.failures = turn == null ? 0 : turn.failures();
   }
 
   R send(

@@ -31,8 +31,8 @@ final class OutgoingRequest<R, S, E extends Exception> {
       RequestAdmitter admitter, Transport<R, S, E> transport, Endpoint endpoint, Caller ambient) {
     this.admitter = admitter;
     this.transport = transport;
-    this.body = new Payload(endpoint, admitter.settings().hasTargets());
     this.caller = admitter.settings().callerOf(transport.head().headers(), ambient);
+    this.body = new Payload(endpoint, admitter.hasTargets() || Turn.of(caller) != null);
     this.origin = new Attempt.Origin(caller, transport, admitter);
     this.admissions = new Admissions<>(caller, transport, abort);
     caller.handle().ifPresent(abort::listenTo);

@@ -14,28 +14,34 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shared whether the request may lead or follow identical ones
  * @param route where it can be sent, or null if it goes wherever its client sends it
+ * @param turn the routed call that it is part of, if any
  */
 record Plan(
     LlmBulkhead bulkhead,
     WireRequest wire,
     CallOptions options,
     boolean shared,
-    @Nullable Route route) {
+    @Nullable Route route,
+    @Nullable Turn turn) {
   LlmRequest request() {
     return wire.request();
   }
 
   Plan with(CallOptions options, @Nullable Route route) {
-    return new Plan(bulkhead, wire, options, shared, route);
+    return new Plan(bulkhead, wire, options, shared, route, turn);
+  }
+
+  Plan waitingAtMost(Duration wait) {
+    return with(waitingAtMost(wait, bulkhead, options), route);
   }
 
   /** Bounds a wait that nothing else does. An admitted call's attempts wait as that call may. */
-  Plan waitingAtMost(Duration wait) {
+  static CallOptions waitingAtMost(Duration wait, LlmBulkhead bulkhead, CallOptions options) {
     boolean settled =
         options.timeout().isPresent()
             || bulkhead.queueTimeout().isPresent()
             || options.enclosingCall().isPresent();
-    return settled ? this : with(options.withTimeout(wait), route);
+    return settled ? options : options.withTimeout(wait);
   }
 
   /**
@@ -50,7 +56,7 @@ record Plan(
         options.reservation().orElseGet(() -> bulkhead.estimate(request(), options));
     CallOptions estimated = options.withReservation(reservation);
     boolean waits = bulkhead.wouldAdmit(request(), estimated).outcome() == Preview.Outcome.QUEUED;
-    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false, route);
+    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false, route, turn);
   }
 
   /** Returns the plan of a request that has waited for identical ones in vain. */

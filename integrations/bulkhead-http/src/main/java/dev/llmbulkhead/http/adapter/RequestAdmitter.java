@@ -134,6 +134,11 @@ public final class RequestAdmitter {
   @Nullable Plan plan(Transport<?, ?, ?> transport, Payload body, Caller caller) {
     RequestHead head = transport.head();
     WireRequest wire = body.finish();
+    Turn turn = Turn.of(caller);
+    Plan ofTurn = turn == null ? null : turn.plan(settings, transport, wire, body, caller);
+    if (ofTurn != null) {
+      return ofTurn;
+    }
     String model = wire.request().model().orElse("");
     LlmBulkhead bulkhead = settings.bulkheadFor(model).orElse(null);
     if (bulkhead == null) {
@@ -161,7 +166,7 @@ public final class RequestAdmitter {
       String scope = DedupScope.of(head, client, options.dedupScope().orElse(""));
       options = options.withDedupScope(scope).withShareResult(fetched -> fetched);
     }
-    return router.routed(new Plan(bulkhead, wire, options, shared, null), transport, body);
+    return router.routed(new Plan(bulkhead, wire, options, shared, null, null), transport, body);
   }
 
   UpstreamKeys upstreams() {

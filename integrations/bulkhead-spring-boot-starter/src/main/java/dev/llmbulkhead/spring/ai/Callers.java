@@ -93,7 +93,7 @@ public final class Callers {
     return in(ToolCallReactiveContextHolder.getContext());
   }
 
-  private static Caller in(ContextView context) {
+  static Caller in(ContextView context) {
     return context.<Caller>getOrEmpty(Caller.class).orElse(Caller.anonymous());
   }
 

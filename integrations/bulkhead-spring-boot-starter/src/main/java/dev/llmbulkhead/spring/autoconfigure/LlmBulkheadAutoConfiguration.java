@@ -62,6 +62,7 @@ public final class LlmBulkheadAutoConfiguration {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ChatClient.class)
+  @Import(FrontModelBean.class)
   static class ForChatClients {
     @Bean
     @ConditionalOnMissingBean

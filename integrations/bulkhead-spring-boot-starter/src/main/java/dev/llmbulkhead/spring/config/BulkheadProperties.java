@@ -5,6 +5,7 @@ import static dev.llmbulkhead.spring.config.Settings.ifSet;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.usage.Allowance;
 import dev.llmbulkhead.usage.Allowances;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationPropertiesSource;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
@@ -34,6 +36,7 @@ import org.springframework.util.StringUtils;
  * @param classes The admission classes, by name.
  * @param defaultClass The class of calls that name none. Required if there are several.
  * @param quota The provider's rates.
+ * @param deployments The keys, regions or providers that serve its calls, by name.
  * @param tenantQuota Each tenant's requests and tokens, such as "1M tokens per day".
  * @param tenantSpend Each tenant's money, such as "25 per month in Europe/Paris".
  * @param tenants The tenants that have limits of their own.
@@ -58,6 +61,7 @@ public record BulkheadProperties(
     @DefaultValue Map<String, ClassProperties> classes,
     @Nullable String defaultClass,
     @NestedConfigurationProperty @Nullable QuotaProperties quota,
+    @DefaultValue Map<String, DeploymentProperties> deployments,
     @Nullable List<String> tenantQuota,
     @Nullable List<String> tenantSpend,
     @DefaultValue List<TenantProperties> tenants,
@@ -92,14 +96,48 @@ public record BulkheadProperties(
     ifSet(tokenBudget, builder::tokenBudget);
     ifSet(highPriorityReserve, builder::highPriorityReserve);
     ifSet(outputCap, builder::outputCap);
-    ifSet(quota, rates -> builder.quota(Settings.under("quota", rates::toQuota)));
+    ifSet(
+        quota,
+        rates ->
+            builder.quota(
+                Settings.under("quota", () -> rates.toQuota(QuotaProperties.Rule.SETTLED))));
     if (requireTenant) {
       builder.requireTenant();
     }
     addQueue(builder);
+    deployments.forEach(
+        (key, each) ->
+            builder.deployment(key, Settings.under("deployments." + key, each::toDeployment)));
     addClasses(builder);
     addAllowances(builder);
     return deduplicate ? builder.deduplicate() : builder;
+  }
+
+  /** Says whether its deployments need more than one kind of chat model. */
+  public boolean spansProviders() {
+    return deployments.values().stream()
+            .map(DeploymentProperties::provider)
+            .filter(Objects::nonNull)
+            .map(provider -> provider.chatModel)
+            .distinct()
+            .count()
+        > 1;
+  }
+
+  Map<String, Target> targets() {
+    var targets = new HashMap<String, Target>();
+    deployments.forEach(
+        (name, each) ->
+            targets.put(name, Settings.under("deployments." + name, () -> targetOf(each))));
+    return Map.copyOf(targets);
+  }
+
+  private Target targetOf(DeploymentProperties deployment) {
+    if (deployment.provider() == null && spansProviders()) {
+      throw new IllegalArgumentException(
+          "provider is not set, but must be where deployments have different ones");
+    }
+    return deployment.toTarget();
   }
 
   /** A customizer may add the queue, so this looks at what was built. */

@@ -6,12 +6,14 @@ import static java.lang.System.Logger.Level.WARNING;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.spring.BulkheadCustomizer;
 import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.ai.Callers;
 import dev.llmbulkhead.spring.ai.DefaultTarget;
 import dev.llmbulkhead.spring.ai.ModelClients;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private static final System.Logger LOG = System.getLogger(ConfiguredBulkheads.class.getName());
 
   private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
+  private final Map<LlmBulkhead, Map<String, Target>> targets = new HashMap<>();
   private final ModelRoutes models = new ModelRoutes();
   private final HttpBulkhead routes;
   private final Environment environment;
@@ -41,7 +44,8 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
     if (properties.bulkheads().isEmpty()) {
       LOG.log(WARNING, "Nothing is set under {0}.bulkheads, so no call is limited", PREFIX);
     }
-    HttpBulkhead byModel = withCallers(HttpBulkhead.byModel(this::covering), beans);
+    HttpBulkhead byModel =
+        withCallers(withTargets(HttpBulkhead.byModel(this::covering), properties), beans);
     routes = Settings.under(PREFIX + ".clients", () -> properties.clients().applyTo(byModel));
     stores = new Stores(properties, beans);
     try {
@@ -59,6 +63,13 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
     }
   }
 
+  /** Adapters do more work for a client with targets, so there are none without deployments. */
+  private HttpBulkhead withTargets(HttpBulkhead routes, StarterProperties properties) {
+    return properties.bulkheads().values().stream().allMatch(each -> each.deployments().isEmpty())
+        ? routes
+        : routes.withTargets(bulkhead -> targets.getOrDefault(bulkhead, Map.of()));
+  }
+
   private static HttpBulkhead withCallers(HttpBulkhead routes, BeanFactory beans) {
     return isPresent("org.springframework.ai.chat.client.ChatClient")
         ? routes.withFallbackCaller(new Callers(Callers.resolverIn(beans))::outsideChatClient)
@@ -72,6 +83,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private LlmBulkhead build(String name, BulkheadProperties settings, BeanFactory beans) {
     models.add(name, settings.models());
     BulkheadBuilder builder = settings.toBuilder(name);
+    Map<String, Target> ownTargets = settings.targets();
     stores.addTo(builder, settings.shared());
     beans
         .getBeanProvider(BulkheadCustomizer.class)
@@ -79,6 +91,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
         .forEach(customizer -> customizer.customize(name, builder));
     LlmBulkhead bulkhead = builder.build();
     settings.checkTimeoutHasUse(bulkhead);
+    targets.put(bulkhead, ownTargets);
     return bulkhead;
   }
 

@@ -43,9 +43,9 @@ public record QuotaProperties(
     BEDROCK
   }
 
-  Quota toQuota() {
+  Quota toQuota(Rule usual) {
     return applyTo(
-        switch (rule == null ? Rule.SETTLED : rule) {
+        switch (rule == null ? usual : rule) {
           case SETTLED -> Quota.settled();
           case OPENAI -> Quota.openAi();
           case AZURE -> Quota.azure();

@@ -20,6 +20,7 @@ public final class Settings {
                   BulkheadProperties.class,
                   ClassProperties.class,
                   ClientProperties.class,
+                  DeploymentProperties.class,
                   JdbcProperties.class,
                   ModelPriceProperties.class,
                   QuotaProperties.class,

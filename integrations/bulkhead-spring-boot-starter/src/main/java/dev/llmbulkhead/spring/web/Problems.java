@@ -63,6 +63,7 @@ final class Problems {
     return switch (rejection.reason()) {
       case SHUTDOWN -> "The service is shutting down.";
       case NO_TENANT -> "The service does not know whose request this is.";
+      case NO_DEPLOYMENT -> "The service has no deployment that can take this request.";
       case NO_PRICE -> "The service is not set up for the model of this request.";
       default -> {
         if (rejection.neverFits()) {

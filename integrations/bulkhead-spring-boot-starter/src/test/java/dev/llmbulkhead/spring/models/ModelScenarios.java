@@ -149,7 +149,7 @@ abstract class ModelScenarios {
         .advisors(caller(caller));
   }
 
-  private static String answer(ChatClient.ChatClientRequestSpec prompt, boolean streamed) {
+  static String answer(ChatClient.ChatClientRequestSpec prompt, boolean streamed) {
     return streamed
         ? prompt.stream().content().collect(joining()).block(Duration.ofSeconds(60))
         : prompt.call().content();
@@ -171,7 +171,7 @@ abstract class ModelScenarios {
     await(() -> bulkhead().stats().inFlight() + bulkhead().stats().pending() == 0);
   }
 
-  private static void await(BooleanSupplier condition) {
+  static void await(BooleanSupplier condition) {
     long deadline = System.nanoTime() + SECONDS.toNanos(30);
     while (!condition.getAsBoolean()) {
       assertThat(deadline - System.nanoTime()).as("the time left to wait").isPositive();
