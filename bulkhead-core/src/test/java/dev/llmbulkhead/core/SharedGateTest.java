@@ -39,6 +39,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -299,6 +300,28 @@ class SharedGateTest {
 
     assertThat(gate.spent).isEqualTo(new QuotaCost(2, 203, 200, 3));
     assertThat(List.of(gate.slots, gate.tokens)).containsOnly(0L);
+  }
+
+  @Test
+  void theStoreHearsOfCacheReadsWhenTheyAreStatedAndIsAskedOnlyForTheRestNextTime() {
+    bulkhead = builder().quota(Quota.anthropic().inputTokensPerMinute(100_000)).build();
+    LlmRequest request = LlmRequest.builder().user("page ".repeat(1_000)).build();
+    Supplier<Permit> call =
+        () -> {
+          var future = Fixtures.keep(bulkhead.acquireAsync(request, reserving(100, 1)));
+          time.runDue();
+          gate.grant();
+          return verdict(future).orElseThrow();
+        };
+
+    Permit first = call.get();
+    assertThat(gate.spent.inputTokens()).isEqualTo(100);
+    first.reportUsage(TokenUsage.of(100, 1).withCache(99, 0));
+    assertThat(gate.spent.inputTokens()).isEqualTo(1);
+    first.close();
+    call.get();
+
+    assertThat(gate.spent.inputTokens()).isBetween(1L, 5L);
   }
 
   static List<Quota> presets() {

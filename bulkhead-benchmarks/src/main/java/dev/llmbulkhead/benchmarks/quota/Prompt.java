@@ -4,10 +4,11 @@ import dev.llmbulkhead.request.LlmRequest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /** A prompt as the ids of its blocks of 512 tokens. Equal ids are a shared prefix. */
 final class Prompt {
@@ -16,9 +17,11 @@ final class Prompt {
 
   private static final int BLOCK = 512;
 
+  /** By last block and length. Every client is played the same prompts, and hashing is slow. */
+  private static final Map<List<Long>, LlmRequest> REQUESTS = new ConcurrentHashMap<>();
+
   private final List<Integer> blocks;
   private final long tokens;
-  private @Nullable LlmRequest request;
 
   Prompt(List<Integer> blocks, long tokens) {
     this.blocks = blocks;
@@ -40,14 +43,16 @@ final class Prompt {
 
   /** Returns a capped request with the digests of a text that has these blocks. */
   LlmRequest request() {
-    if (request == null) {
-      var text = new StringBuilder();
-      blocks.forEach(id -> text.repeat("%08x".formatted(id), BLOCK / 2));
-      text.setLength((int) Math.min(text.length(), 4 * tokens));
-      var digests = LlmRequest.builder().user(text.toString()).build().prefixes();
-      request = LlmRequest.builder().user("").maxTokens(1).prefixes(digests).build();
-    }
-    return request;
+    return REQUESTS.computeIfAbsent(
+        List.of(blocks.isEmpty() ? 0L : blocks.getLast(), tokens), _ -> digested());
+  }
+
+  private LlmRequest digested() {
+    var text = new StringBuilder();
+    blocks.forEach(id -> text.repeat(HexFormat.of().toHexDigits(id), BLOCK / 2));
+    text.setLength((int) Math.min(text.length(), 4 * tokens));
+    var digests = LlmRequest.builder().user(text.toString()).build().prefixes();
+    return LlmRequest.builder().user("").maxTokens(1).prefixes(digests).build();
   }
 
   /** A provider's cache, which keeps a block for five minutes after its last use. */

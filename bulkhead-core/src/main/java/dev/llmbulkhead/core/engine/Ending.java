@@ -33,7 +33,12 @@ record Ending(Outcome outcome, @Nullable TokenUsage usage, boolean complete, Dur
 
   /** Returns the ending without usage that can only be a provider's mistake. */
   Ending believable(Reservation reserved) {
-    boolean absurd = usage != null && usage.total() > Math.max(IMPLAUSIBLE, 2 * reserved.total());
-    return absurd ? new Ending(outcome, null, false, running) : this;
+    return usage != null && isAbsurd(usage, reserved)
+        ? new Ending(outcome, null, false, running)
+        : this;
+  }
+
+  static boolean isAbsurd(TokenUsage usage, Reservation reserved) {
+    return usage.total() > Math.max(IMPLAUSIBLE, 2 * reserved.total());
   }
 }

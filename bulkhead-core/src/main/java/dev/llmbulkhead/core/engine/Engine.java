@@ -134,6 +134,11 @@ public final class Engine {
   private Function<State, @Nullable Ticket> prepare(Ticket ticket) {
     CallOptions options = ticket.options();
     ticket.trip = settings.routed ? new Trip(ticket.request(), options) : null;
+    if (ticket.trip != null) {
+      ticket.beginsWith(ticket.trip.prompt);
+    } else if (quotas.wantsPrefixes()) {
+      ticket.beginsWith(ticket.request().prefixes());
+    }
     String upstream = settings.routed ? null : options.upstream().orElse(null);
     Call within = options.enclosingCall().orElse(null);
     boolean billed = billing.isActive();

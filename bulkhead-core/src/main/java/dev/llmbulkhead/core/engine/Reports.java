@@ -34,6 +34,11 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
         ticket.remainingOutput = Math.max(0, ticket.remainingOutput - newOutput);
       }
       boolean resized = resize(ticket, now);
+      if (before == null
+          || now.input() != before.input()
+          || now.cacheRead() != before.cacheRead()) {
+        settleInput(ticket, now);
+      }
       if (resized || before == null || !now.equals(before)) {
         ticket.sequence++;
         if (mail.isWantedFor(ticket)) {
@@ -42,6 +47,15 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
       }
     }
     return standing(ticket);
+  }
+
+  private void settleInput(Ticket ticket, TokenUsage usage) {
+    Charge charge = ticket.charge();
+    Quotas quotas = ledger.providers().of(ticket);
+    if (charge != null && quotas.wantsPrefixes() && !Ending.isAbsurd(usage, ticket.reserved())) {
+      ticket.quotaHold().settle(quotas.settleInput(charge, ticket, usage));
+      dispatcher.dispatch();
+    }
   }
 
   private boolean resize(Ticket ticket, TokenUsage usage) {
@@ -128,6 +142,7 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
     Charge charge = ticket.charge();
     if (charge != null) {
       Quotas quotas = ledger.providers().of(ticket);
+      quotas.learnCache(charge, ticket, ending.usage());
       ticket
           .quotaHold()
           .settle(

@@ -11,7 +11,7 @@ public final class Trip {
   private static final long NOT_YET = Long.MIN_VALUE;
 
   final CallOptions options;
-  final Prefixes prompt;
+  public final Prefixes prompt;
   final long[] references;
   final boolean capped;
 

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.upstream;
 
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
+import dev.llmbulkhead.request.Prefixes;
 import org.jspecify.annotations.Nullable;
 
 /** What the quota needs to know of a call. */
@@ -15,6 +16,12 @@ public class Billable {
   /** Where the call goes, or null if it names no upstream. */
   @Nullable Upstream upstream;
 
+  /** The digests of its prompt, if a cache could make it cheaper. */
+  @Nullable Prefixes prompt;
+
+  /** The most of its input that has been thought cached. A waiter must not outgrow its quota. */
+  long mostCached;
+
   protected Billable(@Nullable String tenant) {
     this.tenant = tenant;
   }
@@ -22,6 +29,10 @@ public class Billable {
   /** Sets the reservation, which is left unknown for as long as nothing uses it. */
   public void reserve(Reservation reservation) {
     this.reservation = reservation;
+  }
+
+  public final void beginsWith(Prefixes prompt) {
+    this.prompt = prompt;
   }
 
   public final boolean hasReservation() {

@@ -9,8 +9,23 @@ import dev.llmbulkhead.shared.QuotaCost;
 public final class Charge {
   final Reservation need;
 
-  /** What it was charged up front. */
-  final QuotaCost price;
+  /** What it was charged up front, with the input as the provider has since stated it. */
+  QuotaCost price;
+
+  /** How far that statement has changed the price, as its learner knows. */
+  QuotaCost restated = QuotaCost.NONE;
+
+  boolean stated;
+
+  // The share of its prompt that was known to be cached, and the tokens taken off its price.
+  double known;
+  long cached;
+
+  /** The cached tokens that the provider may have been holding when it arrived, its own too. */
+  long deposits;
+
+  /** What its reply said was gone of the limit that counts input. */
+  long spentOnArrival = Long.MAX_VALUE;
 
   /** Whether the configured rates were charged, and when. A bypassed call spends none of them. */
   final boolean booked;

@@ -22,11 +22,21 @@ public final class PromptCache {
 
   /** Notes that {@code place} has seen a whole prompt. */
   public void add(Prefixes prompt, long place, long now) {
-    if (prompt.size() > 0 && bits < MOST_BITS && collisions >= cells.length / 64) {
+    set(prompt, 1, place, now);
+  }
+
+  /** Notes that {@code place} holds this share of a prompt, and no longer beginning of it. */
+  void set(Prefixes prompt, double share, long place, long now) {
+    if (share > 0 && prompt.size() > 0 && bits < MOST_BITS && collisions >= cells.length / 64) {
       grow(now);
     }
-    for (int i = 0; i < prompt.size(); i++) {
-      put(prompt.digest(i) ^ place, now + LIFE, now);
+    for (int i = 0; i < prompt.size() && bits > 0; i++) {
+      long key = prompt.digest(i) ^ place;
+      if (prompt.share(i) > share) {
+        cells[cellOf(key) + 1] = cells[cellOf(key)] == key ? 0 : cells[cellOf(key) + 1];
+      } else if (!has(prompt, i, place, now + LIFE)) {
+        put(key, now + LIFE, now);
+      }
     }
   }
 

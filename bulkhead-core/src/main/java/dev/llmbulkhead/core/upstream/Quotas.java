@@ -7,6 +7,7 @@ import dev.llmbulkhead.core.rate.Allowance;
 import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.rate.RateLimit;
 import dev.llmbulkhead.core.rate.Rates;
+import dev.llmbulkhead.core.upstream.learn.Leeway;
 import dev.llmbulkhead.core.upstream.learn.Send;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Feedback;
@@ -37,6 +38,8 @@ public final class Quotas {
   /** False until there is a rate to keep or learn, so that plain calls never read the clock. */
   private volatile boolean active;
 
+  private volatile boolean cacheReadsFree;
+
   private @Nullable Quota quota;
 
   /** What running calls have paid, and so the most that they could give back. */
@@ -54,9 +57,15 @@ public final class Quotas {
     this.upstreams = new Upstreams(model, quota);
     this.rates = new Rates(configured());
     this.active = quota != null;
+    this.cacheReadsFree = configured().rule().cacheReadsFree();
   }
 
-  /** Returns whether calls are being charged. This alone may be called without the lock. */
+  /** Returns whether a prompt's digests could lower its price. This needs no lock. */
+  public boolean wantsPrefixes() {
+    return cacheReadsFree;
+  }
+
+  /** Returns whether calls are being charged. This may be called without the lock. */
   public boolean isActive() {
     return active;
   }
@@ -82,6 +91,7 @@ public final class Quotas {
       quota = next;
       rates.change(configured(), now());
       upstreams.configure(next);
+      cacheReadsFree = upstreams.all().stream().anyMatch(each -> each.rule.cacheReadsFree());
     }
   }
 
@@ -103,38 +113,65 @@ public final class Quotas {
 
   private QuotaCost price(Billable call) {
     Upstream upstream = upstreamOf(call);
-    return upstream.price(upstream.need(call));
+    return upstream.price(upstream.need(call), upstream.cached(call, now()));
   }
 
   private QuotaCost spare(Billable call) {
     return upstreamOf(call).forecast.spare();
   }
 
+  /** Returns what must be left for a call to start: its price, and the deposits with its own. */
+  private QuotaCost room(Billable call) {
+    Upstream upstream = upstreamOf(call);
+    long cached = upstream.cached(call, now());
+    QuotaCost price = upstream.price(upstream.need(call), cached);
+    long deposits =
+        Math.min(upstream.deposits.with(cached, now()), upstream.inputLimit() - price.tokens());
+    return deposits <= 0 ? price : price.plus(new QuotaCost(0, deposits, deposits, 0));
+  }
+
+  /** Returns how long a call waits because deposits alone would fill the limit. */
+  private long depositDelay(Billable call) {
+    Upstream upstream = upstreamOf(call);
+    long others = upstream.deposits.with(0, now());
+    boolean full = others > 0 && others + call.reserved().input() > upstream.inputLimit();
+    return full && call.leeway() == Leeway.WAITS ? upstream.deposits.untilOneLapses(now()) : 0;
+  }
+
+  /** A delay may end early, when a deposit lapses. */
+  private long orUntilLapse(long delay, Billable call) {
+    return delay == 0
+        ? 0
+        : Math.min(delay, Math.max(1, upstreamOf(call).deposits.untilOneLapses(now())));
+  }
+
   /** Returns the nanoseconds until the configured rates allow a call; for ever while one is 0. */
   public long configuredDelay(Billable call) {
-    if (rates.isEmpty()) {
-      return 0;
-    }
-    return neverFits(call) ? Nanos.FOREVER : rates.delay(price(call), spare(call), now());
+    return rates.isEmpty() ? 0 : orUntilLapse(wholeConfiguredDelay(call), call);
+  }
+
+  private long wholeConfiguredDelay(Billable call) {
+    return neverFits(call) ? Nanos.FOREVER : rates.delay(room(call), spare(call), now());
   }
 
   /** Returns 0 if a call's upstream allows it now, else the nanoseconds until it might. */
   public long learnedDelay(Billable call) {
     // A nested call's callers are among the calls in flight, and cannot end before it does.
     long crowded = call.isNested() ? 0 : upstreamOf(call).learner.crowdedFor(call.leeway(), now());
-    long delay = Math.max(crowded, ratedDelay(call));
+    long delay =
+        Math.max(crowded, orUntilLapse(Math.max(ratedDelay(call), depositDelay(call)), call));
     return Math.min(delay, upstreamOf(call).learner.untilVerdict(now()));
   }
 
   private long ratedDelay(Billable call) {
     return upstreamOf(call)
         .learner
-        .delay(price(call), spare(call), call.tenantName(), call.leeway(), now());
+        .delay(room(call), spare(call), call.tenantName(), call.leeway(), now());
   }
 
   /** Returns the delay until {@code call} could start and leave enough for {@code ahead} to. */
   public long delayBeside(Billable ahead, Billable call) {
-    long delay = rates.delayBeside(price(ahead), price(call), spare(call), now());
+    long delay = rates.delayBeside(room(ahead), price(call), spare(call), now());
     return upstreamOf(ahead).equals(upstreamOf(call))
         ? Math.max(delay, learnedDelay(ahead))
         : delay;
@@ -145,7 +182,7 @@ public final class Quotas {
     Upstream upstream = upstreamOf(call);
     long learned = upstream.learner.leastWait(price(call), call.tenantName(), now());
     var refunds = new QuotaCost(0, held.tokens(), held.inputTokens(), held.outputTokens());
-    QuotaCost least = held.requests() == 0 ? price(call) : upstream.leastPrice(call);
+    QuotaCost least = held.requests() == 0 ? price(call) : upstream.leastPrice(call, now());
     return prepaid
         ? learned
         : Math.max(
@@ -159,8 +196,8 @@ public final class Quotas {
     long stated =
         upstreamOf(call)
             .learner
-            .statedWait(price(call), spare(call), call.tenantName(), call.leeway(), now());
-    return Math.max(configuredDelay(call), Math.max(learned, stated));
+            .statedWait(room(call), spare(call), call.tenantName(), call.leeway(), now());
+    return Math.max(wholeConfiguredDelay(call), Math.max(learned, stated));
   }
 
   /** Returns how much of the tightest configured rate is spent, from 0 to 1. */
@@ -170,17 +207,17 @@ public final class Quotas {
 
   /** Returns whether a call is larger than a whole configured rate. */
   public boolean neverFits(Billable call) {
-    return !rates.isEmpty() && rates.tooSmallFor(upstreamOf(call).leastPrice(call)) != null;
+    return !rates.isEmpty() && rates.tooSmallFor(upstreamOf(call).leastPrice(call, now())) != null;
   }
 
   /** Returns the rate that holds a call back, if any does. */
   public Optional<Rejection.Shortfall> shortfall(Billable call) {
-    QuotaCost least = upstreamOf(call).leastPrice(call);
+    QuotaCost least = upstreamOf(call).leastPrice(call, now());
     Rate tooSmall = rates.tooSmallFor(least);
     if (tooSmall != null) {
       return Optional.of(new Snapshots.Shortfall(tooSmall, least.on(tooSmall.meter())));
     }
-    QuotaCost price = price(call);
+    QuotaCost price = room(call);
     RateLimit slowest = rates.slowest(price, spare(call), now());
     Rate rate =
         slowest != null
@@ -200,13 +237,18 @@ public final class Quotas {
     activate();
     Upstream upstream = upstreamOf(call);
     Reservation need = upstream.need(call);
-    QuotaCost price = upstream.price(need);
+    long cached = upstream.cached(call, now());
+    QuotaCost price = upstream.price(need, cached);
     Send send = upstream.learner.send(price, call.tenantName(), now());
     if (booked) {
       rates.book(price, rates.edition(), now(), now());
       held = held.plus(price);
     }
-    return new Charge(need, price, booked, rates.edition(), now(), upstream, send);
+    var charge = new Charge(need, price, booked, rates.edition(), now(), upstream, send);
+    charge.known = upstream.known(call, now());
+    charge.cached = cached;
+    upstream.deposits.open(charge);
+    return charge;
   }
 
   /** Lets an attempt use its call's charge, though it goes to an upstream of its own. */
@@ -219,6 +261,8 @@ public final class Quotas {
 
   private void resend(Charge charge, Upstream upstream, QuotaCost price, Billable call) {
     charge.learner.ended(charge.send, QuotaCost.NONE, now());
+    charge.upstream.deposits.close(charge);
+    charge.known = upstream.known(call, now());
     charge.upstream = upstream;
     charge.learner = upstream.learner;
     charge.send = upstream.learner.send(price, call.tenantName(), now());
@@ -231,6 +275,51 @@ public final class Quotas {
     }
     charge.learner.dismiss(charge.send, now());
     return end(charge, QuotaCost.NONE, QuotaCost.NONE);
+  }
+
+  /** Learns what is cached from the first usage of a call that states its input. */
+  public void learnCache(Charge charge, Billable call, @Nullable TokenUsage usage) {
+    if (usage != null && !charge.stated && statesInput(charge, usage)) {
+      charge.stated = true;
+      charge.upstream.deposits.close(charge);
+      charge.upstream.deposits.compare(usage.cacheRead(), charge.spentOnArrival);
+      if (call.prompt != null) {
+        charge.upstream.cache.observe(call.prompt, charge.known, usage, charge.time);
+      }
+    }
+  }
+
+  private static boolean statesInput(Charge charge, TokenUsage usage) {
+    return charge.upstream.rule.cacheReadsFree()
+        && usage.input() > 0
+        && !charge.ended
+        && !charge.turnedAway;
+  }
+
+  /** Settles a running call's input as the provider states it, where cache reads are free. */
+  public QuotaCost settleInput(Charge charge, Billable call, TokenUsage usage) {
+    Upstream upstream = charge.upstream;
+    if (!statesInput(charge, usage) || !upstream.rule.refunds()) {
+      return QuotaCost.NONE;
+    }
+    if (!charge.stated) {
+      upstream.deposits.stated(now() - charge.time);
+    }
+    learnCache(charge, call, usage);
+    long input = Math.max(0, usage.input() - usage.cacheRead());
+    QuotaCost sent = charge.send.price();
+    correct(charge, upstream.priceOf(input, sent.outputTokens()).minus(sent));
+    QuotaCost price = upstream.priceOf(input, charge.price.outputTokens());
+    held = charge.booked ? held.plus(price.minus(charge.price)) : held;
+    charge.price = price;
+    return reprice(charge, price);
+  }
+
+  private void correct(Charge charge, QuotaCost restated) {
+    if (!restated.equals(charge.restated)) {
+      charge.learner.correct(charge.send, restated.minus(charge.restated), now());
+      charge.restated = restated;
+    }
   }
 
   /**
@@ -249,7 +338,7 @@ public final class Quotas {
       charge.upstream.forecast.observe(charge, usage);
     }
     QuotaCost due = due(charge.upstream.rule, charge.price, usage, complete);
-    QuotaCost sent = charge.send.price();
+    QuotaCost sent = charge.send.price().plus(charge.restated);
     return end(
         charge,
         due,
@@ -271,6 +360,7 @@ public final class Quotas {
 
   private QuotaCost end(Charge charge, QuotaCost due, QuotaCost changeAtUpstream) {
     charge.ended = true;
+    charge.upstream.deposits.close(charge);
     held = charge.booked ? held.minus(charge.price) : held;
     charge.learner.ended(charge.send, changeAtUpstream, now());
     return reprice(charge, due);
@@ -285,9 +375,15 @@ public final class Quotas {
 
   /** Takes in what the provider said, before or after the call is settled. */
   public QuotaCost hear(Charge charge, Feedback feedback, Billable call) {
+    if (!charge.ended && turnsAway(feedback)) {
+      // The learner is about to take back the price at which the call was sent.
+      correct(charge, QuotaCost.NONE);
+      charge.upstream.deposits.close(charge);
+    }
     switch (feedback) {
       case Feedback.ChargedBy named -> {
         charge.upstream.chargesBy(named.rule());
+        cacheReadsFree = cacheReadsFree || charge.upstream.rule.cacheReadsFree();
         return QuotaCost.NONE;
       }
       case Feedback.Limit limit -> {
@@ -307,6 +403,7 @@ public final class Quotas {
       }
       case Feedback.Throttled verdict -> {
         throttled++;
+        charge.upstream.deposits.throttled(charge);
         Send send = latestSend(charge, call);
         charge.learner.throttled(verdict, send, now());
       }
@@ -320,6 +417,13 @@ public final class Quotas {
     boolean settledOnUsage = charge.ended && !charge.paid.equals(charge.price);
     charge.turnedAway = true;
     return settledOnUsage ? QuotaCost.NONE : reprice(charge, new QuotaCost(1, 0, 0, 0));
+  }
+
+  private static boolean turnsAway(Feedback feedback) {
+    return feedback instanceof Feedback.Down
+        || feedback instanceof Feedback.Refused
+        || feedback instanceof Feedback.Throttled
+        || feedback instanceof Feedback.Overloaded;
   }
 
   /** A second verdict on one call is that of a retry which its callback made by itself. */
@@ -336,7 +440,8 @@ public final class Quotas {
    * counted, the difference is refunded.
    */
   private void read(Feedback.Limit report, Charge charge) {
-    QuotaStats.Level left = charge.learner.read(report, charge.send, now());
+    QuotaStats.Level left =
+        charge.learner.read(withoutDeposits(report, charge), charge.send, now());
     ChargingRule rule = charge.upstream.rule;
     if (left == null) {
       ignored++;
@@ -352,6 +457,20 @@ public final class Quotas {
         }
       }
     }
+  }
+
+  /** Returns a report as it will be once the deposits that it may include have come back. */
+  private static Feedback.Limit withoutDeposits(Feedback.Limit report, Charge charge) {
+    if (!Upstream.countsInput(report.meter()) || report.limit() <= 0 || report.remaining() < 0) {
+      return report;
+    }
+    charge.upstream.reportedInput = report.limit();
+    charge.spentOnArrival = report.limit() - report.remaining();
+    if (charge.deposits == 0 || !charge.upstream.deposits.areTaken()) {
+      return report;
+    }
+    long remaining = Math.min(report.limit(), report.remaining() + charge.deposits);
+    return new Feedback.Limit(report.meter(), report.limit(), remaining, null, report.period());
   }
 
   /** Returns what is left of an upstream's stated pause, or -1 if that has not changed. */

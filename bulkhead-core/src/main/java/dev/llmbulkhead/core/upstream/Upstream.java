@@ -5,6 +5,7 @@ import dev.llmbulkhead.core.upstream.learn.Learner;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
+import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,14 @@ import org.jspecify.annotations.Nullable;
 public final class Upstream {
   private final String key;
   private final String model;
+
+  final CachedInput cache;
+  final Deposits deposits = new Deposits();
+
+  /** The least limit on input that is configured, and the one that was last reported. */
+  private long configuredInput;
+
+  long reportedInput = Long.MAX_VALUE;
 
   Learner learner = new Learner();
   Forecast forecast = new Forecast(ChargingRule.SETTLED);
@@ -25,8 +34,9 @@ public final class Upstream {
   private ChargingRule named = ChargingRule.SETTLED;
 
   /** Makes one that has learned nothing. Some providers' prices depend on the bulkhead's model. */
-  Upstream(String key, String model, @Nullable Quota quota) {
+  Upstream(String key, String model, @Nullable Quota quota, PromptCache prompts) {
     this.key = key;
+    this.cache = new CachedInput(prompts, key.hashCode() * 0xD1B54A32D192ED03L);
     this.model = model;
     configure(quota);
   }
@@ -49,10 +59,40 @@ public final class Upstream {
       rule = chosen;
       forecast = new Forecast(chosen);
     }
+    List<Rate> rates = quota == null ? List.of() : quota.rates();
+    configuredInput =
+        rates.stream()
+            .filter(rate -> countsInput(rate.meter()))
+            .mapToLong(Rate::burst)
+            .min()
+            .orElse(Long.MAX_VALUE);
     // A user who chose no provider's preset has said nothing of how its counters behave.
-    learner.assume(
-        rule.equals(ChargingRule.SETTLED) ? named : rule,
-        quota == null ? List.of() : quota.rates());
+    learner.assume(rule.equals(ChargingRule.SETTLED) ? named : rule, rates);
+  }
+
+  static boolean countsInput(Meter meter) {
+    return meter == Meter.INPUT_TOKENS || meter == Meter.TOKENS;
+  }
+
+  /** Returns the most input that the provider takes at once. */
+  long inputLimit() {
+    return Math.min(configuredInput, reportedInput - reportedInput / 10);
+  }
+
+  /** Returns the share of a call's prompt that is known to be cached, where that makes it free. */
+  double known(Billable call, long now) {
+    return call.prompt == null || !rule.cacheReadsFree() ? 0 : cache.known(call.prompt, now);
+  }
+
+  /** Returns the input tokens of a call that are not expected to count. */
+  long cached(Billable call, long now) {
+    double known = known(call, now);
+    if (known == 0) {
+      return 0;
+    }
+    long cached = (long) (call.reserved().input() * known * cache.trust());
+    call.mostCached = Math.max(call.mostCached, cached);
+    return cached;
   }
 
   void chargesBy(ChargingRule named) {
@@ -76,18 +116,20 @@ public final class Upstream {
     return assumed < 0 ? reserved : Reservation.of(reserved.input(), assumed);
   }
 
-  QuotaCost price(Reservation need) {
-    return priceOf(forecast.input(need), forecast.output(need));
+  QuotaCost price(Reservation need, long cached) {
+    return priceOf(forecast.input(need) - cached, forecast.output(need));
   }
 
   /** Returns the least that the provider is known to ask of a call on arrival. */
-  QuotaCost leastPrice(Billable call) {
+  QuotaCost leastPrice(Billable call, long now) {
+    long cached = Math.max(cached(call, now), rule.cacheReadsFree() ? call.mostCached : 0);
     Reservation need = need(call);
     long cap = Math.min(need.maxOutput(), call.reserved().maxOutput());
-    return priceOf(need.input(), rule.onArrival(Meter.OUTPUT_TOKENS, Reservation.of(0, cap)));
+    return priceOf(
+        need.input() - cached, rule.onArrival(Meter.OUTPUT_TOKENS, Reservation.of(0, cap)));
   }
 
-  private QuotaCost priceOf(long input, long output) {
+  QuotaCost priceOf(long input, long output) {
     return new QuotaCost(1, rule.upFront(Meter.TOKENS, input, output), input, output);
   }
 }

@@ -16,6 +16,7 @@ final class Upstreams {
   private static final int CANDIDATES = 16;
 
   final Upstream unnamed;
+  private final PromptCache prompts = new PromptCache();
   private final String model;
   private final LinkedHashMap<String, Upstream> byLastUse = new LinkedHashMap<>(4, 0.75f, true);
   private @Nullable Quota quota;
@@ -23,7 +24,7 @@ final class Upstreams {
   Upstreams(String model, @Nullable Quota quota) {
     this.model = model;
     this.quota = quota;
-    unnamed = new Upstream("", model, quota);
+    unnamed = new Upstream("", model, quota, prompts);
   }
 
   Upstream find(String key, LongSupplier clock) {
@@ -32,7 +33,7 @@ final class Upstreams {
       if (byLastUse.size() >= MOST) {
         evictOne(clock.getAsLong());
       }
-      upstream = new Upstream(key, model, quota);
+      upstream = new Upstream(key, model, quota, prompts);
       byLastUse.put(key, upstream);
     }
     return upstream;

@@ -107,11 +107,14 @@ class QuotaPropertiesTest {
       long charged = rule.upFront(meter, need);
       return Math.max(0, charged - rule.settled(meter, charged, usage, true));
     }
+    long refund = 0;
     if (random.nextBoolean()) {
       call.permit().reportUsage(usage);
+      long stated = rule.upFront(meter, input - usage.cacheRead(), need.maxOutput());
+      refund = rule.cacheReadsFree() ? Math.max(0, rule.upFront(meter, need) - stated) : 0;
     }
     call.permit().release();
-    return 0;
+    return refund;
   }
 
   /** Only a window's last call may be oversized: any other's debt holds back those after it. */

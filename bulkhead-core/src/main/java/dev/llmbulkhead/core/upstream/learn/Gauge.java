@@ -161,6 +161,8 @@ final class Gauge {
         (reported - believed)
             / Math.max(
                 rate.amount(), meter == Meter.REQUESTS || meter == Meter.TOKENS ? 1 : COARSE);
+    // Remainders that may or may not include deposits jump about, and prove nothing.
+    gain = send.deposits > 0 && meter != Meter.REQUESTS ? 0 : gain;
     disproved |= surprised && gain > SURPRISE && !window.isFixed();
     surprised = gain < -SURPRISE;
     if (surprised || isNew) {
@@ -265,7 +267,7 @@ final class Gauge {
   }
 
   /** A probe that was served disproves it, unless newer figures have shown the room for that. */
-  void served(Send send, QuotaCost change, long now) {
+  void served(Send send, long now) {
     if (send.equals(probe)) {
       boolean unexplained =
           (latest != null && latest.number < send.number)
@@ -276,6 +278,9 @@ final class Gauge {
       nextProbe = unexplained ? Math.min(nextProbe, now + FIRST_PROBE) : nextProbe;
       probe = null;
     }
+  }
+
+  void reprice(Send send, QuotaCost change, long now) {
     if (markup.isNone() && !window.hasEndedSince(send.time)) {
       level.book((double) change.on(meter), now, now);
     }
@@ -296,7 +301,9 @@ final class Gauge {
     boolean explains =
         throttled.equals(latest)
             && last.remaining() >= 0
-            && last.remaining() < Math.max(1, 1.5 * cost(throttled.price));
+            && last.remaining()
+                < Math.max(1, 1.5 * cost(throttled.price))
+                    + (meter == Meter.REQUESTS ? 0 : 2 * throttled.deposits);
     if (explains) {
       disproved = false;
       servedProbes = 0;

@@ -226,11 +226,17 @@ public final class Learner {
     spending.ended(send.price);
     if (!send.isTurnedAway()) {
       send.fate = Send.Fate.ACCEPTED;
-      spending.correct(change);
-      pace.correct(change, now);
-      gauges.all.forEach(gauge -> gauge.served(send, change, now));
+      gauges.all.forEach(gauge -> gauge.served(send, now));
+      correct(send, change, now);
     }
     advance(now);
+  }
+
+  /** Notes how a call's usage has changed its price. */
+  public void correct(Send send, QuotaCost change, long now) {
+    spending.correct(change);
+    pace.correct(change, now);
+    gauges.all.forEach(gauge -> gauge.reprice(send, change, now));
   }
 
   private void advance(long now) {

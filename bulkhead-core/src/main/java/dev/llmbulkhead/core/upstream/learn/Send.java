@@ -26,6 +26,9 @@ public final class Send {
   /** Whether a pace kept it apart from the call before. */
   boolean paced;
 
+  /** The cached tokens, its own and others', that the provider may have held as it arrived. */
+  long deposits;
+
   Fate fate = Fate.UNKNOWN;
 
   /** Whether its 429 said which limit it had hit. */
@@ -62,6 +65,10 @@ public final class Send {
 
   public QuotaCost price() {
     return price;
+  }
+
+  public void arrivesAmong(long deposits) {
+    this.deposits = deposits;
   }
 
   boolean failed() {
