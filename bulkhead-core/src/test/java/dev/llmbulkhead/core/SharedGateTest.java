@@ -319,7 +319,7 @@ class SharedGateTest {
     first.reportUsage(TokenUsage.of(100, 1).withCache(99, 0));
     assertThat(gate.spent.inputTokens()).isEqualTo(1);
     first.close();
-    call.get();
+    call.get().close();
 
     assertThat(gate.spent.inputTokens()).isBetween(1L, 5L);
   }
