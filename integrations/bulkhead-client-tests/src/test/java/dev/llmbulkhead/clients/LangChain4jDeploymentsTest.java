@@ -14,6 +14,7 @@ import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatModelStreamingEvent;
 import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.langchain4j.model.chat.response.PartialResponse;
+import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.model.openai.OpenAiChatModel;
 import dev.langchain4j.model.openai.OpenAiChatRequestParameters;
@@ -289,6 +290,26 @@ class LangChain4jDeploymentsTest {
     assertThat(Refusals.find(failure).map(Rejection::reason)).contains(RejectReason.SHUTDOWN);
   }
 
+  @Test
+  void aHandlerCancelsAStreamThatHasMoved() throws Exception {
+    deploy(0, "gpt", "claude");
+    openAi.enqueue(Reply.status(500));
+    anthropic.enqueue(Reply.normal().heldAfterChunks(2));
+    var handler =
+        new Text() {
+          @Override
+          public void onPartialResponse(PartialResponse piece, PartialResponseContext context) {
+            context.streamingHandle().cancel();
+          }
+        };
+
+    BulkheadLangChain4j.streamingChatModel(bulkhead, streamingModels).chat(REQUEST, handler);
+
+    anthropic.awaitCalls(1);
+    awaitIdle();
+    assertThat(openAi.calls()).hasSize(1);
+  }
+
   interface Clerk {
     CompletableFuture<String> ask(String question);
   }
@@ -353,7 +374,7 @@ class LangChain4jDeploymentsTest {
   }
 
   /** Gathers a stream's pieces, so that any that came twice would show. */
-  private static final class Text
+  private static class Text
       implements StreamingChatResponseHandler, Flow.Subscriber<ChatModelStreamingEvent> {
     CompletableFuture<String> all = new CompletableFuture<>();
     private final StringBuilder pieces = new StringBuilder();
