@@ -10,7 +10,10 @@ import com.openai.client.OpenAIClient;
 import com.openai.client.okhttp.OpenAIOkHttpClient;
 import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.okhttp.BulkheadOkHttp;
 import dev.llmbulkhead.openai.BulkheadOpenAi;
 import dev.llmbulkhead.simulator.ReceivedCall;
@@ -30,6 +33,7 @@ import java.net.http.HttpResponse.BodySubscribers;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Scanner;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -37,6 +41,8 @@ import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 
@@ -88,20 +94,27 @@ class DroppedRepliesTest extends Scenario {
     return _ -> BodySubscribers.mapping(BodySubscribers.ofInputStream(), mapper);
   }
 
-  @Test
-  void theOtherClientsAreReleasedOnceCollected() throws Exception {
-    use(slots(20));
+  @ParameterizedTest(name = "read ahead for a failover: {0}")
+  @ValueSource(booleans = {false, true})
+  void theOtherClientsAreReleasedOnceCollected(boolean readAhead) throws Exception {
+    use(
+        readAhead
+            ? slots(20).deployment("a", Deployment.of()).deployment("b", Deployment.of())
+            : slots(20));
+    HttpBulkhead plain = HttpBulkhead.of(bulkhead);
+    HttpBulkhead routes =
+        readAhead ? plain.withTargets(Map.of("a", Target.own(), "b", Target.own())) : plain;
     OpenAIClient openAi =
         BulkheadOpenAi.protect(
             OpenAIOkHttpClient.builder().baseUrl(provider.openAiBaseUrl()).apiKey("key").build(),
-            bulkhead);
+            routes);
     AnthropicClient anthropic =
         BulkheadAnthropic.protect(
             AnthropicOkHttpClient.builder().baseUrl(provider.uri().toString()).apiKey("k").build(),
-            bulkhead);
+            routes);
     String url = provider.openAiBaseUrl() + "/chat/completions";
-    RestClient rest = BulkheadRestClient.protect(RestClient.create(), bulkhead);
-    WebClient web = BulkheadWebClient.protect(WebClient.create(), bulkhead);
+    RestClient rest = BulkheadRestClient.protect(RestClient.create(), routes);
+    WebClient web = BulkheadWebClient.protect(WebClient.create(), routes);
     var chat = ChatCompletionCreateParams.builder().model(Ask.MODEL).addUserMessage("Hi").build();
     var message =
         MessageCreateParams.builder().model(Ask.MODEL).maxTokens(9).addUserMessage("Hi").build();
@@ -117,19 +130,19 @@ class DroppedRepliesTest extends Scenario {
             () -> anthropic.async().messages().createStreaming(message),
             () -> rest.post().uri(url).body(JSON).exchange((_, reply) -> reply.getBody(), false),
             () -> web.post().uri(url).bodyValue(JSON).retrieve().toEntityFlux(String.class).block(),
-            this::okHttpStream));
+            () -> okHttpStream(routes)));
 
     openAi.close();
     anthropic.close();
   }
 
-  private Object okHttpStream() throws IOException {
+  private Object okHttpStream(HttpBulkhead routes) throws IOException {
     Request request =
         new Request.Builder()
             .url(provider.openAiBaseUrl() + "/chat/completions")
             .post(RequestBody.create(JSON, null))
             .build();
-    return BulkheadOkHttp.protect(new OkHttpClient(), bulkhead).newCall(request).execute();
+    return BulkheadOkHttp.protect(new OkHttpClient(), routes).newCall(request).execute();
   }
 
   private void dropAll(int kept, List<Callable<?>> streams) throws Exception {

@@ -10,6 +10,7 @@ import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.http.adapter.Triage.Fault;
 import dev.llmbulkhead.quota.Feedback;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -121,7 +122,7 @@ final class Failover<R, E extends Exception> {
     private final Triage triage;
     private final Attempt attempt;
     private @Nullable Target target;
-    private HeldReply<R, E> outcome = failing(new IllegalStateException("Nothing was sent"));
+    private @Nullable HeldReply<R, E> outcome;
     private boolean replied;
     private volatile boolean dropped;
 
@@ -279,8 +280,12 @@ final class Failover<R, E extends Exception> {
       }
       abort.arm(own::fire);
       triage.settle();
+      // The attempt keeps all this reachable, yet a reply that its caller drops must be collected.
+      HeldReply<R, E> reply = Objects.requireNonNull(outcome);
+      outcome = null;
+      lastFailure = null;
       try {
-        return outcome.deliver();
+        return reply.deliver();
       } catch (Throwable thrown) {
         hangUp();
         throw thrown;
