@@ -52,6 +52,9 @@ public final class Deployments implements Experiment {
     The split draws by quota among plain bulkheads, and draws another after a failure. The router is `FailoverStrategy`
     of `langchain4j-community-model-router` 1.16.0-beta26 over the same draw, with a cooldown of 5 s in place of its
     default minute, and callers who try again for the whole minute. Without `-Dbench.traces=FOLDER`, traffic is generated.
+
+    A plain bulkhead on one quota trails the yardstick too: presets keep a tenth of a bucket free, and do not know when
+    Azure's minute begins. Where Azure's windows are full, a call takes the first that opens, and loses its cache.
     """;
   }
 
