@@ -1,8 +1,8 @@
 package dev.llmbulkhead.clients;
 
 import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.simulator.SimulatedProvider;
 import java.io.IOException;
@@ -20,14 +20,14 @@ abstract class DeploymentsScenario extends Scenario {
   static final String CLIENTS_KEY = "clientsownkey";
 
   final SimulatedProvider west = SimulatedProvider.builder().outputTokens(OUTPUT_TOKENS).start();
-  final Map<String, Target> targets = new ConcurrentHashMap<>();
+  final Map<String, DeploymentTarget> targets = new ConcurrentHashMap<>();
 
   /** A socket that is bound and does not listen keeps its port, and refuses connections. */
   private final Socket deaf = new Socket();
 
   DeploymentsScenario(Clients kind) {
     super(kind);
-    targets.put("home", Target.own());
+    targets.put("home", DeploymentTarget.own());
     targets.put("west", at(west.uri()).withKey("westskey").withModel("wests-model"));
   }
 
@@ -38,12 +38,12 @@ abstract class DeploymentsScenario extends Scenario {
   }
 
   /** Returns a target that speaks the client's API. */
-  final Target at(URI server) {
+  final DeploymentTarget at(URI server) {
     return switch (kind) {
-      case ANTHROPIC, ANTHROPIC_ASYNC -> Target.anthropic(server.toString());
-      case BEDROCK, BEDROCK_ASYNC -> Target.bedrock("eu-west-3", server.toString());
-      case GENAI, GENAI_ASYNC -> Target.google(server.toString());
-      default -> Target.openAi(server + "/v1");
+      case ANTHROPIC, ANTHROPIC_ASYNC -> DeploymentTarget.anthropic(server.toString());
+      case BEDROCK, BEDROCK_ASYNC -> DeploymentTarget.bedrock("eu-west-3", server.toString());
+      case GENAI, GENAI_ASYNC -> DeploymentTarget.google(server.toString());
+      default -> DeploymentTarget.openAi(server + "/v1");
     };
   }
 

@@ -10,8 +10,8 @@ import com.openai.client.OpenAIClient;
 import com.openai.client.okhttp.OpenAIOkHttpClient;
 import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.okhttp.BulkheadOkHttp;
@@ -103,7 +103,9 @@ class DroppedRepliesTest extends Scenario {
             : slots(20));
     HttpBulkhead plain = HttpBulkhead.of(bulkhead);
     HttpBulkhead routes =
-        readAhead ? plain.withTargets(Map.of("a", Target.own(), "b", Target.own())) : plain;
+        readAhead
+            ? plain.withTargets(Map.of("a", DeploymentTarget.own(), "b", DeploymentTarget.own()))
+            : plain;
     OpenAIClient openAi =
         BulkheadOpenAi.protect(
             OpenAIOkHttpClient.builder().baseUrl(provider.openAiBaseUrl()).apiKey("key").build(),

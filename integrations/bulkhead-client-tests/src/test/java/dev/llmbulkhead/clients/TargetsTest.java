@@ -14,8 +14,8 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
 import dev.llmbulkhead.limits.Deployment;
@@ -60,22 +60,29 @@ class TargetsTest extends DeploymentsScenario {
     String azure = "https://a.example/openai/deployments/x/chat/completions?api-version=1&key=k";
     String vertex =
         "https://a.example/v1/projects/p/locations/l/publishers/google/models/m:embedContent";
-    Target east = Target.azure("https://e.example/", "chat");
+    DeploymentTarget east = DeploymentTarget.azure("https://e.example/", "chat");
 
-    assertThat(sentTo(Target.openAi("https://o.example/v1/"), azure))
+    assertThat(sentTo(DeploymentTarget.openAi("https://o.example/v1/"), azure))
         .isEqualTo("https://o.example/v1/chat/completions");
     assertThat(sentTo(east, azure)).isEqualTo("https://e.example/openai/v1/chat/completions");
     assertThat(sentTo(east.withApiVersion("2"), "https://o.example/v1/embeddings"))
         .isEqualTo("https://e.example/openai/deployments/chat/embeddings?api-version=2");
     assertThat(sentTo(east.withApiVersion("2"), "https://o.example/v1/responses"))
         .isEqualTo("https://e.example/openai/responses?api-version=2");
-    assertThat(sentTo(Target.own().withModel("y"), azure)).isEqualTo(azure.replace("/x/", "/y/"));
-    assertThat(sentTo(Target.own().withKey("other"), azure)).isEqualTo(azure.replace("&key=k", ""));
-    assertThat(sentTo(Target.google("https://g.example").withModel("n"), vertex + "?alt=sse&key=k"))
+    assertThat(sentTo(DeploymentTarget.own().withModel("y"), azure))
+        .isEqualTo(azure.replace("/x/", "/y/"));
+    assertThat(sentTo(DeploymentTarget.own().withKey("other"), azure))
+        .isEqualTo(azure.replace("&key=k", ""));
+    assertThat(
+            sentTo(
+                DeploymentTarget.google("https://g.example").withModel("n"),
+                vertex + "?alt=sse&key=k"))
         .isEqualTo("https://g.example/v1beta/models/n:embedContent?alt=sse");
-    assertThat(sentTo(Target.anthropic("https://c.example/v1"), "https://a.example/p/messages"))
+    assertThat(
+            sentTo(
+                DeploymentTarget.anthropic("https://c.example/v1"), "https://a.example/p/messages"))
         .isEqualTo("https://c.example/v1/messages");
-    assertThat(sentTo(Target.ollama("http://b.example"), "http://a.example/api/chat"))
+    assertThat(sentTo(DeploymentTarget.ollama("http://b.example"), "http://a.example/api/chat"))
         .isEqualTo("http://b.example/api/chat");
   }
 
@@ -91,10 +98,12 @@ class TargetsTest extends DeploymentsScenario {
             .withTargets(
                 Map.of(
                     "east",
-                        Target.azure(eastUrl, "chat").withApiVersion("2024-10-21").withKey(eastKey),
-                    "spare", Target.openAi(spareUrl).withKey(vault::get)));
+                        DeploymentTarget.azure(eastUrl, "chat")
+                            .withApiVersion("2024-10-21")
+                            .withKey(eastKey),
+                    "spare", DeploymentTarget.openAi(spareUrl).withKey(vault::get)));
     targets.putAll(routes.targets(bulkhead));
-    targets.put("claude", Target.anthropic(eastUrl).withKey("c"));
+    targets.put("claude", DeploymentTarget.anthropic(eastUrl).withKey("c"));
     west.enqueue(Reply.status(404).body("{\"error\":{\"code\":\"DeploymentNotFound\"}}"));
 
     assertThat(
@@ -220,7 +229,7 @@ class TargetsTest extends DeploymentsScenario {
 
   @Test
   void aWaiterGoesToADeploymentThatIsAddedMeanwhile() throws Exception {
-    Target later = targets.remove("west");
+    DeploymentTarget later = targets.remove("west");
     route(slots(1).fairQueue(1).deployment("home", Deployment.of().withMaxConcurrent(0)));
     Answer waiter = start(Ask.plain());
     awaitPending(1);
@@ -299,7 +308,7 @@ class TargetsTest extends DeploymentsScenario {
   @Test
   void whatIsAddedBeneathTheAdapterStaysBehindToo() throws Exception {
     targets.put("west", at(west.uri()));
-    targets.put("claude", Target.anthropic(west.uri().toString()));
+    targets.put("claude", DeploymentTarget.anthropic(west.uri().toString()));
     route(preferring("west", "claude"));
     var builder = new OkHttpClient.Builder();
     builder
@@ -326,7 +335,9 @@ class TargetsTest extends DeploymentsScenario {
   @EnumSource(names = {"BEDROCK", "BEDROCK_ASYNC"})
   void bedrockIsSignedAnewForAnotherRegion(Clients aws) throws Exception {
     client = open(aws, routes(), CLIENTS_KEY, 0);
-    targets.put("west", Target.bedrock("eu-west-3", west.uri().toString()).withModel("eu.model:0"));
+    targets.put(
+        "west",
+        DeploymentTarget.bedrock("eu-west-3", west.uri().toString()).withModel("eu.model:0"));
     route(preferring("home", "west"));
     provider.enqueue(Reply.status(500));
 
@@ -366,7 +377,7 @@ class TargetsTest extends DeploymentsScenario {
     for (String url :
         List.of("https://u:secret@a.example", "https://a.example?key=secret", "secret x")) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> Target.openAi(url))
+          .isThrownBy(() -> DeploymentTarget.openAi(url))
           .withMessageNotContaining("secret");
     }
   }
@@ -389,7 +400,7 @@ class TargetsTest extends DeploymentsScenario {
     }
   }
 
-  private static String sentTo(Target target, String uri) {
+  private static String sentTo(DeploymentTarget target, String uri) {
     return target.resolve(new RequestHead("POST", URI.create(uri), Map.of())).uri().toString();
   }
 }

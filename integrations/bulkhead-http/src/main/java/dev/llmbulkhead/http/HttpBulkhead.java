@@ -41,7 +41,7 @@ public final class HttpBulkhead {
     boolean trustsAllHeaders;
     Supplier<? extends @Nullable Caller> fallbackCaller = Caller::anonymous;
     @Nullable Function<ProviderReply, List<Feedback>> classifier;
-    @Nullable Function<LlmBulkhead, Map<String, Target>> targets;
+    @Nullable Function<LlmBulkhead, Map<String, DeploymentTarget>> targets;
   }
 
   private HttpBulkhead(
@@ -138,8 +138,8 @@ public final class HttpBulkhead {
    *
    * @param targets by the name of their deployment
    */
-  public HttpBulkhead withTargets(Map<String, Target> targets) {
-    Map<String, Target> fixed = Map.copyOf(targets);
+  public HttpBulkhead withTargets(Map<String, DeploymentTarget> targets) {
+    Map<String, DeploymentTarget> fixed = Map.copyOf(targets);
     return withTargets(bulkhead -> fixed);
   }
 
@@ -149,7 +149,7 @@ public final class HttpBulkhead {
    *
    * @param targets is asked several times for each request, and must not block
    */
-  public HttpBulkhead withTargets(Function<LlmBulkhead, Map<String, Target>> targets) {
+  public HttpBulkhead withTargets(Function<LlmBulkhead, Map<String, DeploymentTarget>> targets) {
     return copyWith(copy -> copy.targets = requireNonNull(targets, "targets"));
   }
 
@@ -159,7 +159,7 @@ public final class HttpBulkhead {
   }
 
   /** Returns the targets of a bulkhead's deployments at this moment. */
-  public Map<String, Target> targets(LlmBulkhead bulkhead) {
+  public Map<String, DeploymentTarget> targets(LlmBulkhead bulkhead) {
     return settings.targets == null
         ? Map.of()
         : Objects.requireNonNullElse(settings.targets.apply(bulkhead), Map.of());

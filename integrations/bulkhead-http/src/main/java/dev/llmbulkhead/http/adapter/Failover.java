@@ -6,7 +6,7 @@ import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.http.Caller;
-import dev.llmbulkhead.http.Target;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.adapter.Triage.Fault;
 import dev.llmbulkhead.quota.Feedback;
 import java.time.Duration;
@@ -121,7 +121,7 @@ final class Failover<R, E extends Exception> {
     private final Abort own = new Abort();
     private final Triage triage;
     private final Attempt attempt;
-    private @Nullable Target target;
+    private @Nullable DeploymentTarget target;
     private @Nullable HeldReply<R, E> outcome;
     private boolean replied;
     private volatile boolean dropped;
@@ -199,7 +199,7 @@ final class Failover<R, E extends Exception> {
 
     private void aim() {
       attempt.stopIfCancelled();
-      Target at = target;
+      DeploymentTarget at = target;
       if (at == null) {
         return;
       }

@@ -2,8 +2,8 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.WireRequest;
 import java.util.LinkedHashSet;
@@ -84,8 +84,8 @@ record Route(
   }
 
   /** Returns a deployment's target, or null if it has none that can take this request. */
-  @Nullable Target targetOf(String deployment) {
-    Target target = settings.targets(bulkhead).get(deployment);
+  @Nullable DeploymentTarget targetOf(String deployment) {
+    DeploymentTarget target = settings.targets(bulkhead).get(deployment);
     boolean fits =
         target != null
             && target.serves(head.uri())
@@ -94,16 +94,16 @@ record Route(
   }
 
   private boolean isAtOwnAddress(String deployment) {
-    Target target = targetOf(deployment);
+    DeploymentTarget target = targetOf(deployment);
     return target != null && target.isAt(head.uri());
   }
 
-  Destination destinationAt(Target target) {
+  Destination destinationAt(DeploymentTarget target) {
     return target.resolve(head).with(newModelAt(target).map(body.modelMember()::naming));
   }
 
   /** What the body says is not known if the path names a model too. */
-  private Optional<String> newModelAt(Target target) {
+  private Optional<String> newModelAt(DeploymentTarget target) {
     Optional<String> wanted = target.modelInBody(head.uri(), pathsModel);
     return pathsModel.isEmpty() && wanted.equals(model) ? Optional.empty() : wanted;
   }

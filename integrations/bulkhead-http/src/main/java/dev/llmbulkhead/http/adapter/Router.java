@@ -2,8 +2,8 @@ package dev.llmbulkhead.http.adapter;
 
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -71,7 +71,7 @@ final class Router {
             .formatted(plan.bulkhead().name(), head));
   }
 
-  private Set<String> names(Plan plan, Predicate<Target> wanted) {
+  private Set<String> names(Plan plan, Predicate<DeploymentTarget> wanted) {
     return settings.targets(plan.bulkhead()).entrySet().stream()
         .filter(entry -> wanted.test(entry.getValue()))
         .map(Map.Entry::getKey)

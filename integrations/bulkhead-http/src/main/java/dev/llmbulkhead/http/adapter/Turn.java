@@ -7,8 +7,8 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.wire.WireRequest;
 import java.net.URI;
@@ -131,10 +131,10 @@ final class Turn {
   }
 
   /** Another model's deployment gets a target only so that it counts as a place to go. */
-  private Map<String, Target> targets(HttpBulkhead settings) {
+  private Map<String, DeploymentTarget> targets(HttpBulkhead settings) {
     var targets = new HashMap<>(settings.targets(call.bulkhead));
     targets.keySet().retainAll(own);
-    call.deployments.forEach(name -> targets.putIfAbsent(name, Target.own()));
+    call.deployments.forEach(name -> targets.putIfAbsent(name, DeploymentTarget.own()));
     return targets;
   }
 

@@ -5,7 +5,7 @@ import static dev.llmbulkhead.spring.config.Settings.ifSet;
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
-import dev.llmbulkhead.http.Target;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.usage.Allowance;
 import dev.llmbulkhead.usage.Allowances;
@@ -124,15 +124,15 @@ public record BulkheadProperties(
         > 1;
   }
 
-  Map<String, Target> targets() {
-    var targets = new HashMap<String, Target>();
+  Map<String, DeploymentTarget> targets() {
+    var targets = new HashMap<String, DeploymentTarget>();
     deployments.forEach(
         (name, each) ->
             targets.put(name, Settings.under("deployments." + name, () -> targetOf(each))));
     return Map.copyOf(targets);
   }
 
-  private Target targetOf(DeploymentProperties deployment) {
+  private DeploymentTarget targetOf(DeploymentProperties deployment) {
     if (deployment.provider() == null && spansProviders()) {
       throw new IllegalArgumentException(
           "provider is not set, but must be where deployments have different ones");

@@ -5,8 +5,8 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.http.HttpBulkhead;
-import dev.llmbulkhead.http.Target;
 import dev.llmbulkhead.spring.BulkheadCustomizer;
 import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.ai.Callers;
@@ -26,7 +26,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private static final System.Logger LOG = System.getLogger(ConfiguredBulkheads.class.getName());
 
   private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
-  private final Map<LlmBulkhead, Map<String, Target>> targets = new HashMap<>();
+  private final Map<LlmBulkhead, Map<String, DeploymentTarget>> targets = new HashMap<>();
   private final ModelRoutes models = new ModelRoutes();
   private final HttpBulkhead routes;
   private final Environment environment;
@@ -83,7 +83,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private LlmBulkhead build(String name, BulkheadProperties settings, BeanFactory beans) {
     models.add(name, settings.models());
     BulkheadBuilder builder = settings.toBuilder(name);
-    Map<String, Target> ownTargets = settings.targets();
+    Map<String, DeploymentTarget> ownTargets = settings.targets();
     stores.addTo(builder, settings.shared());
     beans
         .getBeanProvider(BulkheadCustomizer.class)

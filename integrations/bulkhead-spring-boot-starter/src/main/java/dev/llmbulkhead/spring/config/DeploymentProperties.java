@@ -3,7 +3,7 @@ package dev.llmbulkhead.spring.config;
 import static dev.llmbulkhead.spring.config.Settings.with;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.llmbulkhead.http.Target;
+import dev.llmbulkhead.http.DeploymentTarget;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.spring.config.QuotaProperties.Rule;
 import java.time.Duration;
@@ -86,48 +86,49 @@ public record DeploymentProperties(
     return with(deployment, draining, Deployment::withDraining);
   }
 
-  Target toTarget() {
+  DeploymentTarget toTarget() {
     onlyFor(Provider.AZURE, "deploymentName", deploymentName);
     onlyFor(Provider.AZURE, "apiVersion", apiVersion);
     onlyFor(Provider.BEDROCK, "region", region);
-    Target target = with(address(), deploymentName == null ? model : null, Target::withModel);
-    target = with(target, apiVersion, Target::withApiVersion);
+    DeploymentTarget target =
+        with(address(), deploymentName == null ? model : null, DeploymentTarget::withModel);
+    target = with(target, apiVersion, DeploymentTarget::withApiVersion);
     if (apiKey == null) {
       return target;
     }
     if (apiKey.contains("${")) {
       throw new IllegalArgumentException("apiKey has a placeholder that nothing sets");
     }
-    Target keyless = target;
+    DeploymentTarget keyless = target;
     return Settings.under("api-key", () -> keyless.withKey(apiKey));
   }
 
-  private Target address() {
+  private DeploymentTarget address() {
     return switch (provider) {
       case null -> {
         if (endpoint != null) {
           throw new IllegalArgumentException("provider is not set, but must be with an endpoint");
         }
-        yield Target.own();
+        yield DeploymentTarget.own();
       }
-      case OPENAI -> at("https://api.openai.com/v1", Target::openAi);
-      case ANTHROPIC -> at("https://api.anthropic.com", Target::anthropic);
-      case GOOGLE -> at("https://generativelanguage.googleapis.com", Target::google);
-      case OLLAMA -> at(required("endpoint", endpoint), Target::ollama);
+      case OPENAI -> at("https://api.openai.com/v1", DeploymentTarget::openAi);
+      case ANTHROPIC -> at("https://api.anthropic.com", DeploymentTarget::anthropic);
+      case GOOGLE -> at("https://generativelanguage.googleapis.com", DeploymentTarget::google);
+      case OLLAMA -> at(required("endpoint", endpoint), DeploymentTarget::ollama);
       case AZURE -> {
         String name =
             required("deploymentName or model", deploymentName == null ? model : deploymentName);
-        yield at(required("endpoint", endpoint), url -> Target.azure(url, name));
+        yield at(required("endpoint", endpoint), url -> DeploymentTarget.azure(url, name));
       }
       case BEDROCK -> {
         String where = required("region", region);
-        Target usual = Settings.under("region", () -> Target.bedrock(where));
-        yield endpoint == null ? usual : at(endpoint, url -> Target.bedrock(where, url));
+        DeploymentTarget usual = Settings.under("region", () -> DeploymentTarget.bedrock(where));
+        yield endpoint == null ? usual : at(endpoint, url -> DeploymentTarget.bedrock(where, url));
       }
     };
   }
 
-  private Target at(String usualUrl, Function<String, Target> target) {
+  private DeploymentTarget at(String usualUrl, Function<String, DeploymentTarget> target) {
     return Settings.under("endpoint", () -> target.apply(requireNonNullElse(endpoint, usualUrl)));
   }
 

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * model. It is immutable. Give each to {@link HttpBulkhead#withTargets}.
  *
  * {@snippet :
- * Target east = Target.azure("https://east.openai.azure.com", "chat").withKey(eastKey);
- * Target spare = Target.openAi("https://api.openai.com/v1").withKey(vault::openAiKey);
+ * var east = DeploymentTarget.azure("https://east.openai.azure.com", "chat").withKey(eastKey);
+ * var spare = DeploymentTarget.openAi("https://api.openai.com/v1").withKey(vault::openAiKey);
  * }
  *
  * <p>A target gets only those of the client's headers that are known to be no credential. The one
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A supplier is asked for each attempt and may block, so let it cache. If it throws, the attempt
  * has failed.
  */
-public final class Target {
+public final class DeploymentTarget {
   private static final String API_VERSION = "api-version";
   private static final String AZURE_KEY = "api-key";
 
@@ -63,17 +63,17 @@ public final class Target {
     final Set<String> forwarded = new HashSet<>();
   }
 
-  private Target(Parts parts) {
+  private DeploymentTarget(Parts parts) {
     this.parts = parts;
   }
 
   /** Returns wherever the client itself would send a request, with its own credentials. */
-  public static Target own() {
-    return new Target(new Parts());
+  public static DeploymentTarget own() {
+    return new DeploymentTarget(new Parts());
   }
 
   /** Returns OpenAI or a compatible server, by a URL such as {@code https://api.openai.com/v1}. */
-  public static Target openAi(String baseUrl) {
+  public static DeploymentTarget openAi(String baseUrl) {
     return at(Api.OPENAI, baseUrl);
   }
 
@@ -83,14 +83,14 @@ public final class Target {
    * @param endpoint such as {@code https://east.openai.azure.com}
    * @param deployment its name at Azure
    */
-  public static Target azure(String endpoint, String deployment) {
+  public static DeploymentTarget azure(String endpoint, String deployment) {
     return at(Api.OPENAI, endpoint).withModel(deployment).copyWith(copy -> copy.azure = true);
   }
 
   /**
    * Returns Anthropic or a compatible server, by a URL such as {@code https://api.anthropic.com}.
    */
-  public static Target anthropic(String baseUrl) {
+  public static DeploymentTarget anthropic(String baseUrl) {
     return at(Api.ANTHROPIC, baseUrl);
   }
 
@@ -98,12 +98,12 @@ public final class Target {
    * Returns the Gemini API or Vertex AI, by its URL up to {@code /models}. One with no path gets
    * {@code /v1beta}.
    */
-  public static Target google(String baseUrl) {
+  public static DeploymentTarget google(String baseUrl) {
     return at(Api.GOOGLE, baseUrl);
   }
 
   /** Returns a server of Ollama's own API, by a URL such as {@code http://localhost:11434}. */
-  public static Target ollama(String baseUrl) {
+  public static DeploymentTarget ollama(String baseUrl) {
     return at(Api.OLLAMA, baseUrl);
   }
 
@@ -111,64 +111,64 @@ public final class Target {
    * Returns Bedrock in a region. Unless it is given a key, the AWS SDK's adapter signs each request
    * for that region with its client's identity.
    */
-  public static Target bedrock(String region) {
+  public static DeploymentTarget bedrock(String region) {
     return bedrock(region, "https://bedrock-runtime." + region + ".amazonaws.com");
   }
 
   /** Does the same as {@link #bedrock(String)} with another endpoint, such as a VPC's. */
-  public static Target bedrock(String region, String endpoint) {
+  public static DeploymentTarget bedrock(String region, String endpoint) {
     checked("region", region, REGION, "a name such as us-east-1");
     return at(Api.BEDROCK, endpoint).copyWith(copy -> copy.region = region);
   }
 
   /** Returns a copy that sends this API key, in the header that its API has for one. */
-  public Target withKey(String key) {
+  public DeploymentTarget withKey(String key) {
     return withFixed(KEY, key);
   }
 
   /** Returns a copy with a key that may change. */
-  public Target withKey(Supplier<String> key) {
+  public DeploymentTarget withKey(Supplier<String> key) {
     return withSupplied(KEY, key);
   }
 
   /** Returns a copy that sends this bearer token, such as Microsoft Entra's or Google's. */
-  public Target withBearer(String token) {
+  public DeploymentTarget withBearer(String token) {
     return withFixed(Api.AUTHORIZATION, bearer(token));
   }
 
   /** Returns a copy with a bearer token that may change. */
-  public Target withBearer(Supplier<String> token) {
+  public DeploymentTarget withBearer(Supplier<String> token) {
     requireNonNull(token, "token");
     return withSupplied(Api.AUTHORIZATION, () -> bearer(token.get()));
   }
 
   /** Returns a copy that also sends this header, such as an organisation's or a gateway's. */
-  public Target withHeader(String name, String value) {
+  public DeploymentTarget withHeader(String name, String value) {
     return withFixed(headerName(name), value);
   }
 
   /** Returns a copy with a header whose value may change. */
-  public Target withHeader(String name, Supplier<String> value) {
+  public DeploymentTarget withHeader(String name, Supplier<String> value) {
     return withSupplied(headerName(name), value);
   }
 
   /** Returns a copy that also gets the client's header of this name. */
-  public Target forwarding(String header) {
+  public DeploymentTarget forwarding(String header) {
     return copyWith(copy -> copy.forwarded.add(headerName(header)));
   }
 
   /** Returns a copy with this parameter in its URL. Clients log URLs, so keep secrets out. */
-  public Target withQuery(String name, String value) {
+  public DeploymentTarget withQuery(String name, String value) {
     return copyWith(copy -> copy.query.put(Api.encode(name), Api.encode(value)));
   }
 
   /** Returns a copy that uses this dated version of Azure's API, and not {@code /openai/v1}. */
-  public Target withApiVersion(String version) {
+  public DeploymentTarget withApiVersion(String version) {
     return withQuery(API_VERSION, version);
   }
 
   /** Returns a copy that is asked for this model, in the path or the body, whichever is named. */
-  public Target withModel(String model) {
+  public DeploymentTarget withModel(String model) {
     if (model.isBlank()) {
       throw new IllegalArgumentException("A target's model must not be blank");
     }
@@ -226,7 +226,7 @@ public final class Target {
   /** Returns the address and the model, and no header or parameter. */
   @Override
   public String toString() {
-    return "Target[%s%s]"
+    return "DeploymentTarget[%s%s]"
         .formatted(parts.base == null ? "own" : parts.base, model().map(", "::concat).orElse(""));
   }
 
@@ -286,12 +286,12 @@ public final class Target {
     return headers;
   }
 
-  private Target withFixed(String name, String value) {
+  private DeploymentTarget withFixed(String name, String value) {
     String checked = headerValue(value);
     return copyWith(copy -> copy.headers.put(name, () -> checked));
   }
 
-  private Target withSupplied(String name, Supplier<String> value) {
+  private DeploymentTarget withSupplied(String name, Supplier<String> value) {
     requireNonNull(value, "supplier");
     return copyWith(
         copy -> {
@@ -300,11 +300,11 @@ public final class Target {
         });
   }
 
-  private static Target at(Api api, String url) {
+  private static DeploymentTarget at(Api api, String url) {
     var parts = new Parts();
     parts.api = api;
     parts.base = baseUrl(url);
-    return new Target(parts);
+    return new DeploymentTarget(parts);
   }
 
   /** No message quotes the URL, since a wrong one may hold a secret. */
@@ -348,7 +348,7 @@ public final class Target {
     return text;
   }
 
-  private Target copyWith(Consumer<Parts> change) {
+  private DeploymentTarget copyWith(Consumer<Parts> change) {
     var copy = new Parts();
     copy.api = parts.api;
     copy.base = parts.base;
@@ -360,6 +360,6 @@ public final class Target {
     copy.query.putAll(parts.query);
     copy.forwarded.addAll(parts.forwarded);
     change.accept(copy);
-    return new Target(copy);
+    return new DeploymentTarget(copy);
   }
 }
