@@ -16,7 +16,7 @@ final class Stack {
   final List<String> moduleOptions = new ArrayList<>();
 
   /** The manual says to exclude these: other jars have their module name or their package. */
-  final List<String> noModules = new ArrayList<>(List.of("okio", "jsr305", "swagger-annotations"));
+  final List<String> noModules = new ArrayList<>(List.of("okio", "jsr305"));
 
   final List<String> likelyToBreak = new ArrayList<>();
 

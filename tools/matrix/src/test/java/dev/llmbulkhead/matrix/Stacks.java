@@ -151,6 +151,8 @@ final class Stacks {
         .requires("spring.boot", "spring.boot.autoconfigure", "spring.context", "spring.beans")
         .requires("spring.core", "spring.ai.client.chat", "spring.ai.model", "reactor.core")
         .withAllModules()
+        // Spring AI brings the same module in its Jakarta form.
+        .withoutModules("swagger-annotations")
         .withoutModules(
             "bulkhead-(?!" + adapter + ")(openai|anthropic|bedrock|genai|okhttp|spring-web|redis)");
   }
