@@ -1,5 +1,6 @@
 // Prints what @pydantic/genai-prices makes of a price file and of recorded exchanges, one JSON
-// object a line, for CostsAgreeTest to compare with. docs/development.md has the commands.
+// object a line, for CostsAgreeTest to compare with.
+// docs/contributing/development.md has the commands.
 const { readFileSync } = require('node:fs');
 const { gunzipSync } = require('node:zlib');
 const { calcPrice, extractUsage, findProvider, updatePrices } = require('@pydantic/genai-prices');

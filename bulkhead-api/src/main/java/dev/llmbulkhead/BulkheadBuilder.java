@@ -75,6 +75,11 @@ public final class BulkheadBuilder {
   /**
    * Lets this many calls wait for a slot, first in, first out. Tokens, classes and quotas still
    * refuse at once; see {@link #fairQueue} to wait for those too. The default is 0.
+   *
+   * <p>A newcomer never takes a slot ahead of a waiter. When a slot comes free, the first waiter is
+   * checked against the other limits, and is granted everything or refused. A wait ends with {@code
+   * TIMEOUT}, {@code ABORTED} or {@code SHUTDOWN}. If a grant races with one of those, exactly one
+   * wins and no capacity is lost.
    */
   public BulkheadBuilder maxQueue(int calls) {
     this.maxQueue = OptionalInt.of(calls);
@@ -84,6 +89,80 @@ public final class BulkheadBuilder {
   /**
    * Lets up to {@code maxQueue} calls wait for whichever limit holds them. Capacity is then shared
    * by tokens: between classes by weight, and equally between the tenants of a class.
+   *
+   * <h4>Who goes next</h4>
+   *
+   * <p>A flow is the calls of one tenant at one priority in one class. Calls with no tenant are one
+   * tenant.
+   *
+   * <ol>
+   *   <li>The class that has been served the fewest tokens for its weight.
+   *   <li>Within it, high priority before normal. Steady high-priority traffic can therefore hold
+   *       up the normal calls of its own class.
+   *   <li>Among those flows, the one that has been served the fewest tokens.
+   *   <li>Within the flow, first in, first out.
+   * </ol>
+   *
+   * <p>A running call counts at its reservation, and at its real usage once that is complete. A
+   * flow or class that starts to wait is first caught up with those who were served meanwhile, so
+   * idle time earns no credit; nor does time at its own ceiling or cap. A tenant that is ahead
+   * keeps its lead while others wait, so one large call at a time does not go first each time.
+   * Otherwise a tenant with nothing waiting or running is forgotten, and costs no memory.
+   *
+   * <h4>What is promised</h4>
+   *
+   * <p>Let U be the most tokens that running calls reserve at once: the budget, if there is one.
+   *
+   * <p><b>Fair shares.</b> Over any interval in which two flows of one class and priority both
+   * wait, the tokens used by their ended calls differ by at most 4U, however long the interval is.
+   * For two classes, the tokens divided by the weight differ by at most 4U divided by the smaller
+   * weight. This holds while calls stay within their reservations, and neither side is held by its
+   * own ceiling or cap or by its upstream, or passes others on a floor or the reserve. An overrun
+   * adds its size to the bound, and is paid back from later turns.
+   *
+   * <p><b>No starvation.</b> The call whose turn it is holds up the others until it fits, so small
+   * calls cannot keep a large one out.
+   *
+   * <p><b>No idling without cause.</b> Apart from that, nobody who fits waits:
+   *
+   * <ul>
+   *   <li>A call held by its own class's ceiling holds up no other class, and one held by its
+   *       tenant's cap holds up no other tenant.
+   *   <li>A call held by its upstream holds up only that upstream's calls, which still share it
+   *       fairly.
+   *   <li>A nested call passes one that waits for its caller's capacity.
+   *   <li>A call that fits its class's token floor passes borrowers. The exception is a call of its
+   *       own class that is too large to run without that floor.
+   *   <li>A call with a slot in its class's floor, or a high-priority call while there is a
+   *       reserve, passes another class's call as long as that one would still fit beside it.
+   *   <li>No floor protects quota, so a call that passes must leave enough of it for the one whose
+   *       turn it is.
+   *   <li>When a call leaves the queue, or a report frees tokens, those who now fit start at once.
+   * </ul>
+   *
+   * <p>The order follows the Virtual Token Counter (Sheng et al., "Fairness in Serving Large
+   * Language Models", 2024), and the write-once verdict follows Kubernetes' API Priority and
+   * Fairness.
+   *
+   * <h4>When it refuses</h4>
+   *
+   * <table>
+   * <caption>Refusals under a fair queue</caption>
+   * <tr><th>Case <th>Outcome
+   * <tr><td>The call could not fit even an idle bulkhead <td>Refused at once with
+   *     {@code neverFits()}, also if a limit change makes that so while it waits.
+   * <tr><td>A limit is 0 <td>The call waits, as do newcomers: 0 is a pause. Use {@code close} or
+   *     a timeout to turn callers away.
+   * <tr><td>The queue is full <td>The class furthest over its weighted share of the queue gives
+   *     way, with the newest call of its longest flow. That call gets {@code QUEUE_LIMIT}; it
+   *     may be the newcomer. A held upstream's backlog gives way first, if it is the longest.
+   * <tr><td>The quota, or a wait that the provider stated, is sure to outlast the timeout
+   *     <td>{@code RATE_LIMIT} at once.
+   * <tr><td>A nested call could never start <td>Refused at once, with the constraint
+   *     {@code NESTING}.
+   * <tr><td>The timeout passes <td>{@code TIMEOUT}. A call that only a guess holds is sent
+   *     instead.
+   * </table>
    */
   public BulkheadBuilder fairQueue(int maxQueue) {
     this.fair = true;
@@ -93,6 +172,9 @@ public final class BulkheadBuilder {
   /**
    * Bounds a wait in the queue, never the call itself. The default is no bound. It makes no queue:
    * that takes {@link #maxQueue}, {@link #fairQueue} or a {@link #profile}.
+   *
+   * <p>At zero, a call that would wait gets {@link RejectReason#TIMEOUT}. Any duration works,
+   * however large.
    */
   public BulkheadBuilder queueTimeout(Duration timeout) {
     this.queueTimeout = Objects.requireNonNull(timeout, "queueTimeout");
@@ -102,13 +184,22 @@ public final class BulkheadBuilder {
   /**
    * Limits the tokens that running calls hold at once. This is not a spend cap or a rate; see
    * {@link #spend} and {@link #quota} for those.
+   *
+   * <p>A call holds its reservation from admission to release: estimated input, plus {@code
+   * maxTokens} or the {@code outputCap} for each choice. A budget of 0 refuses every call that
+   * reserves any tokens.
    */
   public BulkheadBuilder tokenBudget(long tokens) {
     this.tokenBudget = OptionalLong.of(tokens);
     return this;
   }
 
-  /** Keeps this part of the budget for {@linkplain Priority#HIGH high-priority} calls. */
+  /**
+   * Keeps this part of the budget for {@linkplain Priority#HIGH high-priority} calls.
+   *
+   * <p>Calls of normal priority share the budget less the reserve. When built, the reserve is at
+   * most the budget; a later revision may leave it larger.
+   */
   public BulkheadBuilder highPriorityReserve(long tokens) {
     this.highPriorityReserve = tokens;
     return this;

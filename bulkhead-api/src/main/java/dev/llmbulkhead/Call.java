@@ -12,6 +12,10 @@ public interface Call extends CallInfo {
    * Reports running totals. Each figure only rises, and an input of 0 means not yet known, so the
    * estimate stands in for it. With a budget the hold becomes input + max(maxOutput, output). After
    * the release, a report changes nothing.
+   *
+   * <p>A hold may grow past the budget or into another class's floor. Running work is never
+   * revoked; new calls are refused meanwhile. Each report returns where the call stands, with a
+   * sequence number that rises when the usage or the hold changed.
    */
   UsageReport reportUsage(TokenUsage usage);
 

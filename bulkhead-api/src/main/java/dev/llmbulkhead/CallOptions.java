@@ -79,7 +79,11 @@ public final class CallOptions {
     return new CallOptions(draft);
   }
 
-  /** Returns a copy in this admission class. A call with a class that its bulkhead lacks throws. */
+  /**
+   * Returns a copy in this admission class. A call with a class that its bulkhead lacks throws.
+   *
+   * <p>The name matches in any letter case. On a bulkhead that has no classes, any class throws.
+   */
   public CallOptions withClass(String name) {
     Draft draft = draft();
     draft.admissionClass = Objects.requireNonNull(name, "class");
@@ -203,6 +207,10 @@ public final class CallOptions {
    *
    * <p>The callback then always runs on a virtual thread of its own, borrowed or not, so it sees
    * scoped values from Java 25 on, but not thread-locals.
+   *
+   * <p>The deadline does not apply after {@link Call#abandonBorrowedConcurrency}. The slot is back
+   * on time even if the callback ignores the interrupt. If the callback had already returned a
+   * stage, the slot is given back and the stage goes on.
    */
   public CallOptions withBorrowDeadline(Duration deadline) {
     Draft draft = draft();

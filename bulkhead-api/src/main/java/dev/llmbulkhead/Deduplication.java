@@ -13,6 +13,48 @@ import org.jspecify.annotations.Nullable;
  * <p>The callback is not part of the key, so call sites that make different things of one request
  * need different {@linkplain CallOptions#withDedupScope scopes}. Callers that give no tenant or
  * scope all share with each other.
+ *
+ * <p>The first of several identical calls is the leader, and the others follow it. {@code
+ * runAsync}, {@code acquire}, streams and batches never deduplicate.
+ *
+ * <h2>The key</h2>
+ *
+ * <p>The default key is the whole request with every parameter, whatever the order of map keys.
+ * Scope, class, tenant, mode and upstream partition it. Only a SHA-256 digest is kept.
+ *
+ * <p>Parameters are keyed if they are null, strings, booleans, the JDK's numbers, enums, byte
+ * arrays, or lists, string-keyed maps and records of these. Anything else, such as a set, a {@code
+ * String[]} or a map with integer keys, turns deduplication off for that call, as does a media
+ * block with no source.
+ *
+ * <h2>Followers</h2>
+ *
+ * <table>
+ * <caption>What a follower does</caption>
+ * <tr><th>What happens <th>The follower
+ * <tr><td>The leader returns or throws <td>Gets the same result or exception.
+ * <tr><td>The leader is refused, interrupted or passes its deadline <td>Starts again within
+ *     its own timeout, and one of them leads.
+ * <tr><td>It is interrupted, or its own timeout passes <td>Ends its wait alone.
+ * <tr><td>The bulkhead's queue timeout passes <td>Times out only while the leader is itself
+ *     still queued.
+ * <tr><td>It is called from inside the leader's callback, or a thread started there <td>Is
+ *     admitted on its own.
+ * <tr><td>The leader is queued, and the follower is nested, or has high priority and the
+ *     leader has not <td>Does not wait for that leader, and asks for admission itself.
+ * <tr><td>The leader began an hour ago <td>Gives it up for stuck, and starts again.
+ * </table>
+ *
+ * <p>A leader counts as interrupted if its flag is set, or its exception's causes hold an {@code
+ * InterruptedException}, a {@code ClosedByInterruptException}, or an {@code InterruptedIOException}
+ * that is not a timeout.
+ *
+ * <h2>Results that only one can read</h2>
+ *
+ * <p>An {@code Iterator}, a {@code Flow.Publisher}, any {@code AutoCloseable} (input streams,
+ * readers, channels, streams), and an {@code HttpResponse} whose body is one of these, give
+ * followers {@code UNSHAREABLE_RESULT}. The leader is unaffected. Other objects are not looked
+ * into.
  */
 public final class Deduplication {
   private static final Deduplication DEFAULTS = new Deduplication(null, null);

@@ -5,6 +5,10 @@ import dev.llmbulkhead.spi.Checks;
 /**
  * The tokens that a call has used so far, as the provider counts them.
  *
+ * <p>Usage is <b>complete</b> if its input is above 0, and it was either given at release or last
+ * reported by a {@code run} or stream that ended normally. Only complete usage refunds a quota,
+ * lowers a tenant's charge in the fair queue, or teaches estimates.
+ *
  * @param input the whole prompt, cached or not; 0 if not yet known
  * @param output all that was generated, reasoning included
  * @param cacheRead the part of the input that was read from the provider's cache

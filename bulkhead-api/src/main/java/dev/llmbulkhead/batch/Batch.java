@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  * item whose stage is still incomplete holds its own until it completes. Items are never
  * deduplicated.
  *
+ * <p>A batch keeps one waiter, and in a fair queue it shares by its class and tenant like any other
+ * caller. While the source, a consumer or the listener blocks, nothing new starts, and neither a
+ * failure nor the deadline is acted on.
+ *
  * @param <I> the type of the items
  */
 public interface Batch<I> {

@@ -16,6 +16,15 @@ import org.jspecify.annotations.Nullable;
  * <p>A bulkhead that uses it feeds it the usage of every completed call. Only the input is
  * corrected, and never {@code extraInputTokens}. Model ids are compared ignoring case. Safe for use
  * by many threads and bulkheads.
+ *
+ * <p>It learns one factor for each model id: real input over the uncorrected estimate. {@code
+ * extraInputTokens} is left out of both, and never scaled. The bulkhead feeds it each call's
+ * complete usage; a call that failed midway, reported no input, named state on the server or had
+ * hosted tools teaches nothing. All tenants share the factor. {@code observe} feeds it by hand.
+ *
+ * <p>The factor starts as the median of the first five samples, and then follows a moving average.
+ * No later sample moves it by more than 5% at the default smoothing, or 9% at any, so one wild call
+ * does little harm.
  */
 public interface AdaptiveEstimator extends TokenEstimator {
   /** Returns a new estimator that corrects the default one, with default settings. */

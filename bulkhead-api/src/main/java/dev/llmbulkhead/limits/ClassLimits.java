@@ -16,6 +16,10 @@ import java.util.function.Consumer;
  * ClassLimits chat = ClassLimits.none().withSlotFloor(4).withTokenFloor(50_000).withWeight(3);
  * }
  *
+ * <p>A floor is at most its ceiling, the floors sum to at most the bulkhead's limit, and token
+ * limits need a budget. With shared limits, a floor is kept from the other classes of its own
+ * replica only. To keep tokens free everywhere, use the high-priority reserve.
+ *
  * @param slotFloor slots kept for this class
  * @param slotCeiling the most slots that it may hold
  * @param tokenFloor tokens kept for this class

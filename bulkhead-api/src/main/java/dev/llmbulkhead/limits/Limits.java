@@ -15,6 +15,11 @@ import java.util.OptionalLong;
  * {@snippet :
  * bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(20));
  * }
+ *
+ * <p>A revision that is not higher than the current one changes nothing, so updates may arrive
+ * twice or out of order. A snapshot must have a budget, a quota and class names exactly where the
+ * bulkhead was built with them. Applying it never revokes, but a fair queue refuses the waiters
+ * that can now never fit.
  */
 public sealed interface Limits permits Snapshots.Limits {
   /** Returns revision 0 with this many slots, and no queue, budget, classes or quota. */
@@ -93,7 +98,12 @@ public sealed interface Limits permits Snapshots.Limits {
     return LimitsDraft.edit(this, draft -> draft.classes.put(name, limits));
   }
 
-  /** Returns a copy with another quota. */
+  /**
+   * Returns a copy with another quota.
+   *
+   * <p>A rate with the same meter and period keeps what was spent, though a cut leaves at most one
+   * period of debt. A new rate starts full.
+   */
   default Limits withQuota(Quota quota) {
     return LimitsDraft.edit(this, draft -> draft.quota = Optional.of(quota));
   }

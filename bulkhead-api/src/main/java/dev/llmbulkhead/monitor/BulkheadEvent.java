@@ -18,6 +18,15 @@ import java.util.Optional;
  * give access to the request, but their {@code toString} shows no prompt text.
  *
  * <p>Later versions may add kinds of events, and fields to each.
+ *
+ * <p>Listeners run synchronously and outside any lock, so they may call the bulkhead. A thread that
+ * is already delivering a call's events also delivers a newer one. With no listener, no event is
+ * made.
+ *
+ * <p>A listener, key function or usage reader that throws never fails the call. It is counted in
+ * {@code hookErrors} and logged to the {@code System.Logger} named {@code dev.llmbulkhead}: the
+ * first 100 times, then every 1,000th. The log has the exception's type and stack but not its
+ * message, which may quote a prompt.
  */
 public sealed interface BulkheadEvent {
   /** A call was admitted. */

@@ -16,6 +16,108 @@ import org.jspecify.annotations.Nullable;
  * <p>What feedback teaches holds for the call's {@linkplain
  * dev.llmbulkhead.CallOptions#withUpstream upstream} alone, and is tested again by later calls. A
  * call that the provider turned away gets its tokens back.
+ *
+ * <h2>Three rules</h2>
+ *
+ * <ol>
+ *   <li><b>A guess may delay a call, but not refuse it.</b> Only a configured limit or the
+ *       provider's own statement refuses. The exception is a guess that has proved true, because
+ *       the calls that went against it kept failing.
+ *   <li><b>Everything learned is tested again.</b> Calls go through as probes, and their success
+ *       ends a pause or raises a limit. {@code resetQuota()} forgets it all at once.
+ *   <li><b>Each upstream keeps its own state.</b> Its trouble holds up no call to another.
+ * </ol>
+ *
+ * <table>
+ * <caption>What becomes of a call that feedback holds</caption>
+ * <tr><th>What holds the call <th>Under {@code fairQueue}, or in a batch <th>Otherwise
+ * <tr><td>A statement: a reported limit, or a stated wait <td>It waits. If the wait is sure to
+ *     outlast its timeout, it is refused at once. <td>Refused with {@code RATE_LIMIT}
+ * <tr><td>A guess: a pace, a cap on calls at once, a check by the second <td>It waits, and is
+ *     sent at its timeout or if the queue is full. <td>Sent
+ * </table>
+ *
+ * <p>A refusal's {@code retryAfter()} is the provider's own figure, however long. A probe may get
+ * through sooner.
+ *
+ * <h2>Limits and remainders</h2>
+ *
+ * <p>The bulkhead keeps its own picture of each counter that the provider reports on, and a call
+ * must fit both that and the configured quota. With no quota, the picture is the quota.
+ *
+ * <ul>
+ *   <li><b>Calls in flight.</b> A remainder describes the moment its call arrived. What was sent
+ *       since is taken off, and the refill since is added.
+ *   <li><b>Replies out of order.</b> One that is clearly older than the last is ignored. Among
+ *       calls that left together, the lowest remainder counts.
+ *   <li><b>The period</b> is worked out from the reset time where the provider does not name it, so
+ *       a daily limit is not taken for a minute's. Otherwise it is a minute.
+ *   <li><b>The price.</b> Where remainders show that calls cost far less than the rule says, as
+ *       behind a proxy that only speaks OpenAI's format, the picture uses the lower price.
+ *   <li><b>A spent limit is probed</b> about once a minute, and sooner after a surprising figure.
+ *       If probes are served that it had no room for, it holds nobody until a 429 bears it out.
+ *   <li><b>A call larger than a reported limit is sent,</b> since our estimate may be wrong. Only a
+ *       configured limit makes a call {@code neverFits()}.
+ *   <li><b>A configured rate is not raised.</b> There is one refund: OpenAI and Azure charge by an
+ *       estimate of their own. Where a bulkhead's only upstream reports the very limit that is
+ *       configured, with its default burst, its remainder replaces our count.
+ *   <li><b>Limits lapse</b> when not mentioned for an hour, or their period if longer. One that
+ *       came with no remainder lapses after two periods.
+ * </ul>
+ *
+ * <h2>After a 429</h2>
+ *
+ * <p>A 429 that states a wait pauses its upstream for that long.
+ *
+ * <ul>
+ *   <li>Probes go through at growing intervals, and the first success ends the pause. After a wait
+ *       has proved false in that way, it takes a run of 429s to pause again for a while.
+ *   <li>A call much smaller than those that failed may pass. So may another tenant's, while only
+ *       one tenant's calls have failed.
+ *   <li>Waiters that may be just the retries of the failed calls sit out a short wait, so that
+ *       their attempts are not used up on probes.
+ *   <li>Where the reply's remainder explains the wait, the reported limit holds each call for as
+ *       long as its own size needs.
+ * </ul>
+ *
+ * <h2>Errors that state nothing</h2>
+ *
+ * <p>Gemini and Bedrock send no remainders, and a proxy may send only a status. One such error
+ * changes nothing, and errors that come whatever the load do not slow calls for long. The wait in
+ * an {@code overloaded} reply is advice for that call, and pauses nobody.
+ *
+ * <table>
+ * <caption>What bare errors do to later calls</caption>
+ * <tr><th>What the errors show <th>Waiting calls <th>Calls with no queue
+ * <tr><td>They rise with the rate <td>Are paced just below the rate that was accepted, then
+ *     ever faster until errors return or the pace outgrows the load. The pace is in requests,
+ *     unless a 429 names a limit on tokens. <td>Are sent, until much of the traffic has failed
+ *     for a while
+ * <tr><td>Overloads come only with the most calls in flight <td>Are held to fewer at once. The
+ *     cap rises with successes, and is dropped if it does not help. <td>Are sent
+ * <tr><td>Every call fails <td>Go one at a time, as probes. A success ends that. <td>Are sent,
+ *     until all have failed for a while; then only probes are
+ * </table>
+ *
+ * <h2>Several upstreams</h2>
+ *
+ * <p>A paused upstream's waiters keep their order, and hold up no others. A configured quota counts
+ * all upstreams together.
+ *
+ * <p>A bulkhead remembers 1,024 upstreams. Past that it forgets the one unused longest, preferring
+ * one that is not paused or paced.
+ *
+ * <h2>Figures that make no sense</h2>
+ *
+ * <table>
+ * <caption>How they are read</caption>
+ * <tr><th>Input <th>Treatment
+ * <tr><td>A negative figure, or one above 10^12 <td>Unknown
+ * <tr><td>A limit of 0, or neither limit nor remainder <td>Ignored
+ * <tr><td>A remainder above its limit <td>The limit
+ * <tr><td>A retry time of 0 or less <td>None given
+ * <tr><td>A reset or period above 31 days, or a period below 0.1 s <td>Unknown
+ * </table>
  */
 public sealed interface Feedback {
   /** Stands for a figure that the provider did not give. Any negative figure means the same. */

@@ -18,6 +18,131 @@ import java.util.Objects;
  * <p>A quota is an immutable value: each method returns a changed copy. One with no rates only says
  * how the provider charges, and leaves the limits to be learned from {@link Feedback}.
  *
+ * <h2>Rates</h2>
+ *
+ * <p>Amounts are from 0 to 10^12. Every rate starts full. A restart forgets what was spent.
+ *
+ * <p>A period longer than a minute is a hard cap: no span of that length gets more than the amount,
+ * which is also its default burst. So a day is any 24 hours, not the provider's calendar day.
+ *
+ * <p>Over any stretch of time, up-front charges less refunds are at most burst + rate × time. The
+ * one exception is a call larger than the burst but within the quota: it starts when the rate is
+ * full, and leaves debt.
+ *
+ * <h2>Presets</h2>
+ *
+ * <table>
+ * <caption>How each preset charges</caption>
+ * <tr><th>Preset <th>Charged up front <th>Settled at <th>Refill <th>Default burst for a minute
+ * <tr><td>{@code settled()} <td>Input + output cap <td>Input + output <td>Continuous <td>The
+ *     whole period
+ * <tr><td>{@code openAi()} <td>The larger of input and cap <td>No refund <td>Continuous
+ *     <td>90% of the tokens; all the requests
+ * <tr><td>{@code azure()} <td>Input + cap <td>No refund <td>Windows <td>99% of the tokens; all
+ *     the requests
+ * <tr><td>{@code anthropic()} <td>Input, and the expected output <td>Input less cache reads;
+ *     output <td>Continuous <td>As {@code openAi()}
+ * <tr><td>{@code gemini()} <td>Input <td>Input <td>Windows <td>99% of the tokens; all the
+ *     requests
+ * <tr><td>{@code bedrock()} <td>Input + cap <td>Input less cache reads + output × weight
+ *     <td>Continuous <td>90% of each
+ * </table>
+ *
+ * <ul>
+ *   <li><b>Headroom.</b> With continuous refill, the 10% stays in the provider's bucket as a
+ *       cushion for low estimates, and costs no throughput. A burst of one request leaves no
+ *       cushion, so those calls are spaced up to 3% further apart.
+ *   <li><b>Windows.</b> Nobody knows where the provider's minute begins, so the limit is kept in
+ *       every 60 s. A charge comes back all at once, a minute and a quarter of a second after it
+ *       was made.
+ *   <li><b>No output cap.</b> A request without {@code maxTokens} costs its input alone under
+ *       {@code openAi()}. {@code bedrock()} reserves the model's largest output, as Bedrock does,
+ *       for Claude, Nova and application inference profiles; so set {@code maxTokens} there.
+ *       Otherwise the bulkhead's {@code outputCap} is its cap.
+ *   <li><b>Expected output.</b> Anthropic counts output as it is produced. The bulkhead holds 1.2
+ *       times the share of their caps that the last 50 or so calls used, starting from the whole
+ *       cap. It also leaves room for the largest recent overrun.
+ *   <li><b>Gemini's input.</b> Where estimates have lately proved low, holds are scaled up to
+ *       match, by half at most.
+ *   <li><b>Bedrock's weight</b> follows from the bulkhead's model: 5 for Claude up to 4.7, 15 for
+ *       4.8, 10 for Claude 5 and GPT-5.6, and otherwise 1. {@code outputWeight(n)} sets it, as an
+ *       inference profile's ARN needs.
+ *   <li><b>Bedrock's refill</b> is not documented. If you get 429s, try {@code
+ *       Quota.of(ChargingRule.BEDROCK.forModel(model).windowed())}, which is safe either way and
+ *       uses a little less of the quota.
+ * </ul>
+ *
+ * <h2>Requests by the second</h2>
+ *
+ * <p>OpenAI, Anthropic and Azure may enforce 600 requests a minute as 10 a second, and no header
+ * shows whether they do. Their presets treat that as a guess.
+ *
+ * <ul>
+ *   <li>Calls that can wait are spread over the seconds. One is sent anyway at its timeout, or when
+ *       a burst fills the queue.
+ *   <li>Calls that cannot wait are all sent, until 429s have shown that the provider checks so. For
+ *       a while they are then held to it too.
+ *   <li>{@code burst(Meter.REQUESTS, n)} replaces the guess with your own figure, which refuses
+ *       like any configured limit. Give the whole amount for no spreading.
+ * </ul>
+ *
+ * <h2>Settlement</h2>
+ *
+ * <p>A call is settled when it is released. Where cache reads are free, its input is settled
+ * sooner.
+ *
+ * <table>
+ * <caption>What the final usage does to the charge</caption>
+ * <tr><th>Usage <th>Effect
+ * <tr><td>Complete: its input is above 0, and it was given at release or last reported by work
+ *     that ended normally <td>The charge becomes what was used, if the preset refunds
+ * <tr><td>Partial or missing, as after an error or a cancel <td>The charge is never lowered
+ * <tr><td>More than was charged <td>The rest is debt, which later calls wait out. It is at
+ *     most one period's worth.
+ * <tr><td>Above 20 million tokens, and twice the reservation <td>Taken for the provider's
+ *     mistake, and ignored
+ * <tr><td>None, and feedback says that the provider turned the call away <td>The tokens come
+ *     back under every preset; the request counts
+ * </table>
+ *
+ * <h2>Cached prompts</h2>
+ *
+ * <p>Anthropic and Bedrock do not count cache reads. Under their presets, or once an adapter has
+ * recognized them, neither does the bulkhead. There is nothing to set.
+ *
+ * <ul>
+ *   <li>The input is settled as soon as {@code reportUsage} states it, as the adapters do at the
+ *       start of an Anthropic stream.
+ *   <li>Once a reply has shown that a prefix is cached, calls to that upstream that begin with it
+ *       are charged only the rest, for five minutes after its last use. Forecasts that prove wrong
+ *       are relied on less. Only digests are kept, in at most 4 MB for each quota.
+ *   <li>A provider may charge the whole prompt until its first token. So a call starts only when
+ *       there is room for that too, until rate-limit headers show that there is no need. A 429
+ *       brings the rule back.
+ *   <li>With shared limits, each replica forecasts from its own replies, and leaves that room only
+ *       for its own calls.
+ *   <li>Budgets, spend limits and tenants' quotas still hold the whole prompt.
+ * </ul>
+ *
+ * <h2>Refusal or waiting</h2>
+ *
+ * <table>
+ * <caption>What becomes of a call that the quota has no room for</caption>
+ * <tr><th>Situation <th>Result
+ * <tr><td>No room, and no {@code fairQueue} <td>Refused with {@code RATE_LIMIT}.
+ *     {@code shortfall()} names the rate, and {@code retryAfter()} is when there will be room,
+ *     if nothing else happens. {@code maxQueue} alone waits only for slots.
+ * <tr><td>No room, under {@code fairQueue} or in a batch <td>Waits, with the quota shared
+ *     between classes and tenants like the rest. One timer wakes the next call; a refund wakes
+ *     it sooner.
+ * <tr><td>The wait is sure to outlast the call's timeout, even if running calls are refunded
+ *     <td>Refused at once, with {@code retryAfter()}
+ * <tr><td>The call is larger than a whole configured rate <td>Refused at once, with
+ *     {@code neverFits()}
+ * <tr><td>A rate is 0 <td>Refused with no retry time, or waits until the limits change
+ * <tr><td>Observe mode <td>Runs anyway, and spends nothing
+ * </table>
+ *
  * @param rule how calls are charged
  * @param rates the limits, at most one for each meter and period; kept in that order
  */

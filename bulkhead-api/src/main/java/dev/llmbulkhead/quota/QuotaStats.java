@@ -11,7 +11,11 @@ import java.util.OptionalInt;
  * upstreams differ, it shows the tightest of each limit.
  */
 public sealed interface QuotaStats permits Snapshots.QuotaStats {
-  /** Returns each rate in force, configured or learned. */
+  /**
+   * Returns each rate in force, configured or learned.
+   *
+   * <p>Where upstreams differ, it is the tightest of each.
+   */
   List<Level> levels();
 
   /** Returns the longest that is left of any upstream's stated wait; zero if none is stated. */

@@ -20,6 +20,29 @@ import org.jspecify.annotations.Nullable;
  * {@snippet :
  * LlmRequest request = LlmRequest.builder().user("Summarise this").maxTokens(1024).build();
  * }
+ *
+ * <h2>Parameters that affect the reservation</h2>
+ *
+ * <table>
+ * <caption>Parameters and their effects</caption>
+ * <tr><th>Parameter <th>Effect
+ * <tr><td>{@code max_tokens}, {@code max_completion_tokens}, {@code max_output_tokens},
+ *     {@code max_new_tokens}, {@code max_tokens_to_sample}, {@code num_predict}
+ *     <td>{@code maxTokens}, unless that is set
+ * <tr><td>{@code n}, {@code candidate_count}, {@code best_of} <td>{@code choices}, unless that
+ *     is set
+ * <tr><td>{@code generation_config}, {@code inference_config}, {@code options} <td>Searched
+ *     for the names above
+ * <tr><td>{@code tool_choice}, {@code thinking} <td>Change the provider's hidden prompt
+ * </table>
+ *
+ * <p>The names in the first three rows may also be in camel case. Where several are given, the
+ * largest figure counts.
+ *
+ * <h2>Limits</h2>
+ *
+ * <p>Token figures go up to 10^12, and tool results may be nested 32 deep. Past a limit the builder
+ * throws {@code IllegalArgumentException}, naming the setting or parameter.
  */
 public final class LlmRequest {
   private static final int UNSET = -1;
@@ -328,6 +351,9 @@ public final class LlmRequest {
      * <p>Null, strings, booleans, the JDK's numbers, enums, byte arrays, and lists, string-keyed
      * maps and records of these are copied by {@link #build}. Any other value is kept as it is, and
      * a request that holds one is never deduplicated by the default key.
+     *
+     * <p>On the module path, a record whose package is neither exported nor open to {@code
+     * dev.llmbulkhead} counts as such a value.
      */
     public Builder param(String name, @Nullable Object value) {
       requireNonNull(name, "name");

@@ -17,6 +17,75 @@ import java.util.stream.Stream;
  * <p>A tenant's quota and its spend limits are each taken from the first of these that sets any:
  * what {@link Usage} has stored for it, {@code byTenant}, its class, and the bulkhead.
  *
+ * <p>A change of amount or class keeps what was used, whereas another period or zone counts from
+ * nothing. A tenant's or class's <b>money is counted across all bulkheads of one store</b>, so
+ * chat, embeddings and a second provider draw on the same month. Give each the limit, as a bulkhead
+ * counts only what it limits. Requests, tokens and {@code spend} are counted for each {@code
+ * usageName}, which is by default the bulkhead's name.
+ *
+ * <h2>Holds and waits</h2>
+ *
+ * <p>A call holds its worst case: its estimated input and its whole output cap, at the dearest
+ * price that could apply. When it ends it is charged what it really cost.
+ *
+ * <ul>
+ *   <li><b>With true estimates a limit is never passed.</b> With low ones, it is passed by at most
+ *       the errors of the calls that were running when it was reached. A request with no {@code
+ *       maxTokens} holds the {@code outputCap}, and output beyond that is such an error.
+ *   <li><b>All of it can be used,</b> but for a last part that is smaller than one call's worst
+ *       case.
+ * </ul>
+ *
+ * <p>With a {@code fairQueue}, and in a batch, a call that lacks room waits if that can help.
+ * Otherwise it is refused at once.
+ *
+ * <table>
+ * <caption>When a call waits for an allowance</caption>
+ * <tr><th>In its way <th>It waits
+ * <tr><td>Only holds of running calls <td>Until they end. With no timeout it gives up once
+ *     they have not changed for 10 minutes.
+ * <tr><td>What is spent <td>If the reset is within its timeout. With no timeout, only for a
+ *     cycle of an hour or less.
+ * </table>
+ *
+ * <p>Such calls wait apart from the queue, so they hold up no other tenant, and the tenant with the
+ * most waiters gives way when it is full. Tenants take turns at a class's or bulkhead's limit. Room
+ * that another bulkhead or replica frees is noticed within a second.
+ *
+ * <p>A call made from a callback may be waiting for its own caller's hold. So a blocking one does
+ * not wait for holds, and any other gives up after 30 s without a change.
+ *
+ * <table>
+ * <caption>How an allowance refuses</caption>
+ * <tr><th>Refusal <th>Reason <th>Constraint
+ * <tr><td>Requests or tokens <td>{@code RATE_LIMIT} <td>{@code TENANT},
+ *     {@code ADMISSION_CLASS} or {@code GLOBAL}
+ * <tr><td>Money <td>{@code SPEND_LIMIT} <td>The same
+ * <tr><td>Money, and the model has no price <td>{@code NO_PRICE} <td>The same
+ * <tr><td>The store cannot be reached <td>{@code RATE_LIMIT} <td>{@code USAGE_OUTAGE}
+ * </table>
+ *
+ * <p>{@code wouldAdmit} sees allowances only in a store in memory.
+ *
+ * <h2>What a call is charged</h2>
+ *
+ * <table>
+ * <caption>Charges</caption>
+ * <tr><th>The call <th>Is charged
+ * <tr><td>Reported its usage <td>That. An input of 0 is replaced by the estimate.
+ * <tr><td>Ended, or its permit was closed, with no usage <td>Its reservation: the estimate and
+ *     the whole cap
+ * <tr><td>Was cancelled, timed out or cut short <td>Its prompt and its output so far. For
+ *     {@code stream}, at least a token for each element read.
+ * <tr><td>Was turned away, as its feedback says, or threw another exception before any report
+ *     <td>Nothing, not even a request
+ * <tr><td>Shared an identical call's reply <td>Nothing
+ * <tr><td>Ran only because of observe mode <td>The same as any other
+ * </table>
+ *
+ * <p>Each attempt is held and priced on its own, for its call's tenant. The first takes over its
+ * call's hold, if it needs at most a tenth more.
+ *
  * @param eachTenant what every tenant may use; calls with no tenant count as the tenant ""
  * @param byTenant what single tenants may use instead; only a bulkhead has these
  * @param total what all calls of the bulkhead or class may use together

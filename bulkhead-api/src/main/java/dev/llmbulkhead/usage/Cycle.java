@@ -18,6 +18,9 @@ import java.util.Objects;
  * The span of time over which an {@link Allowance} counts: a calendar day, week or month in a zone,
  * or a rolling period. A call counts in the cycle in which it was admitted.
  *
+ * <p>A clock that steps back by less than a day opens no cycle again: the bulkhead's runs a little
+ * slow until it has caught up.
+ *
  * @param kind how it starts anew
  * @param zone whose calendar it follows; always UTC for a rolling period
  * @param length the rolling period, from a millisecond to ten years; else always 1, 7 or 31 days

@@ -32,6 +32,20 @@ public interface Prices {
   /**
    * Returns list prices in US dollars, as of October 2026, of the main text and embedding models of
    * OpenAI, Anthropic, Gemini, Bedrock, Mistral, DeepSeek and xAI.
+   *
+   * <p>A name must match a model whole, so {@code gpt-5.1-pro} does not get the price of {@code
+   * gpt-5.1}. These forms are understood, in any letter case:
+   *
+   * <table>
+   * <caption>Forms of a model's name</caption>
+   * <tr><th>Form <th>Examples
+   * <tr><td>Snapshots <td>{@code gpt-4o-2024-11-20}, <code>claude-haiku-4-5&#64;20251001</code>,
+   *     {@code gemini-2.0-flash-001}, {@code grok-4-latest}
+   * <tr><td>Paths and gateways' prefixes <td>{@code models/gemini-2.5-flash},
+   *     {@code anthropic/claude-sonnet-4.5}
+   * <tr><td>Bedrock ids, and ARNs that name the model <td>{@code eu.anthropic.claude-opus-4-7}.
+   *     Newer models cost a tenth more unless the id starts with {@code global.}
+   * </table>
    */
   static Prices builtIn() {
     final class Holder {
@@ -49,6 +63,17 @@ public interface Prices {
   /**
    * Reads {@code data.json} or {@code data_slim.json} of pydantic/genai-prices, plain or gzipped.
    * Its prices are in US dollars.
+   *
+   * <ul>
+   *   <li>The file's first format is read too, but has no rate for hour-long cache writes.
+   *   <li>The file's match rules, tiers, start dates and times of day apply. Some rules match by
+   *       prefix, so in an old file a new model may get its predecessor's price.
+   *   <li>Rates are rounded up to six decimals. An entry with no rate for input tokens has no
+   *       price.
+   *   <li>A model that puts out audio, images or video is charged its dearest rates for every
+   *       token.
+   *   <li>A bad file, or one over 16 MB, throws an {@code IOException} that names the place.
+   * </ul>
    *
    * @param providers whose prices to use, in order of preference: each an id in the file, such as
    *     {@code azure}, {@code aws} or {@code groq}, or the URL of its API. With none, a model's

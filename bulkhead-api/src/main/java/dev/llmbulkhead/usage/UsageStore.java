@@ -24,7 +24,14 @@ import java.util.concurrent.CompletionStage;
  * returned, and each stage must complete within a short, bounded time.
  */
 public interface UsageStore {
-  /** Returns a new store in this JVM's memory. It is exact, and starts from nothing each time. */
+  /**
+   * Returns a new store in this JVM's memory. It is exact, and starts from nothing each time.
+   *
+   * <p>In memory a tenant takes about 120 bytes with its name, 48 for each limit, and 16 for each
+   * further 64th of a rolling period in which it has called. All of that is freed once its cycles
+   * have lapsed, also if no more calls come. For that the shared timer thread stays while a store
+   * has over 1,000 tenants.
+   */
   static UsageStore inMemory() {
     return Services.load(BulkheadFactory.class).usageStore();
   }

@@ -44,6 +44,25 @@ import org.junit.jupiter.api.io.TempDir;
  * Mixes every feature with injected faults, on default and fair bulkheads in turn, two of which
  * share their limits, and one with deployments and allowances. The build runs it briefly, and the
  * soak profile at full length.
+ *
+ * <p>Twenty virtual threads share the operations, in a 128 MB heap. Fifteen rounds go through a
+ * default and a fair bulkhead, each without and with a gate in memory, and one with deployments and
+ * an allowance. An operation is a {@code run}, a {@code runAsync}, an {@code acquire}, a future, a
+ * stage, a stream, a retry, a shared call, a deadline or a small batch. Meanwhile the limits
+ * change, the quota is reset, upstreams answer with 429s, overloads and spent limits, and other
+ * replicas take the gate's capacity. Threads are interrupted, callbacks and listeners throw {@code
+ * Error}s, and streams and permits are dropped.
+ *
+ * <p>The soak prints its counts and the heap after each round. It passes if:
+ *
+ * <ul>
+ *   <li>nothing is held after any round, in the bulkhead or its gate;
+ *   <li>without a gate, the callbacks never counted more calls or tokens than the limits allowed
+ *       since their grant;
+ *   <li>no thread of the library is left, apart from the one virtual thread in a JVM that releases
+ *       dropped streams and permits;
+ *   <li>the lowest heap of the last four rounds is less than 1 MB above that of four earlier ones.
+ * </ul>
  */
 class SoakTest {
   private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);

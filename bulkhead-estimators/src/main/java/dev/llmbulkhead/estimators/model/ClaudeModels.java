@@ -12,7 +12,8 @@ import dev.llmbulkhead.estimators.text.Vocabulary;
 
 /**
  * Anthropic's models. Their tokenizers are not public, so text is weighed as cl100k and scaled to
- * the usage that they report; {@code docs/estimates.md} says how sure that is.
+ * the usage that they report; the Javadoc of {@code dev.llmbulkhead.estimate} says how sure that
+ * is.
  */
 final class ClaudeModels {
   private static final TextCounter BEFORE_4_7 = Vocabulary.CL100K.times(1.1);

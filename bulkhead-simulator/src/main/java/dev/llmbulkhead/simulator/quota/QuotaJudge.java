@@ -24,6 +24,26 @@ import org.jspecify.annotations.Nullable;
  *   case Verdict.Refused no -> throttled(no.status(), no.headers(), no.body());
  * }
  * }
+ *
+ * <p>Its period stands for a minute, and can be shortened.
+ *
+ * <table>
+ * <caption>How each rule charges</caption>
+ * <tr><th>Rule <th>Charged on arrival <th>Afterwards <th>Refill
+ * <tr><td>{@code OPENAI} <td>The larger of the output cap and characters ÷ 4 <td>No refund
+ *     <td>Continuous
+ * <tr><td>{@code AZURE} <td>Characters ÷ 4, plus the cap <td>No refund <td>Fixed windows:
+ *     tokens each minute, requests also each 10 s
+ * <tr><td>{@code ANTHROPIC} <td>Characters ÷ 4, less cache reads <td>Input is corrected;
+ *     output is charged as it is produced <td>Continuous
+ * <tr><td>{@code GEMINI} <td>Input <td>No refund <td>Continuous; the day is a fixed window
+ * <tr><td>{@code BEDROCK} <td>Input less cache reads, plus the cap <td>Settles at that input,
+ *     plus output × {@code outputFactor} <td>Continuous
+ * </table>
+ *
+ * <p>Gemini and Bedrock do not say how they refill, so {@code fixedWindows()} gives the stricter
+ * reading. OpenAI, Anthropic and Azure may check requests each second, which {@code
+ * requestsPerSecond()} turns on.
  */
 public final class QuotaJudge {
   private final QuotaRule rule;

@@ -36,6 +36,9 @@ import software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeClientBuilde
  *
  * <p>The SDK shows nobody the HTTP client of a built client, so {@code protect} reads that by
  * reflection, and fails at once if it cannot. {@code build} uses only the SDK's own hooks.
+ *
+ * <p>Bidirectional streams are not admitted. A request is signed again, with current credentials,
+ * if it has waited over 30 s or had reserved headers.
  */
 public final class BulkheadBedrock {
   private BulkheadBedrock() {}

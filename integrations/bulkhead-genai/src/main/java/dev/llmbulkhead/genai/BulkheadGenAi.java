@@ -19,6 +19,10 @@ import okhttp3.OkHttpClient;
  * {@snippet :
  * Client client = BulkheadGenAi.protect(Client.builder().apiKey(key).build(), bulkhead);
  * }
+ *
+ * <p>This covers generation and embeddings, on the Gemini API and Vertex AI; Live and Interactions
+ * are not admitted. {@code protect} changes the client that it is given. It sets private fields,
+ * since the SDK's own hook would hide its retries, and throws if a version lacks one.
  */
 public final class BulkheadGenAi {
   private BulkheadGenAi() {}

@@ -24,6 +24,11 @@ import org.jspecify.annotations.Nullable;
  * {@snippet :
  * var reply = Caller.ofTenant("acme").withClass("chat").call(() -> client.send(request, handler));
  * }
+ *
+ * <p>A client's own callbacks, stages that run when its future completes, and batches keep the
+ * caller. From Java 25, so do the forks of your own {@code StructuredTaskScope}. For a thread or an
+ * executor of your own, take {@code Caller.current()} along, and use its {@code run}, {@code call}
+ * or {@code executor}.
  */
 public final class Caller {
   private static final Caller ANONYMOUS = new Caller(CallerContext.anonymous());

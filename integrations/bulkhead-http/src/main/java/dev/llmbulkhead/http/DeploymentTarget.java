@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A supplier is asked for each attempt and may block, so let it cache. If it throws, the attempt
  * has failed.
+ *
+ * <p>The headers that every target gets are those of content, API versions and betas, tracing and
+ * SDK telemetry. A key is sent as a bearer token, except to Azure ({@code api-key}), Anthropic
+ * ({@code x-api-key}) and Google ({@code x-goog-api-key}).
  */
 public final class DeploymentTarget {
   private static final String API_VERSION = "api-version";

@@ -136,6 +136,54 @@ public final class HttpBulkhead {
    * Returns a copy that sends each request to the target of the deployment that it is admitted to,
    * and on to another if it fails there. It goes only to deployments whose target speaks its API.
    *
+   * <p>A client without targets is charged to the deployment of the call that it runs in, to the
+   * one that {@code withDeployments} names in its defaults, or to the bulkhead's only one.
+   * Otherwise its calls fail unsent.
+   *
+   * <h4>Failover</h4>
+   *
+   * <table>
+   * <caption>Failover</caption>
+   * <tr><th>An attempt meets <th>It moves <th>It counts as {@code Feedback.down()}
+   * <tr><td>No connection, or one that breaks before the headers or a stream's first event
+   *     <td>Yes <td>Yes
+   * <tr><td>401, 403, 5xx, or a key's supplier that throws <td>Yes <td>Unless it is an overload
+   * <tr><td>402, 408, 429 <td>Yes <td>No
+   * <tr><td>404 <td>Yes <td>If the target names the model
+   * <tr><td>An error as a stream's first event <td>Yes <td>If it is the server's fault
+   * <tr><td>"Not found" for state that the request names <td>Yes, unless the state's deployment
+   *     is known <td>No
+   * <tr><td>The client's timeout for a reply <td>No: the model may still be at work <td>Yes
+   * </table>
+   *
+   * <p>A call tries each deployment once, and ends at its fourth failure. It keeps its slot, and
+   * each attempt is charged where it went. A move waits for room as long as the call may wait, 30 s
+   * at most. If no other deployment takes the call, the caller gets the provider's last failure as
+   * it came. A stream's headers are held back until its first event; after that nothing moves.
+   *
+   * <p>Uploads, polls and all else that runs no model go to the client's own address. So state of
+   * unknown origin is looked for there first, and a {@code background} response is made there.
+   *
+   * <h4>Credentials</h4>
+   *
+   * <p>A target gets only those of the client's headers that are known to be harmless: content, API
+   * versions and betas, tracing and SDK telemetry. {@code forwarding(name)} adds one. Keys,
+   * cookies, organisation headers and query keys stay behind, unless the target is at the client's
+   * own host and sets no header.
+   *
+   * <table>
+   * <caption>What each adapter does to keep credentials apart</caption>
+   * <tr><th>Client <th>With targets
+   * <tr><td>The JDK's, LangChain4j <td>Set-up fails if the client follows redirects or has an
+   *     authenticator.
+   * <tr><td>OkHttp, google-genai <td>A redirect to another host is a failed attempt. For the
+   *     interceptor alone, use {@code interceptor(routes, builder)}.
+   * <tr><td>openai-java, anthropic-java <td>Other targets are reached through a copy of the
+   *     transport that follows no redirect. Set-up fails for a transport that is not on OkHttp,
+   *     for a backend such as Bedrock's or Vertex AI's, and where the SDK's packages are not
+   *     open to {@code dev.llmbulkhead.http}.
+   * </table>
+   *
    * @param targets by the name of their deployment
    */
   public HttpBulkhead withTargets(Map<String, DeploymentTarget> targets) {

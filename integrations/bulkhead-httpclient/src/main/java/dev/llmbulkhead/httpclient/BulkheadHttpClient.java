@@ -19,6 +19,11 @@ import javax.net.ssl.SSLContext;
  * <p>A refusal is a {@link dev.llmbulkhead.BulkheadRejectedException}. A reply that is read as a
  * stream holds its capacity until it ends, so close one that you leave unfinished. A request's own
  * timeout starts once it is admitted.
+ *
+ * <p>{@code shutdown} and {@code close} let the calls that wait for admission run first. {@code
+ * shutdownNow} fails the asynchronous ones at once, and a blocking one when it is admitted. A
+ * request's {@code timeout} also bounds the reading of its body. It does not bound the wait for
+ * admission; the caller's timeout does.
  */
 public final class BulkheadHttpClient {
   private BulkheadHttpClient() {}

@@ -36,6 +36,45 @@ import javax.sql.DataSource;
  *
  * <p>Give all of an application's bulkheads the same store, and {@link #close} it before its {@code
  * DataSource}.
+ *
+ * <p>A call waits for a read only if its tenant, class or bulkhead was not read in the last two
+ * write intervals. Grants, resets and a tenant's own limits are written at once. Memory holds only
+ * the accounts in use, and at most 50,000.
+ *
+ * <h2>Bounds</h2>
+ *
+ * <p>One replica is exact. However slow the database is, until it counts as lost no call is
+ * admitted while one of its accounts has a charge that has waited two intervals.
+ *
+ * <table>
+ * <caption>What each event costs</caption>
+ * <tr><th>Event <th>What is lost or overshot, for each account
+ * <tr><td>A replica is killed <td>Its running calls, and its charges of one interval and one
+ *     write. At most, those of two intervals.
+ * <tr><td>Several replicas serve one account <td>The overshoot is at most the other replicas'
+ *     running calls, and their charges of four intervals. Each replica alone keeps to the
+ *     limit, so <i>n</i> of them never spend more than <i>n</i> times what was left.
+ * <tr><td>A commit's answer is lost <td>Nothing. A batch that is sent again is counted once.
+ * </table>
+ *
+ * <h2>When the database is lost</h2>
+ *
+ * <ul>
+ *   <li>Accounts that were read within the grace go on under their limits, and their charges are
+ *       written when the database is back. Until then the intervals above stretch to the grace.
+ *   <li>All other calls are refused at once, with the constraint {@code USAGE_OUTAGE}. A warning is
+ *       logged with the cause.
+ *   <li>Questions about usage, and changes to it, throw. A change that was under way may still take
+ *       effect, so look before you repeat a grant.
+ *   <li>If the data is gone, the tables are made anew and all counts start from zero.
+ * </ul>
+ *
+ * <h2>The tables</h2>
+ *
+ * <p>The store creates four tables when it is built. If its user may not, run {@code
+ * dev/llmbulkhead/jdbc/schema.sql} from this jar yourself. The format is 1, and a store refuses a
+ * later one. The SQL does not suit MySQL. Names may be any text. A store that is in use deletes
+ * lapsed rows each minute, but only those that have also lapsed by the database's clock.
  */
 public final class JdbcUsageStore implements UsageStore, AutoCloseable {
   /** So few views are not worth a timer. */

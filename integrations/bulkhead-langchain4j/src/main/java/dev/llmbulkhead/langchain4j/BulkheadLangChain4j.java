@@ -25,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * beneath LangChain4j's own HTTP interface, which hides the headers of an error and a stream's
  * cancel. A refusal is a {@code NonRetriableException}; {@link dev.llmbulkhead.http.Refusals#find}
  * gives its reason.
+ *
+ * <p>Retries and tool rounds keep their caller. On LangChain4j's own threads, a round is known by
+ * the id of the tool call that it answers. If your provider gives tool calls no ids of their own,
+ * use {@link #carryCallersIntoTools}.
  */
 public final class BulkheadLangChain4j {
   private BulkheadLangChain4j() {}
@@ -48,6 +52,11 @@ public final class BulkheadLangChain4j {
   /**
    * Returns one model in front of several, which may be of different providers. A call is admitted
    * once, goes to the model of its deployment, and moves to another if that deployment fails.
+   *
+   * <p>A call moves only before anything has reached the caller. A model's own retries begin only
+   * when no other can take the call. Each model keeps its own name, defaults and listeners, and
+   * gets only those of a request's parameters that are portable or its provider's. These calls are
+   * not deduplicated.
    *
    * @param models by the name of their deployment, each built with {@link #httpClientBuilder} and
    *     its own model name. The map is read for each call, so a concurrent one may gain entries.

@@ -17,6 +17,10 @@ import dev.llmbulkhead.http.sdk.SdkProxy;
  * <p>The result keeps all the settings of the given client, and shares its connections; closing
  * either closes both. Each attempt is admitted on its own. A refusal is a {@link
  * dev.llmbulkhead.BulkheadRejectedException}, which the SDK does not retry.
+ *
+ * <p>{@code async()} and {@code withOptions} of the result are protected too. A WebSocket
+ * connection is not admitted. The SDK has no getter for its transport, so the adapter reads one
+ * private field; {@code protect} throws if a version lacks it.
  */
 public final class BulkheadOpenAi {
   private BulkheadOpenAi() {}

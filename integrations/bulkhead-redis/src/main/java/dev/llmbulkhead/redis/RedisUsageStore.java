@@ -29,6 +29,80 @@ import java.util.function.Function;
  *
  * <p>One store serves all bulkheads of a JVM, on one connection from the client. Close it after
  * them, and before you shut the client down.
+ *
+ * <p>An admission is one round trip. One is on its way at a time, and the calls that come meanwhile
+ * share the next. A second is needed when a replica first meets a tenant's own limits, or when a
+ * burst finds less room than the replica last heard of. Charges never make the caller wait, and
+ * leave within about 2 ms. The store has one connection. While it holds anything it renews one
+ * lease each second, and otherwise it sends nothing.
+ *
+ * <h2>When something fails</h2>
+ *
+ * <table>
+ * <caption>What each failure costs</caption>
+ * <tr><th>Failure <th>Effect
+ * <tr><td>A replica is killed <td>Its holds come back when its lease ends, after 15 s. Lost
+ *     are the costs of its running calls, and of those that ended in its last 2 ms and one
+ *     round trip: at most what it held.
+ * <tr><td>A replica is cut off or frozen past its lease <td>The others get its holds, so a
+ *     limit can be passed by what it held. On its return it restores them and sends its
+ *     charges.
+ * <tr><td>A reply is lost or late <td>The command counts once, and a grant that came too late
+ *     is given back. A {@code grant} or {@code reset} that throws may have taken effect, but
+ *     never does so later.
+ * <tr><td>The server is lost <td>Only the calls that are asking wait for the timeout. Later
+ *     ones go by the policy below. Charges are summed in memory for each account, and sent
+ *     when it is back.
+ * <tr><td>The server fails over <td>The charges that had not been replicated are lost. Holds
+ *     are restored.
+ * <tr><td>The server restarts empty, or evicts a key <td>What was used and granted, and
+ *     tenants' own limits, are gone: <b>tenants start from zero</b>. Use {@code appendonly
+ *     yes} and {@code maxmemory-policy noeviction}. A full server then counts as lost.
+ * </table>
+ *
+ * <table>
+ * <caption>The outage policies</caption>
+ * <tr><th>{@code OutagePolicy} <th>A replica admits, in an outage
+ * <tr><td>{@code SHARE}, the default <td>Up to an eighth ({@code withAssumedReplicas}) of what
+ *     it last heard was left of each limit; once that cycle is over, an eighth of the limit.
+ *     Each replica can pass a limit by at most that share.
+ * <tr><td>{@code ALLOW_ALL} <td>The same, with all that was left in place of an eighth.
+ * <tr><td>{@code REFUSE_ALL} <td>Nothing.
+ * </table>
+ *
+ * <p>A replica remembers the 20,000 accounts that it served last. Any other tenant might have
+ * nothing left, and is refused with the constraint {@code USAGE_OUTAGE}.
+ *
+ * <p>Cycles go by each bulkhead's clock, so a charge can lapse early or late by as much as clocks
+ * differ. A replica that is behind is charged to the cycle that others have begun. Nothing is
+ * deleted until the server's clock agrees that it has lapsed. Leases go by the server's clock
+ * alone.
+ *
+ * <h2>On the server</h2>
+ *
+ * <table>
+ * <caption>Keys</caption>
+ * <tr><th>Key, after {@code llm-bulkhead:{usage}:v1} <th>Holds <th>Expires
+ * <tr><td>{@code :t:NAME}, {@code :c:NAME}, {@code :b:NAME} <td>A tenant's, class's or
+ *     bulkhead's account <td>Within a minute after its last charge has lapsed; a day after its
+ *     last change while something is held; never while a tenant has limits of its own
+ * <tr><td>{@code :top:…} <td>The 10,000 largest tenants of an eighth of a cycle, for
+ *     {@code largest} <td>Soon after their charges
+ * <tr><td>Nothing <td>The replicas' leases <td>A day after its last use
+ * </table>
+ *
+ * <p>{@code v1} is the format version. In a name, braces, {@code %} and all but printable ASCII are
+ * escaped, so no two names share a key. All keys have one hash tag, because a call draws on several
+ * accounts at once. In a cluster they are therefore on one node. Over a rolling period, {@code
+ * largest} can miss a tenant if more than 9,000 others were larger when it last called and have
+ * lapsed since.
+ *
+ * <p>An ACL user on a single server needs:
+ *
+ * <pre>{@code
+ * ~llm-bulkhead:* +@connection +eval +evalsha +time +mget +set +del +hget +hset +hdel +hkeys
+ * +pexpire +pttl +zadd +zrevrange +zremrangebyrank
+ * }</pre>
  */
 public final class RedisUsageStore implements UsageStore, AutoCloseable {
   private final Settings settings;

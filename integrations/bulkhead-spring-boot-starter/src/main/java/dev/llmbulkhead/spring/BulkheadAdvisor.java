@@ -35,6 +35,19 @@ import reactor.util.context.Context;
  * <p>Each of tenant, class, priority and timeout comes from the first of these that sets it: the
  * call, the Reactor context under the key {@code Caller.class}, the enclosing {@link Caller#call}
  * block, and the {@link CallerResolver}.
+ *
+ * <p>A stream must be subscribed to inside its block. It signals its subscriber as the caller that
+ * the context, the block and the resolver gave, so a call in {@code onErrorResume}, {@code
+ * concatWith} or {@code flatMap} keeps that caller. A fallback with no tenant takes the failed
+ * call's own. An operator that signals from another thread, such as {@code timeout} or {@code
+ * publishOn}, keeps only the Reactor context.
+ *
+ * <p>A bulkhead without classes ignores the class. One with classes throws on a class that it does
+ * not have.
+ *
+ * <p>A stream waits without a thread, except Gemini's, which Spring AI opens on the subscribing
+ * thread. Disposing it withdraws it from the queue, so it never reaches the provider; once it runs,
+ * disposing it hangs up and frees its capacity.
  */
 public final class BulkheadAdvisor implements CallAdvisor, StreamAdvisor {
   private static final String CALLER = "llm-bulkhead.caller";

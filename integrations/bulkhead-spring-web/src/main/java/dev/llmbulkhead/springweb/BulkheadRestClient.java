@@ -25,7 +25,12 @@ public final class BulkheadRestClient {
     return protect(client, HttpBulkhead.of(bulkhead));
   }
 
-  /** Returns a copy of {@code client} whose calls go where {@code bulkhead} says. */
+  /**
+   * Returns a copy of {@code client} whose calls go where {@code bulkhead} says.
+   *
+   * <p>Spring buffers an intercepted request's body, so {@code protect} wraps the client's factory,
+   * which it reads from a private field. A copy made with {@code mutate()} has the interceptor.
+   */
   public static RestClient protect(RestClient client, HttpBulkhead bulkhead) {
     RequestAdmitter admitter = admitter(bulkhead);
     RestClient intercepted = client.mutate().requestInterceptor(interceptor(admitter)).build();

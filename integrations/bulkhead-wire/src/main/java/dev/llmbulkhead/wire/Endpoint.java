@@ -21,6 +21,64 @@ import org.jspecify.annotations.Nullable;
  * // admit call.request(), send the body, and then:
  * ReplyReader reply = call.readReply(status, headers);
  * }
+ *
+ * <h2>Paths</h2>
+ *
+ * <p>Only a POST runs a model. The end of the path decides, so any prefix works. For another path,
+ * use {@code Endpoint.of(WireFormat)}.
+ *
+ * <table>
+ * <caption>The format of each path</caption>
+ * <tr><th>{@code WireFormat} <th>Path ends with <th>Also served by
+ * <tr><td>{@code OPENAI_CHAT} <td>{@code /chat/completions}, {@code /completions} <td>Azure,
+ *     vLLM, Ollama, Groq, OpenRouter, DeepSeek, Mistral (also on Vertex AI), Gemini
+ * <tr><td>{@code OPENAI_RESPONSES} <td>{@code /responses}, {@code /responses/compact}
+ *     <td>Azure, Bedrock
+ * <tr><td>{@code OPENAI_EMBEDDINGS} <td>{@code /embeddings}, {@code /api/embed} <td>Azure,
+ *     Ollama
+ * <tr><td>{@code ANTHROPIC_MESSAGES} <td>{@code /v1/messages} <td>Vertex AI
+ *     ({@code :rawPredict}, {@code :streamRawPredict}), Bedrock ({@code /invoke},
+ *     {@code /invoke-with-response-stream})
+ * <tr><td>{@code GEMINI} <td>{@code :generateContent}, {@code :streamGenerateContent}
+ *     <td>Vertex AI
+ * <tr><td>{@code BEDROCK_CONVERSE} <td>{@code /model/{id}/converse}, {@code /converse-stream}
+ *     <td>
+ * <tr><td>{@code OLLAMA} <td>{@code /api/chat}, {@code /api/generate} <td>
+ * <tr><td>{@code OTHER} <td>{@code /completion}, {@code /infill}, {@code /generate_stream};
+ *     {@code /generate} and {@code /chat} at the root or after a version <td>llama.cpp, Text
+ *     Generation Inference, Cohere; any other model on Bedrock's {@code /invoke} or Vertex
+ *     AI's {@code :rawPredict}
+ * <tr><td>{@code OTHER_EMBEDDINGS} <td>{@code :embedContent}, {@code :batchEmbedContents},
+ *     {@code /embedding}, {@code /rerank}; {@code /embed} at the root <td>The same, for a
+ *     model with {@code embed} or {@code rerank} in its name; Vertex AI's {@code :predict}
+ * </table>
+ *
+ * <p>A model or Azure deployment in the path wins over the body's {@code model}. Token counts,
+ * stored responses and batch jobs have no endpoint. Nor do Gemini's Interactions API, or images and
+ * speech outside Bedrock. The two {@code OTHER} formats are read by the names that such models use
+ * for the prompt, the cap and the usage. Bedrock's own token counts cover any model.
+ *
+ * <h2>Bodies</h2>
+ *
+ * <p>The prompt, tools, media and response schema become the parts of the {@code LlmRequest}. The
+ * rest of the body stays in its parameters. White space and the order of keys do not count towards
+ * the dedup key. Do not deduplicate a call that streams.
+ *
+ * <ul>
+ *   <li>Base64, signatures and encrypted content are never weighed as text. A deferred tool counts
+ *       once the conversation has loaded it.
+ *   <li>Embeddings reserve no output, and token ids count one each.
+ * </ul>
+ *
+ * <p>A body that is nested more than 10,000 deep cannot be read. A body may have any size. About 1
+ * MB of its text, 50,000 names and values and 128 levels are kept; the model, the cap and {@code
+ * stream} are found wherever they stand. The rest counts towards the dedup key. Its text is
+ * estimated at four bytes a token. Long media keeps its header and its whole length, and a PDF's
+ * pages are counted as it goes by.
+ *
+ * <p>An estimate cannot see input that the provider holds or fetches: earlier responses, cached
+ * content, uploaded files, the results of hosted tools. The hold grows when the reply states the
+ * real figure.
  */
 public final class Endpoint {
   /** More than any provider takes, 128 MiB: a bound for a gateway that holds bodies in memory. */

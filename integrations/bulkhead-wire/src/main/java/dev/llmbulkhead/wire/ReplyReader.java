@@ -28,6 +28,84 @@ import org.jspecify.annotations.Nullable;
  * is given, and no content makes it throw: what it cannot read it passes over.
  *
  * <p>It is safe for use by several threads, so one may close it while another feeds it.
+ *
+ * <p>The reader takes plain JSON, server-sent events, a JSON array, one object a line, and
+ * Bedrock's binary events. Settle through a {@code Permit}: {@code run} takes the last report of a
+ * callback that returns as complete, so there report only {@link #finalUsage}.
+ *
+ * <h2>Usage</h2>
+ *
+ * <table>
+ * <caption>Where each format states its usage</caption>
+ * <tr><th>Format <th>Input <th>Output <th>Normal end of a stream
+ * <tr><td>Chat <td>{@code prompt_tokens} <td>{@code completion_tokens}, or the total less the
+ *     input if that is more <td>{@code [DONE]}, or the body ends after a {@code finish_reason}
+ * <tr><td>Responses <td>{@code input_tokens} <td>{@code output_tokens}
+ *     <td>{@code response.completed}, {@code response.incomplete}
+ * <tr><td>Anthropic <td>{@code input_tokens} + cache reads + cache writes
+ *     <td>{@code output_tokens} <td>{@code message_stop}
+ * <tr><td>Gemini <td>{@code promptTokenCount} + {@code toolUsePromptTokenCount}
+ *     <td>{@code candidatesTokenCount} + {@code thoughtsTokenCount} <td>The body ends after a
+ *     {@code finishReason}
+ * <tr><td>Converse <td>{@code inputTokens} + cache reads + cache writes
+ *     <td>{@code outputTokens} <td>The body ends after a {@code stopReason}
+ * <tr><td>Ollama <td>{@code prompt_eval_count} <td>{@code eval_count} <td>{@code done: true}
+ * </table>
+ *
+ * <p>A zero in a later event never undoes an earlier figure. Anthropic's compaction and advisor
+ * iterations are added to both figures. A Chat stream's usage is also read from {@code x_groq} and
+ * from inside a choice, where Groq and Moonshot put it.
+ *
+ * <h2>Feedback</h2>
+ *
+ * <table>
+ * <caption>The feedback of a reply</caption>
+ * <tr><th>The reply has <th>Feedback
+ * <tr><td>Limits in its headers, or in a 429's body <td>A {@code Limit} for each meter and
+ *     period: the one with least left
+ * <tr><td>429 <td>{@code Throttled}, with the meter if the error names one
+ * <tr><td>429 or 413 whose words or figures show that the request alone passes a limit
+ *     <td>{@code Refused(TOO_LARGE)}
+ * <tr><td>402, or a 429 that says a budget, balance or spending cap is used up
+ *     <td>{@code Refused(SPEND_CAP)}
+ * <tr><td>429 for a daily quota of Gemini, or for another with no figure and no wait
+ *     <td>{@code Refused(DAILY_LIMIT)}
+ * <tr><td>Any other 429 with {@code x-should-retry: false} <td>{@code Refused(TOO_LARGE)},
+ *     which fails that call alone
+ * <tr><td>503, 529 <td>{@code Overloaded}
+ * <tr><td>An error inside a 200 <td>The same as for the status that its code stands for
+ * </table>
+ *
+ * <p>{@code ChargedBy} comes ahead of any other feedback, and with every success of Gemini and
+ * Bedrock. The format, host, path and headers tell the provider; an unknown server with OpenAI's
+ * format is taken to charge as OpenAI does.
+ *
+ * <p>Names are read by their words, in any order, so a server need not be known. This covers
+ * OpenAI, Anthropic, Azure, Groq, Mistral, Cerebras, Fireworks, OpenRouter, LiteLLM's keys and the
+ * IETF's {@code RateLimit} fields.
+ *
+ * <table>
+ * <caption>The words of limit headers</caption>
+ * <tr><th>Part <th>Words
+ * <tr><td>Figure <td>{@code limit}, {@code remaining}, {@code reset}, {@code window} or
+ *     {@code renewalperiod}
+ * <tr><td>Meter <td>{@code requests}, {@code tokens}, {@code tokens} with {@code input},
+ *     {@code prompt}, {@code output} or {@code generated}; requests if there is none
+ * <tr><td>Period <td>{@code minute}, {@code day}, {@code 10-second}, {@code 5m}, or as in
+ *     {@code tpm}. Groq's request limit is daily.
+ * <tr><td>Passed over <td>Limits on concurrency, images, cost, cached tokens, or anything
+ *     unknown
+ * </table>
+ *
+ * <ul>
+ *   <li>A time is a span ({@code 6m0s}), a date, or seconds or a finer unit since 1970. A point in
+ *       time is measured from the reply's {@code Date}, or else the system clock.
+ *   <li>A bare reset is in seconds. Azure writes seconds or milliseconds: the other figures tell
+ *       which, and where they cannot, no reset is given. Its -1 is unknown.
+ *   <li>The wait is the first above zero of {@code retry-after-ms}, {@code retry-after}, the
+ *       error's members and sentences, and the reset of a gateway's spent window. On a success
+ *       those headers are ignored.
+ * </ul>
  */
 public final class ReplyReader implements AutoCloseable {
   private static final int COPY_BYTES = 16 << 10;
