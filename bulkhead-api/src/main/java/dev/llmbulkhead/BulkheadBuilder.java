@@ -3,6 +3,7 @@ package dev.llmbulkhead;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Deployment;
+import dev.llmbulkhead.monitor.WaitTracer;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.snapshot.Snapshots;
@@ -53,6 +54,7 @@ public final class BulkheadBuilder {
   private @Nullable UsageStore usageStore;
   private @Nullable String usageName;
   private @Nullable Prices prices;
+  private @Nullable WaitTracer tracer;
   private @Nullable TimeSource timeSource;
 
   BulkheadBuilder(String model, int maxConcurrent) {
@@ -364,6 +366,12 @@ public final class BulkheadBuilder {
     return this;
   }
 
+  /** Shows each call's wait to {@code tracer}, in place of any that was set before. */
+  public BulkheadBuilder tracer(WaitTracer tracer) {
+    this.tracer = Objects.requireNonNull(tracer, "tracer");
+    return this;
+  }
+
   /** Replaces the system clock, for tests and simulations. */
   public BulkheadBuilder timeSource(TimeSource timeSource) {
     this.timeSource = Objects.requireNonNull(timeSource, "timeSource");
@@ -413,6 +421,7 @@ public final class BulkheadBuilder {
             usageStore,
             usageName == null ? named : Checks.notBlank("usageName", usageName),
             prices,
+            tracer,
             timeSource);
     return CoreService.get().create(config);
   }

@@ -5,6 +5,7 @@ import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.estimate.TokenEstimator;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.monitor.WaitTracer;
 import dev.llmbulkhead.shared.SharedLimits;
 import dev.llmbulkhead.usage.Prices;
 import dev.llmbulkhead.usage.UsageStore;
@@ -28,4 +29,5 @@ public record BulkheadConfig(
     @Nullable UsageStore usageStore,
     String usageName,
     @Nullable Prices prices,
+    @Nullable WaitTracer tracer,
     @Nullable TimeSource timeSource) {}

@@ -13,6 +13,9 @@ import java.util.List;
  * it cannot be reached.
  */
 public interface Usage {
+  /** Returns the account of this bulkhead as a whole. It alone does not go to the store. */
+  Account bulkheadAccount();
+
   /**
    * Returns how an account stands against each of its limits in this bulkhead. A tenant has those
    * of the class of its latest call, or of the default class if none is remembered.

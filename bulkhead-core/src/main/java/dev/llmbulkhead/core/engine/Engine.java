@@ -32,6 +32,7 @@ public final class Engine {
   private final Confirmer confirmer;
   private final UserCodeErrors errors;
   private final Listeners listeners;
+  private final Traces traces;
   private final Controls controls;
   private final Billing billing;
 
@@ -44,6 +45,7 @@ public final class Engine {
     this.confirmer = confirmer;
     errors = new UserCodeErrors(config.name());
     listeners = new Listeners(errors);
+    traces = new Traces(config.name(), config.tracer(), errors);
     billing = new Billing(config, time);
     guard =
         new Guard(
@@ -111,6 +113,7 @@ public final class Engine {
     Stopwatch stopwatch = listeners.exist() ? new Stopwatch(settings.time) : null;
     ticket.stopwatch = stopwatch;
     Function<State, @Nullable Ticket> bind = prepare(ticket);
+    traces.begin(ticket);
     long timeout = ticket.timeout();
     long left = timeout == Alarm.NEVER ? timeout : timeout - spent;
     Wait wait =
@@ -121,7 +124,7 @@ public final class Engine {
               ticket.decided();
               return opened;
             });
-    if (stopwatch != null && wait == null) {
+    if (wait == null && (stopwatch != null || ticket.span != null)) {
       announce(ticket, false);
     }
     return wait;
@@ -205,6 +208,7 @@ public final class Engine {
     ticket.estimate();
     ticket.stopwatch = stopwatch;
     Function<State, @Nullable Ticket> bind = prepare(ticket);
+    traces.begin(ticket);
     guard.change(
         state -> {
           state.admissions.plan(ticket, bind.apply(state));
@@ -215,6 +219,9 @@ public final class Engine {
 
   /** Tells the listeners of a verdict, before anybody else has the call. */
   private void announce(Ticket ticket, boolean waited) {
+    if (ticket.span != null) {
+      traces.end(ticket, ticket.span, new CallHandle(this, ticket));
+    }
     Rejection rejection = ticket.rejection;
     if (!listeners.exist() || (rejection == null && ticket.parent != null)) {
       return;

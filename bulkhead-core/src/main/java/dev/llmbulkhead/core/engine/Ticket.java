@@ -12,6 +12,7 @@ import dev.llmbulkhead.core.queue.Contender;
 import dev.llmbulkhead.core.route.Site;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.usage.Bill;
+import dev.llmbulkhead.monitor.WaitTracer;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
@@ -56,6 +57,7 @@ public final class Ticket extends Contender {
   @Nullable Wait wait;
   @Nullable Stopwatch stopwatch;
   @Nullable Mailbox mailbox;
+  WaitTracer.@Nullable Span span;
 
   /** What it holds and has paid beyond this replica, if anything. */
   Gate.Hold hold = Confirmer.NOTHING_HELD;

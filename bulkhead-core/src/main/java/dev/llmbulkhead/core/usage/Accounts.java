@@ -63,6 +63,11 @@ public final class Accounts implements Usage {
   }
 
   @Override
+  public Account bulkheadAccount() {
+    return billing.plans.whole;
+  }
+
+  @Override
   public List<Balance> largest(Unit unit, int count) {
     if (count < 1 || count > MOST_LISTED) {
       throw Checks.invalid("count", count, "from 1 to " + MOST_LISTED);

@@ -40,6 +40,7 @@ public final class HttpBulkhead {
     @Nullable Duration longestSilence;
     boolean trustsAllHeaders;
     Supplier<? extends @Nullable Caller> fallbackCaller = Caller::anonymous;
+    Supplier<? extends @Nullable Object> attachment = () -> null;
     @Nullable Function<ProviderReply, List<Feedback>> classifier;
     @Nullable Function<LlmBulkhead, Map<String, DeploymentTarget>> targets;
   }
@@ -110,6 +111,15 @@ public final class HttpBulkhead {
    */
   public HttpBulkhead withFallbackCaller(Supplier<? extends @Nullable Caller> fallback) {
     return copyWith(copy -> copy.fallbackCaller = requireNonNull(fallback, "fallback"));
+  }
+
+  /**
+   * Returns a copy that {@linkplain dev.llmbulkhead.CallerContext#withAttachment attaches} to each
+   * request's caller what {@code attachment} gives, such as its place in a trace. That is asked on
+   * the thread that makes the request, must not block, and may return null.
+   */
+  public HttpBulkhead withAttachment(Supplier<? extends @Nullable Object> attachment) {
+    return copyWith(copy -> copy.attachment = requireNonNull(attachment, "attachment"));
   }
 
   /**
@@ -245,7 +255,9 @@ public final class HttpBulkhead {
   /** Returns a snapshot of this thread's caller, with the fallback filling in. */
   public Caller currentCaller() {
     Caller fallback = settings.fallbackCaller.get();
-    return fallback == null ? Caller.current() : Caller.current().orElse(fallback);
+    Caller caller = fallback == null ? Caller.current() : Caller.current().orElse(fallback);
+    Object attachment = settings.attachment.get();
+    return attachment == null ? caller : Caller.of(caller.context().withAttachment(attachment));
   }
 
   /**
@@ -264,6 +276,7 @@ public final class HttpBulkhead {
     copy.longestSilence = settings.longestSilence;
     copy.trustsAllHeaders = settings.trustsAllHeaders;
     copy.fallbackCaller = settings.fallbackCaller;
+    copy.attachment = settings.attachment;
     copy.classifier = settings.classifier;
     copy.targets = settings.targets;
     change.accept(copy);
