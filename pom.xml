@@ -23,6 +23,7 @@
     <module>bulkhead-estimators</module>
     <module>bulkhead-adaptive</module>
     <module>bulkhead-dedup</module>
+    <module>bulkhead-test</module>
     <module>bulkhead-simulator</module>
     <module>bulkhead-core</module>
     <module>bulkhead-bom</module>
@@ -78,6 +79,11 @@
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-dedup</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-test</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -337,7 +343,7 @@
         <version>3.5.6</version>
         <configuration>
           <useModulePath>false</useModulePath>
-          <argLine>${test.jvm.options}</argLine>
+          <argLine>${test.jvm.options} "-Djava.util.logging.config.file=${maven.multiModuleProjectDirectory}/build/logging.properties"</argLine>
           <forkedProcessTimeoutInSeconds>420</forkedProcessTimeoutInSeconds>
           <properties>
             <configurationParameters>

@@ -47,6 +47,11 @@
       </dependency>
       <dependency>
         <groupId>dev.llmbulkhead</groupId>
+        <artifactId>bulkhead-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.llmbulkhead</groupId>
         <artifactId>bulkhead-anthropic</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
-      <artifactId>bulkhead-api</artifactId>
+      <artifactId>bulkhead-test</artifactId>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>

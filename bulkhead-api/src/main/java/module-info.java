@@ -39,7 +39,8 @@ module dev.llmbulkhead {
       dev.llmbulkhead.adaptive,
       dev.llmbulkhead.dedup;
   exports dev.llmbulkhead.snapshot to
-      dev.llmbulkhead.core;
+      dev.llmbulkhead.core,
+      dev.llmbulkhead.test;
 
   // Nobody else compiles against these records, but any JSON library may read them.
   opens dev.llmbulkhead.snapshot;

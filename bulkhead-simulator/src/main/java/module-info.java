@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.llmbulkhead.simulator {
   requires static org.jspecify;
-  requires transitive dev.llmbulkhead;
+  requires transitive dev.llmbulkhead.test;
   requires tools.jackson.databind;
 
   exports dev.llmbulkhead.simulator;

@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  * <p>A bulkhead is thread-safe, and owns no thread while idle. Make one for each provider quota and
  * share it.
  *
+ * <p>It logs refusals to the {@link System.Logger} {@code dev.llmbulkhead.refusals}, one a minute
+ * at most for each reason and limit. Changes of its limits go to {@code dev.llmbulkhead.changes},
+ * ten a minute at most.
+ *
  * <p>An interrupt ends a wait with {@link RejectReason#ABORTED} and leaves the thread's interrupt
  * flag set. A bulkhead never clears a caller's flag and never interrupts a caller's thread.
  */
@@ -253,8 +257,27 @@ public interface LlmBulkhead extends AutoCloseable {
   /** Returns what tenants and classes have used and have left, and the means to change that. */
   Usage usage();
 
+  /** Returns the mode of calls that {@linkplain CallOptions#withMode set none} of their own. */
+  Mode mode();
+
+  /**
+   * Switches between enforcing the limits and observing them, on this replica alone. Running calls
+   * go on as they are. A switch to {@link Mode#OBSERVE} also lets go the calls that wait for a
+   * limit which it overrides, as bypassed.
+   */
+  void setMode(Mode mode);
+
   /** Returns one consistent snapshot of use and counters. */
   BulkheadStats stats();
+
+  /**
+   * Describes the present state in a few lines of English: which limit binds, who waits, who was
+   * refused, who uses most, and what was learned from the provider. It is for people, and its
+   * wording may change. It names tenants, which logs and refusals never do, and holds no prompt.
+   *
+   * <p>If tenants have allowances it asks their store, and so may block for a round trip.
+   */
+  String explain();
 
   /**
    * Adds a listener for all events. Listeners run synchronously, outside any lock, so keep them

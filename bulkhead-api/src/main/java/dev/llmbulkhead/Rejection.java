@@ -17,7 +17,17 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
   /** Returns what was lacking. */
   RejectReason reason();
 
-  /** Returns whose limit it was; empty if the reason is not a limit. */
+  /**
+   * Returns the limit that held the call, and so the setting to look at. After {@code TIMEOUT},
+   * {@code QUEUE_LIMIT} or {@code ABORTED} it is what the call was waiting for, or what the call
+   * ahead of it was. It is empty if no limit had a part, as after {@code SHUTDOWN}.
+   */
+  Optional<Limit> limit();
+
+  /**
+   * Returns whose limit the {@linkplain #reason reason} is about; empty if that is not a limit, as
+   * after a timeout. {@link #limit} says more.
+   */
   Optional<Constraint> constraint();
 
   /** Returns the revision of the limits at that instant. */
@@ -45,6 +55,109 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
    * Returns the allowance that had no room, if that refused the call or held it until it gave up.
    */
   Optional<Balance> balance();
+
+  /** Everything that can hold a call back. Its name in lower case is in logs and meters. */
+  enum Limit {
+    /** The bulkhead's {@code maxConcurrent}. */
+    SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.GLOBAL, "the bulkhead's slots"),
+    /** The token budget, or the part of it that is open to the call's priority. */
+    BUDGET(RejectReason.BUDGET_LIMIT, Constraint.GLOBAL, "the token budget"),
+    /** The slot ceiling of the call's class. */
+    CLASS_SLOTS(
+        RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS, "the class's slot ceiling"),
+    /** The token ceiling of the call's class. */
+    CLASS_TOKENS(
+        RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS, "the class's token ceiling"),
+    /** The free slots are kept for other classes. */
+    FLOOR_SLOTS(
+        RejectReason.CONCURRENCY_LIMIT,
+        Constraint.ADMISSION_CLASS_PROTECTION,
+        "other classes' slot floors"),
+    /** The free tokens are kept for other classes. */
+    FLOOR_TOKENS(
+        RejectReason.BUDGET_LIMIT,
+        Constraint.ADMISSION_CLASS_PROTECTION,
+        "other classes' token floors"),
+    /** The slots that each tenant of the class may hold. */
+    TENANT_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.TENANT, "the tenant's cap on slots"),
+    /** The tokens that each tenant of the class may hold. */
+    TENANT_TOKENS(
+        RejectReason.BUDGET_LIMIT, Constraint.TENANT, "the tenant's cap on tokens in flight"),
+    /** A configured rate of the provider's quota. */
+    QUOTA(RejectReason.RATE_LIMIT, Constraint.GLOBAL, "the provider's quota as configured"),
+    /** A rate that the provider's replies have taught. */
+    LEARNED_QUOTA(
+        RejectReason.RATE_LIMIT,
+        Constraint.GLOBAL,
+        "the provider's quota as learned from its replies"),
+    /** The wait after a 429, or the slower pace after overloads. */
+    PROVIDER_PAUSE(
+        RejectReason.RATE_LIMIT,
+        Constraint.GLOBAL,
+        "a pause after the provider's 429s or overloads"),
+    /** The requests or tokens that the tenant may use over time. */
+    TENANT_QUOTA(RejectReason.RATE_LIMIT, Constraint.TENANT, "the tenant's quota"),
+    /** The requests or tokens that the whole class may use over time. */
+    CLASS_QUOTA(RejectReason.RATE_LIMIT, Constraint.ADMISSION_CLASS, "the class's quota"),
+    /** The requests or tokens that all calls together may use over time. */
+    TOTAL_QUOTA(RejectReason.RATE_LIMIT, Constraint.GLOBAL, "the bulkhead's total allowance"),
+    /** The money that the tenant may spend. */
+    TENANT_SPEND(RejectReason.SPEND_LIMIT, Constraint.TENANT, "the tenant's spend limit"),
+    /** The money that the whole class may spend. */
+    CLASS_SPEND(RejectReason.SPEND_LIMIT, Constraint.ADMISSION_CLASS, "the class's spend limit"),
+    /** The money that all calls together may spend. */
+    TOTAL_SPEND(RejectReason.SPEND_LIMIT, Constraint.GLOBAL, "the bulkhead's spend limit"),
+    /** The slots of the working deployments in the first tier that the call may use. */
+    DEPLOYMENT_SLOTS(
+        RejectReason.CONCURRENCY_LIMIT, Constraint.DEPLOYMENT, "the deployments' slots"),
+    /** The quotas or pauses of the deployments that the call may use. */
+    DEPLOYMENT_QUOTA(RejectReason.RATE_LIMIT, Constraint.DEPLOYMENT, "the deployments' quotas"),
+    /** Failures have taken out each deployment that the call may use. */
+    DEPLOYMENT_OUTAGE(
+        RejectReason.RATE_LIMIT, Constraint.DEPLOYMENT, "an outage of the deployments"),
+    /** The slots that all replicas share. */
+    SHARED_SLOTS(
+        RejectReason.CONCURRENCY_LIMIT, Constraint.SHARED, "the slots shared between replicas"),
+    /** The token budget that all replicas share. */
+    SHARED_BUDGET(
+        RejectReason.BUDGET_LIMIT, Constraint.SHARED, "the token budget shared between replicas"),
+    /** The provider's quota, which all replicas share. */
+    SHARED_QUOTA(RejectReason.RATE_LIMIT, Constraint.SHARED, "the quota shared between replicas"),
+    /** The shared limits cannot be reached, and this replica may take no more on its own. */
+    SHARED_OUTAGE(
+        RejectReason.CONCURRENCY_LIMIT,
+        Constraint.SHARED_OUTAGE,
+        "an outage of the shared limits' store"),
+    /** The usage store cannot be reached. */
+    USAGE_OUTAGE(RejectReason.RATE_LIMIT, Constraint.USAGE_OUTAGE, "an outage of the usage store"),
+    /** It waited for the result of an identical call. */
+    IDENTICAL_CALL(RejectReason.TIMEOUT, Constraint.GLOBAL, "an identical call that it followed");
+
+    private final RejectReason reason;
+    private final Constraint constraint;
+    private final String description;
+
+    Limit(RejectReason reason, Constraint constraint, String description) {
+      this.reason = reason;
+      this.constraint = constraint;
+      this.description = description;
+    }
+
+    /** Returns the reason for which it usually refuses a call that cannot wait. */
+    public RejectReason reason() {
+      return reason;
+    }
+
+    /** Returns whose limit it is. */
+    public Constraint constraint() {
+      return constraint;
+    }
+
+    /** Returns it in a few words, such as "the tenant's spend limit". */
+    public String description() {
+      return description;
+    }
+  }
 
   /**
    * Whether a call could fit the configured limits if the bulkhead were idle. A limit of 0 counts

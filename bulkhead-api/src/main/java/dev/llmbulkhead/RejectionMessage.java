@@ -1,16 +1,18 @@
 package dev.llmbulkhead;
 
-import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.quota.Rate;
-import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.StringJoiner;
 
 /** Words a rejection. This runs only when somebody reads the message. */
 final class RejectionMessage {
+  private static final String ABOVE_FLOORS = " above the classes' floors";
+  private static final String SHARED = " shared between replicas";
+  private static final String NO_DEPLOYMENT = "no deployment that it may use has room";
+
   private RejectionMessage() {}
 
   static String of(Rejection rejection) {
@@ -44,55 +46,31 @@ final class RejectionMessage {
 
   private static String cause(Rejection rejection) {
     Capacity capacity = rejection.capacity();
-    Constraint constraint = rejection.constraint().orElse(Constraint.GLOBAL);
-    if (constraint == Constraint.SHARED_OUTAGE) {
-      return "the limits" + SHARED + " cannot be reached, and this one may take no more on its own";
-    }
-    if (constraint == Constraint.USAGE_OUTAGE) {
-      return "the usage store cannot be reached, so its allowances cannot be checked";
-    }
-    Balance balance = rejection.balance().orElse(null);
-    if (balance != null && rejection.reason() != RejectReason.NO_PRICE) {
-      return (rejection.reason() == RejectReason.TIMEOUT ? "its wait timed out, as " : "")
-          + allowance(balance);
-    }
-    if (constraint == Constraint.DEPLOYMENT) {
-      return "no deployment that it may use has room"
-          + (rejection.reason() == RejectReason.CONCURRENCY_LIMIT
-              ? ": all their slots are in use"
-              : rejection.shortfall().map(rate -> "; in the nearest, " + quota(rate)).orElse(""));
-    }
-    if (constraint == Constraint.NESTING) {
+    if (rejection.constraint().orElse(null) == Constraint.NESTING) {
       return "it is nested in another call of this bulkhead, and could wait for ever: the "
           + (rejection.reason() == RejectReason.BUDGET_LIMIT ? "tokens" : "slots")
           + " that it needs are held by calls that wait for it or its like. Pass"
           + " CallOptions.within(call) to run it on its caller's slot, or avoid the nesting";
     }
+    Optional<Limit> limit = rejection.limit();
+    Optional<String> figures = limit.flatMap(held -> figures(held, rejection));
+    String heldBy =
+        limit.map(held -> ", held by " + held.description()).orElse("")
+            + figures.map(text -> ": " + text).orElse("");
     return switch (rejection.reason()) {
-      case CONCURRENCY_LIMIT -> slots(capacity, constraint);
-      case BUDGET_LIMIT -> tokens(capacity, constraint);
+      case CONCURRENCY_LIMIT, BUDGET_LIMIT, RATE_LIMIT, SPEND_LIMIT ->
+          figures.orElse("it had no room" + heldBy);
       case QUEUE_LIMIT ->
-          "the queue is full, with "
-              + capacity.pending()
-              + " of "
-              + capacity.maxQueue()
-              + " waiting";
-      case RATE_LIMIT ->
-          rejection
-              .shortfall()
-              .map(RejectionMessage::quota)
-              .orElse(
-                  constraint == Constraint.SHARED
-                      ? "the quota" + SHARED + " has no room for it"
-                      : "the provider has no room for it now, as after a 429");
-      case SPEND_LIMIT, NO_PRICE ->
+          "the queue is full, with %s of %s waiting%s"
+              .formatted(capacity.pending(), capacity.maxQueue(), heldBy);
+      case TIMEOUT -> "its wait timed out" + heldBy;
+      case ABORTED -> "its caller was interrupted or cancelled it" + heldBy;
+      case NO_PRICE ->
           "a spend limit applies, and the model '%.200s' has no price; add one with Prices.with"
               .formatted(rejection.model());
       case NO_DEPLOYMENT ->
           "every deployment is draining, is ruled out by its options, or lacks the state on a"
               + " server that it names";
-      case TIMEOUT -> timeout(rejection);
-      case ABORTED -> "its caller was interrupted or cancelled it";
       case SHUTDOWN -> "the bulkhead is closed";
       case NO_TENANT ->
           "it has no tenant, and the bulkhead requires one; set it in the call's options or its"
@@ -103,29 +81,81 @@ final class RejectionMessage {
     };
   }
 
-  /** A waiter may have been held by any limit, or by a call ahead of it, so all are shown. */
-  private static String timeout(Rejection rejection) {
+  /** Returns how a limit stood, if the rejection has that. */
+  private static Optional<String> figures(Limit limit, Rejection rejection) {
     Capacity capacity = rejection.capacity();
-    var parts = new StringJoiner("; ", "its wait timed out, with ", "");
-    parts.add(slots(capacity, Constraint.GLOBAL) + " and " + capacity.pending() + " waiting");
-    if (capacity.tokens().isPresent()) {
-      parts.add(tokens(capacity, Constraint.GLOBAL));
-    }
-    capacity.admissionClass().ifPresent(use -> addCaps(parts, use));
-    rejection.shortfall().map(RejectionMessage::quota).ifPresent(parts::add);
-    return parts.toString();
+    Optional<Capacity.ClassUse> own = capacity.admissionClass();
+    Optional<String> rate = rejection.shortfall().map(RejectionMessage::quota);
+    String needs =
+        capacity.tokens().map(all -> "it needs " + all.requested() + " tokens, with ").orElse("");
+    return switch (limit) {
+      case SLOTS -> Optional.of(used(capacity.slotsInUse(), capacity.maxConcurrent(), "slots"));
+      case BUDGET -> capacity.tokens().map(tokens -> needs + budget(tokens));
+      case CLASS_SLOTS ->
+          own.map(
+              use ->
+                  used(use.slotsInUse(), use.limits().slotCeiling().orElse(0), "slots") + in(use));
+      case CLASS_TOKENS ->
+          own.map(
+              use ->
+                  needs
+                      + used(use.tokensHeld(), use.limits().tokenCeiling().orElse(0), "tokens")
+                      + in(use));
+      case FLOOR_SLOTS ->
+          capacity
+              .remainder()
+              .map(rest -> used(rest.slotsInUse(), rest.slots(), "slots") + ABOVE_FLOORS);
+      case FLOOR_TOKENS ->
+          capacity
+              .remainder()
+              .map(rest -> needs + used(rest.tokensHeld(), rest.tokens(), "tokens") + ABOVE_FLOORS);
+      case TENANT_SLOTS ->
+          own.map(
+              use ->
+                  "its tenant has all its "
+                      + use.limits().tenantSlots().orElse(0)
+                      + " slots in use"
+                      + in(use));
+      case TENANT_TOKENS ->
+          own.map(
+              use ->
+                  needs
+                      + "its tenant limited to "
+                      + use.limits().tenantTokens().orElse(0)
+                      + in(use));
+      case QUOTA, LEARNED_QUOTA -> rate;
+      case PROVIDER_PAUSE -> Optional.of("the provider has no room for it now, as after a 429");
+      case TENANT_QUOTA, CLASS_QUOTA, TOTAL_QUOTA, TENANT_SPEND, CLASS_SPEND, TOTAL_SPEND ->
+          rejection.balance().map(RejectionMessage::allowance);
+      case DEPLOYMENT_SLOTS -> Optional.of(NO_DEPLOYMENT + ": all their slots are in use");
+      case DEPLOYMENT_QUOTA ->
+          Optional.of(NO_DEPLOYMENT + rate.map(text -> "; in the nearest, " + text).orElse(""));
+      case DEPLOYMENT_OUTAGE ->
+          Optional.of("failures have taken out each deployment that it may use");
+      case SHARED_SLOTS ->
+          Optional.of("none of the " + capacity.maxConcurrent() + " slots" + SHARED + " is free");
+      case SHARED_BUDGET ->
+          capacity
+              .tokens()
+              .map(tokens -> needs + "too few free of the " + tokens.ceiling() + SHARED);
+      case SHARED_QUOTA -> rate.or(() -> Optional.of("the quota" + SHARED + " has no room for it"));
+      case SHARED_OUTAGE ->
+          Optional.of(
+              "the limits"
+                  + SHARED
+                  + " cannot be reached, and this one may take no more on its own");
+      case USAGE_OUTAGE ->
+          Optional.of("the usage store cannot be reached, so its allowances cannot be checked");
+      case IDENTICAL_CALL -> Optional.empty();
+    };
   }
 
-  private static void addCaps(StringJoiner parts, Capacity.ClassUse use) {
-    ClassLimits limits = use.limits();
-    limits
-        .slotCeiling()
-        .ifPresent(most -> parts.add(used(use.slotsInUse(), most, "slots") + in(use)));
-    limits
-        .tokenCeiling()
-        .ifPresent(most -> parts.add(used(use.tokensHeld(), most, "tokens") + in(use)));
-    limits.tenantSlots().ifPresent(most -> parts.add(most + " slots for each tenant" + in(use)));
-    limits.tenantTokens().ifPresent(most -> parts.add(most + " tokens for each tenant" + in(use)));
+  private static String budget(Capacity.Tokens tokens) {
+    return used(tokens.held(), tokens.ceiling(), "tokens")
+        + (tokens.ceiling() == tokens.budget()
+            ? ""
+            : " (the rest of the budget of " + tokens.budget() + " is for high priority)")
+        + (tokens.requested() <= tokens.available() ? ", behind a call that needs more" : "");
   }
 
   /** A tenant's name may be its key, so it is left out. */
@@ -148,87 +178,9 @@ final class RejectionMessage {
 
   private static String quota(Rejection.Shortfall shortfall) {
     Rate rate = shortfall.rate();
-    return "the quota of %s %s per %s%s has no room for %s more"
-        .formatted(
-            rate.amount(),
-            rate.meter().name().toLowerCase(Locale.ROOT).replace('_', ' '),
-            period(rate.period()),
-            rate.burst() < rate.amount() ? ", in bursts of " + rate.burst() + "," : "",
-            shortfall.requested());
+    return "the quota of %s%s has no room for %s more"
+        .formatted(rate, rate.burst() != rate.amount() ? "," : "", shortfall.requested());
   }
-
-  private static String period(Duration period) {
-    return switch (period.toString()) {
-      case "PT1S" -> "second";
-      case "PT1M" -> "minute";
-      case "PT1H" -> "hour";
-      case "PT24H" -> "day";
-      default -> period.toString();
-    };
-  }
-
-  private static String slots(Capacity capacity, Constraint constraint) {
-    Optional<Capacity.ClassUse> own = capacity.admissionClass();
-    Optional<String> specific =
-        switch (constraint) {
-          case GLOBAL, NESTING, USAGE_OUTAGE, DEPLOYMENT -> Optional.empty();
-          case ADMISSION_CLASS ->
-              own.map(
-                  use ->
-                      used(use.slotsInUse(), use.limits().slotCeiling().orElse(0), "slots")
-                          + in(use));
-          case ADMISSION_CLASS_PROTECTION ->
-              capacity
-                  .remainder()
-                  .map(rest -> used(rest.slotsInUse(), rest.slots(), "slots") + ABOVE_FLOORS);
-          case TENANT ->
-              own.map(
-                  use ->
-                      "its tenant has all its "
-                          + use.limits().tenantSlots().orElse(0)
-                          + " slots in use"
-                          + in(use));
-          case SHARED, SHARED_OUTAGE ->
-              Optional.of(
-                  "none of the " + capacity.maxConcurrent() + " slots" + SHARED + " is free");
-        };
-    return specific.orElseGet(() -> used(capacity.slotsInUse(), capacity.maxConcurrent(), "slots"));
-  }
-
-  private static String tokens(Capacity capacity, Constraint constraint) {
-    Capacity.Tokens tokens = capacity.tokens().orElse(new Snapshots.Tokens(0, 0, 0, 0));
-    Optional<Capacity.ClassUse> own = capacity.admissionClass();
-    Optional<String> specific =
-        switch (constraint) {
-          case GLOBAL, NESTING, USAGE_OUTAGE, DEPLOYMENT -> Optional.empty();
-          case ADMISSION_CLASS ->
-              own.map(
-                  use ->
-                      used(use.tokensHeld(), use.limits().tokenCeiling().orElse(0), "tokens")
-                          + in(use));
-          case ADMISSION_CLASS_PROTECTION ->
-              capacity
-                  .remainder()
-                  .map(rest -> used(rest.tokensHeld(), rest.tokens(), "tokens") + ABOVE_FLOORS);
-          case TENANT ->
-              own.map(
-                  use ->
-                      "its tenant limited to " + use.limits().tenantTokens().orElse(0) + in(use));
-          case SHARED, SHARED_OUTAGE ->
-              Optional.of("too few free of the " + tokens.ceiling() + SHARED);
-        };
-    String reserve =
-        tokens.ceiling() == tokens.budget()
-            ? ""
-            : " (the rest of the budget of " + tokens.budget() + " is for high priority)";
-    return "it needs "
-        + tokens.requested()
-        + " tokens, with "
-        + specific.orElseGet(() -> used(tokens.held(), tokens.ceiling(), "tokens") + reserve);
-  }
-
-  private static final String ABOVE_FLOORS = " above the classes' floors";
-  private static final String SHARED = " shared between replicas";
 
   private static String used(long use, long limit, String unit) {
     return use + " of " + limit + " " + unit + " in use";

@@ -2,6 +2,7 @@ package dev.llmbulkhead.quota;
 
 import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Objects;
 
 /**
@@ -27,5 +28,24 @@ public record Rate(Meter meter, long amount, Duration period, long burst) {
   /** Returns the most that one call may cost: the amount, or the burst if that is larger. */
   public long largestCall() {
     return Math.max(amount, burst);
+  }
+
+  /** Returns it in words, such as "500 requests per minute, in bursts of 7". */
+  @Override
+  public String toString() {
+    String per =
+        switch (period.toString()) {
+          case "PT1S" -> "second";
+          case "PT1M" -> "minute";
+          case "PT1H" -> "hour";
+          case "PT24H" -> "day";
+          default -> period.toString();
+        };
+    return "%s %s per %s%s"
+        .formatted(
+            amount,
+            meter.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+            per,
+            burst == amount ? "" : ", in bursts of " + burst);
   }
 }

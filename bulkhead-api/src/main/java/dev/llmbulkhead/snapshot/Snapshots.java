@@ -56,6 +56,7 @@ public final class Snapshots {
       String bulkhead,
       String model,
       RejectReason reason,
+      Optional<dev.llmbulkhead.Rejection.Limit> limit,
       Optional<Constraint> constraint,
       long revision,
       dev.llmbulkhead.Capacity capacity,

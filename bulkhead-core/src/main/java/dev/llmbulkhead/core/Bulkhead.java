@@ -24,7 +24,6 @@ import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.run.Runner;
 import dev.llmbulkhead.core.shared.GateConfirmer;
 import dev.llmbulkhead.core.time.Alarm;
-import dev.llmbulkhead.core.usage.Accounts;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
@@ -217,14 +216,31 @@ final class Bulkhead implements LlmBulkhead {
 
   @Override
   public Usage usage() {
-    return new Accounts(engine.billing(), controls::accountChanged);
+    return controls.accounts();
+  }
+
+  @Override
+  public Mode mode() {
+    return controls.mode();
+  }
+
+  @Override
+  public void setMode(Mode mode) {
+    controls.setMode(Objects.requireNonNull(mode, "mode"));
   }
 
   @Override
   public BulkheadStats stats() {
-    return controls.stats(
-        deduplicator == null ? new Snapshots.Dedup(0, 0, 0) : deduplicator.stats(),
-        sharedStats.get());
+    return controls.stats(dedupStats(), sharedStats.get());
+  }
+
+  @Override
+  public String explain() {
+    return controls.explain(dedupStats(), sharedStats.get());
+  }
+
+  private BulkheadStats.Dedup dedupStats() {
+    return deduplicator == null ? new Snapshots.Dedup(0, 0, 0) : deduplicator.stats();
   }
 
   @Override

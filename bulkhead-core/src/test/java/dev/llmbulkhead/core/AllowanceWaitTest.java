@@ -183,7 +183,7 @@ class AllowanceWaitTest extends AdmissionRig {
     time.advance(ofSeconds(3));
     assertThat(refusal(timed).reason()).isEqualTo(RejectReason.TIMEOUT);
     assertThat(refusal(timed).message())
-        .contains("timed out, as its tenant's limit of 1000 tokens");
+        .contains("timed out, held by the tenant's quota: its tenant's limit of 1000 tokens");
     cancelled.cancel(true);
     permit(small).close();
     bulkhead.close();

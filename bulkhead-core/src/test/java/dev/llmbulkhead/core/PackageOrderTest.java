@@ -32,6 +32,7 @@ class PackageOrderTest {
           "shared",
           "run",
           "engine",
+          "report",
           "usage",
           "queue",
           "ledger",

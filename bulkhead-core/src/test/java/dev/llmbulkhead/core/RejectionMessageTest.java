@@ -74,10 +74,10 @@ class RejectionMessageTest {
   }
 
   @Test
-  void aTimeoutShowsTheCapsOfItsClass() {
+  void aTimeoutShowsTheCapOfItsTenant() {
     builder.admissionClass("free", ClassLimits.none().withSlotCeiling(3).withTenantSlots(1));
     assertThat(secondCallTimesOut(builder))
-        .contains("1 of 3 slots in use in class 'free'", "1 slots for each tenant");
+        .contains("its tenant has all its 1 slots in use in class 'free'");
   }
 
   @Test

@@ -29,6 +29,7 @@ public final class Schedules {
           "dev.llmbulkhead.core.ledger.",
           "dev.llmbulkhead.core.queue.",
           "dev.llmbulkhead.core.rate.",
+          "dev.llmbulkhead.core.report.",
           "dev.llmbulkhead.core.route.",
           "dev.llmbulkhead.core.upstream.",
           "dev.llmbulkhead.core.usage.",

@@ -224,6 +224,7 @@ record Admissions(
   }
 
   @Nullable Rejection whyNotWait(Ticket ticket, Shortage shortage, long timeout) {
+    ticket.heldBy = shortage.limit();
     if (!dispatcher.mayWaitOut(ticket, shortage, timeout)) {
       return rejections.of(ticket, shortage);
     }
@@ -237,6 +238,7 @@ record Admissions(
   }
 
   @Nullable Rejection whyNotWait(Ticket ticket, Obstacle obstacle, long timeout) {
+    ticket.heldBy = rejections.limitOf(ticket, obstacle);
     Limits limits = ledger.limits();
     if (room.waitsForAll(ticket) && !verdicts.closed) {
       Obstacle forEver = ledger.checkWhenIdle(ticket);

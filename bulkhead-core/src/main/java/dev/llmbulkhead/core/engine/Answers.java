@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.engine;
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.engine.Confirmations.Question;
 import dev.llmbulkhead.core.engine.Confirmations.Reply;
 import dev.llmbulkhead.core.ledger.Ledger;
@@ -104,6 +105,8 @@ record Answers(
     Ticket ticket = wait.ticket;
     Trip trip = Objects.requireNonNull(ticket.trip);
     ledger.providers().router().denied(trip, delay);
+    Limit shared = Confirmations.limitOf(question.ofDeployment.answer());
+    ticket.heldBy = shared;
     if (wait.queued && question.patience != Gate.Patience.NONE) {
       dispatcher.requeue(wait);
     } else if (wait.queued) {
@@ -114,7 +117,7 @@ record Answers(
       effects.execute(wait::wake);
     } else {
       Rejection local = rejections.of(ticket, delay > 0 ? Obstacle.QUOTA : Obstacle.SLOTS);
-      verdicts.refuse(ticket, rejections.blame(ticket, local, Constraint.SHARED, delay), false);
+      verdicts.refuse(ticket, rejections.blame(ticket, local, shared, delay), false);
     }
   }
 
@@ -130,23 +133,23 @@ record Answers(
 
   private void holdDenied(Wait wait, Question question, Gate.Answer answer) {
     Ticket ticket = wait.ticket;
+    Limit shared = Confirmations.limitOf(answer);
     if (!(answer instanceof Gate.Denial denial)) {
       verdicts.refuse(
           ticket,
-          rejections.blame(
-              ticket, rejections.of(ticket, Obstacle.SLOTS), Constraint.SHARED_OUTAGE, 0),
+          rejections.blame(ticket, rejections.of(ticket, Obstacle.SLOTS), shared, 0),
           wait.queued);
       return;
     }
     Rejection rejection = whyNotWaitOut(denial, wait, question);
     if (rejection != null) {
-      Constraint whose = denial.alone() ? Constraint.SHARED_OUTAGE : Constraint.SHARED;
       verdicts.refuse(
           ticket,
-          rejections.blame(ticket, rejection, whose, Alarm.nanos(denial.quotaDelay())),
+          rejections.blame(ticket, rejection, shared, Alarm.nanos(denial.quotaDelay())),
           wait.queued);
       return;
     }
+    ticket.heldBy = shared;
     confirmations.holdsLine(wait, question, denial);
     if (wait.queued) {
       dispatcher.requeue(wait);

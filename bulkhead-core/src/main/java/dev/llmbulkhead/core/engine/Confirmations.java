@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.engine;
 
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
@@ -171,6 +172,22 @@ final class Confirmations {
     window = 1;
     wait.deniedInRound = question.round;
     belowReserve = denial.lacksTokens() && ledger.hasReserve() && !wait.ticket.isHighPriority();
+  }
+
+  /** Returns the shared limit that the queue is waiting for, if any. */
+  @Nullable Limit limit() {
+    return waitedOut == null ? null : limitOf(waitedOut);
+  }
+
+  /** Returns the shared limit that an answer other than a hold names. */
+  static Limit limitOf(Gate.Answer answer) {
+    if (!(answer instanceof Gate.Denial denial) || denial.alone()) {
+      return Limit.SHARED_OUTAGE;
+    }
+    if (denial.lacksTokens()) {
+      return Limit.SHARED_BUDGET;
+    }
+    return denial.quotaDelay().isPositive() ? Limit.SHARED_QUOTA : Limit.SHARED_SLOTS;
   }
 
   /** Returns whether the queue is held by a shared rate that may be only a guess. */

@@ -1,9 +1,15 @@
 package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.DrainResult;
+import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.core.report.Explanation;
+import dev.llmbulkhead.core.report.Journal;
+import dev.llmbulkhead.core.report.LimitChanges;
+import dev.llmbulkhead.core.report.Traffic;
 import dev.llmbulkhead.core.route.Site;
 import dev.llmbulkhead.core.time.Alarm;
+import dev.llmbulkhead.core.usage.Accounts;
 import dev.llmbulkhead.core.usage.Billing;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.BulkheadEvent;
@@ -25,15 +31,24 @@ public final class Controls {
   private final Billing billing;
   private final Listeners listeners;
   private final UserCodeErrors errors;
+  private final Settings settings;
+  private final Journal journal;
   private final TimeSource time;
 
   Controls(
-      Guard guard, Billing billing, Listeners listeners, UserCodeErrors errors, TimeSource time) {
+      Guard guard,
+      Settings settings,
+      Billing billing,
+      Listeners listeners,
+      UserCodeErrors errors,
+      Journal journal) {
     this.guard = guard;
+    this.settings = settings;
+    this.journal = journal;
     this.billing = billing;
     this.listeners = listeners;
     this.errors = errors;
-    this.time = time;
+    this.time = settings.time;
   }
 
   public Limits limits() {
@@ -43,20 +58,50 @@ public final class Controls {
   /** Swaps in limits that have been checked against {@code current}, unless others came first. */
   public boolean swap(Limits current, Limits next, Executor deliverOn) {
     billing.prepareFor(next);
-    return guard.step(
-        state -> {
-          if (!state.ledger.limits().equals(current)) {
-            return false;
-          }
-          state.ledger.apply(next);
-          billing.apply(next);
-          if (!next.deployments().equals(current.deployments())) {
-            state.dispatcher.reroute();
-          }
-          state.dispatcher.limitsChanged();
-          post(state, new EventRecords.Reconfigured(current, next), deliverOn);
-          return true;
-        });
+    boolean swapped =
+        guard.step(
+            state -> {
+              if (!state.ledger.limits().equals(current)) {
+                return false;
+              }
+              state.ledger.apply(next);
+              billing.apply(next);
+              if (!next.deployments().equals(current.deployments())) {
+                state.dispatcher.reroute();
+              }
+              state.dispatcher.limitsChanged();
+              post(state, new EventRecords.Reconfigured(current, next), deliverOn);
+              return true;
+            });
+    if (swapped) {
+      journal.changed(() -> LimitChanges.between(current, next));
+    }
+    return swapped;
+  }
+
+  public Mode mode() {
+    return settings.mode;
+  }
+
+  /** Switches the mode of all calls that have none of their own, waiters included. */
+  public void setMode(Mode mode) {
+    Mode before =
+        guard.step(
+            state -> {
+              Mode was = settings.mode;
+              settings.mode = mode;
+              state.dispatcher.releaseObserved();
+              return was;
+            });
+    if (before != mode) {
+      journal.changed(
+          () -> mode == Mode.OBSERVE ? "now only observes its limits" : "now enforces its limits");
+    }
+  }
+
+  /** Returns the operator's view of allowances, whose changes are logged and stir their waiters. */
+  public Accounts accounts() {
+    return new Accounts(billing, this::accountChanged);
   }
 
   /** Announces something that happened to the bulkhead, on a thread of its own. */
@@ -86,6 +131,7 @@ public final class Controls {
           state.confirmations.newRound();
           state.dispatcher.recheck();
         });
+    journal.changed(() -> "has forgotten what was spent of its quota, and what it had learned");
   }
 
   /** Takes in the wait that another replica was told, or with zero that its probe got through. */
@@ -100,8 +146,14 @@ public final class Controls {
         });
   }
 
-  /** Lets the calls that wait for an account's allowance ask again. */
-  public void accountChanged(Account account) {
+  private void accountChanged(Account account, String change) {
+    String whose =
+        switch (account.kind()) {
+          case TENANT -> "a tenant";
+          case CLASS -> "class '" + account.name() + "'";
+          case BULKHEAD -> "all calls";
+        };
+    journal.changed(() -> "changed the allowances of " + whose + ": " + change);
     guard.change(
         state -> {
           state.parking.stir(account);
@@ -121,6 +173,21 @@ public final class Controls {
   public BulkheadStats stats(BulkheadStats.Dedup dedup, Optional<SharedStats> shared) {
     long userCodeErrors = errors.count();
     return guard.step(state -> state.stats(dedup, shared, userCodeErrors));
+  }
+
+  public String explain(BulkheadStats.Dedup dedup, Optional<SharedStats> shared) {
+    record Seen(BulkheadStats stats, Traffic traffic) {}
+    long userCodeErrors = errors.count();
+    Seen seen =
+        guard.step(
+            state ->
+                new Seen(
+                    state.stats(dedup, shared, userCodeErrors),
+                    new Traffic(
+                        Census.of(state.verdicts.waits, state.rejections, time.nanoTime()),
+                        state.verdicts.started.copy())));
+    return new Explanation(seen.stats, seen.traffic, journal)
+        .write(settings.name(), mode(), () -> accounts().overview(Explanation.NAMED));
   }
 
   public boolean isClosed() {

@@ -2,6 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
@@ -82,6 +83,7 @@ final class Dispatcher {
     if (ticket.mayHaveMoreCallers()) {
       after(PRESUMED_AWAITED_AFTER, wait, this::presumeAwaited);
     }
+    wait.since = time.nanoTime();
     wait.queued = true;
     if (shortage != null) {
       parking.park(wait, shortage);
@@ -305,6 +307,19 @@ final class Dispatcher {
     dispatch();
   }
 
+  /** Lets go the waiters that would not have had to wait, had observe mode been on. */
+  void releaseObserved() {
+    for (Wait wait : List.copyOf(verdicts.waits)) {
+      Ticket ticket = wait.ticket;
+      boolean waitsForLimit = wait.queued && room.waitsForAll(ticket) && !ticket.isBatchWork();
+      Rejection.Limit limit = waitsForLimit ? rejections.limitOf(wait) : null;
+      if (limit != null && ticket.overrides(limit.reason())) {
+        withdraw(wait, limit.reason());
+      }
+    }
+    dispatch();
+  }
+
   /** Gives every waiter its route anew, after the deployments have changed. */
   void reroute() {
     List<Wait> queued =
@@ -329,7 +344,8 @@ final class Dispatcher {
 
   private void withdraw(Wait wait, RejectReason reason) {
     Ticket ticket = wait.ticket;
-    Shortage shortage = wait.place != null && reason == RejectReason.TIMEOUT ? wait.shortage : null;
+    ticket.heldBy = rejections.limitOf(wait);
+    Shortage shortage = wait.place != null ? wait.shortage : null;
     switch (ticket.phase) {
       case CONFIRMING -> {
         confirmations.close(wait).giveBack();
@@ -338,9 +354,13 @@ final class Dispatcher {
       case PARKED -> parking.leave(wait);
       default -> room.remove(wait);
     }
+    boolean byAllowance =
+        shortage != null && (reason == RejectReason.TIMEOUT || reason == shortage.reason());
     verdicts.refuse(
         ticket,
-        shortage == null ? rejections.of(ticket, reason) : rejections.of(ticket, reason, shortage),
+        byAllowance
+            ? rejections.of(ticket, reason, Objects.requireNonNull(shortage))
+            : rejections.of(ticket, reason),
         wait.queued);
   }
 

@@ -8,6 +8,7 @@ import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TimeSource;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.core.ledger.Kind;
+import dev.llmbulkhead.core.report.Journal;
 import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.time.SystemTime;
@@ -35,6 +36,7 @@ public final class Engine {
   private final Traces traces;
   private final Controls controls;
   private final Billing billing;
+  private final Journal journal;
 
   /** Only asked whether it is active, which needs no lock. */
   private final Quotas quotas;
@@ -46,6 +48,7 @@ public final class Engine {
     errors = new UserCodeErrors(config.name());
     listeners = new Listeners(errors);
     traces = new Traces(config.name(), config.tracer(), errors);
+    journal = new Journal(config.name(), time);
     billing = new Billing(config, time);
     guard =
         new Guard(
@@ -63,7 +66,7 @@ public final class Engine {
     settings =
         new Settings(config, time, guard.step(state -> state.ledger.accounts()), this::preview);
     quotas = guard.step(state -> state.quotas);
-    controls = new Controls(guard, billing, listeners, errors, time);
+    controls = new Controls(guard, settings, billing, listeners, errors, journal);
   }
 
   public Settings settings() {
@@ -124,7 +127,7 @@ public final class Engine {
               ticket.decided();
               return opened;
             });
-    if (wait == null && (stopwatch != null || ticket.span != null)) {
+    if (wait == null && (stopwatch != null || ticket.span != null || ticket.rejection != null)) {
       announce(ticket, false);
     }
     return wait;
@@ -202,7 +205,7 @@ public final class Engine {
     }
   }
 
-  /** Refuses a call that has waited for something other than the queue. */
+  /** Refuses a call that has followed an identical one. */
   public void refuse(
       Ticket ticket, RejectReason reason, @Nullable Stopwatch stopwatch, boolean waited) {
     ticket.estimate();
@@ -212,17 +215,21 @@ public final class Engine {
     guard.change(
         state -> {
           state.admissions.plan(ticket, bind.apply(state));
+          ticket.heldBy = waited ? Rejection.Limit.IDENTICAL_CALL : null;
           state.verdicts.refuse(ticket, state.rejections.of(ticket, reason), waited);
         });
     announce(ticket, waited);
   }
 
-  /** Tells the listeners of a verdict, before anybody else has the call. */
+  /** Tells the log and the listeners of a verdict, before anybody else has the call. */
   private void announce(Ticket ticket, boolean waited) {
     if (ticket.span != null) {
       traces.end(ticket, ticket.span, new CallHandle(this, ticket));
     }
     Rejection rejection = ticket.rejection;
+    if (rejection != null) {
+      journal.refused(rejection, ticket.tenantName(), ticket.kind() == Kind.BYPASSED);
+    }
     if (!listeners.exist() || (rejection == null && ticket.parent != null)) {
       return;
     }

@@ -4,32 +4,69 @@ import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.Rejection.Limit;
+import dev.llmbulkhead.core.ledger.Claim;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.queue.WaitingRoom;
-import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Describes refusals, with the figures of that instant. */
-record Rejections(String name, Ledger ledger, WaitingRoom room) {
+/** Names the limit that holds a call, and describes refusals with the figures of that instant. */
+record Rejections(String name, Ledger ledger, WaitingRoom room, Confirmations confirmations) {
 
   /** The wait of a refusal in which no rate had a part. */
   private static final long NO_RATE = -1;
 
-  /** Describes a refusal that no one limit caused. */
+  /** Returns the limit that an obstacle stands for. */
+  Limit limitOf(Claim claim, Obstacle obstacle) {
+    // With a slot free here, a call lacks one only by standing behind one that the gate denied.
+    Limit shared =
+        obstacle == Obstacle.SLOTS && ledger.hasFreeSlot() ? confirmations.limit() : null;
+    return shared != null ? shared : ledger.providers().limitOf(claim, obstacle);
+  }
+
+  /** Returns what a call is waiting for now, or else what it last was. */
+  @Nullable Limit limitOf(Wait wait) {
+    Ticket ticket = wait.ticket;
+    if (wait.place != null && wait.shortage != null) {
+      return wait.shortage.limit();
+    }
+    if (ticket.phase != Phase.QUEUED) {
+      return ticket.heldBy;
+    }
+    if (!room.waitsForAll(ticket)) {
+      return limitOf(ticket, Obstacle.SLOTS);
+    }
+    Claim held = room.firstHeld(wait);
+    if (held != null) {
+      return limitOf(held, Objects.requireNonNullElse(ledger.check(held), Obstacle.SLOTS));
+    }
+    return confirmations.limit() != null ? confirmations.limit() : ticket.heldBy;
+  }
+
+  /** Describes the refusal of a call that may not ask, or may not wait for what holds it. */
   Rejection of(Ticket ticket, RejectReason reason) {
-    Constraint whose = reason == RejectReason.QUEUE_LIMIT ? Constraint.GLOBAL : null;
-    boolean byRate = reason == RejectReason.TIMEOUT && ledger.providers().of(ticket).isActive();
+    boolean byRate =
+        (reason == RejectReason.TIMEOUT || reason == RejectReason.RATE_LIMIT)
+            && ledger.providers().of(ticket).isActive();
+    Limit limit = reason == RejectReason.SHUTDOWN ? null : ticket.heldBy;
+    Constraint whose = limit != null && reason == limit.reason() ? limit.constraint() : null;
     return describe(
         ticket,
         reason,
-        whose,
+        limit,
+        switch (reason) {
+          case QUEUE_LIMIT -> Constraint.GLOBAL;
+          case TIMEOUT -> null;
+          default -> whose;
+        },
         Rejection.Fit.POSSIBLE,
         byRate ? ledger.providers().retryAfter(ticket) : NO_RATE,
         null);
@@ -41,18 +78,19 @@ record Rejections(String name, Ledger ledger, WaitingRoom room) {
   }
 
   Rejection of(Ticket ticket, Obstacle obstacle, Constraint whose) {
-    Trip trip = ticket.trip;
-    if (trip != null
-        && whose == Constraint.GLOBAL
-        && obstacle.reason() == RejectReason.RATE_LIMIT) {
-      boolean full = obstacle == Obstacle.UPSTREAM && ledger.providers().router().lacksSlot(trip);
-      return of(ticket, full ? Obstacle.SLOTS : obstacle, Constraint.DEPLOYMENT);
+    if (obstacle == Obstacle.NO_ROUTE) {
+      return describe(ticket, obstacle.reason(), null, whose, fit(ticket), NO_RATE, null);
     }
-    long retryAfter =
-        obstacle.reason() == RejectReason.RATE_LIMIT
-            ? ledger.providers().retryAfter(ticket)
-            : NO_RATE;
-    return describe(ticket, obstacle.reason(), whose, fit(ticket), retryAfter, null);
+    Limit limit = limitOf(ticket, obstacle);
+    RejectReason reason = obstacle == Obstacle.UPSTREAM ? limit.reason() : obstacle.reason();
+    return describe(
+        ticket,
+        reason,
+        limit,
+        whose == Constraint.GLOBAL ? limit.constraint() : whose,
+        fit(ticket),
+        reason == RejectReason.RATE_LIMIT ? ledger.providers().retryAfter(ticket) : NO_RATE,
+        null);
   }
 
   /** Describes a refusal by an allowance. */
@@ -62,10 +100,12 @@ record Rejections(String name, Ledger ledger, WaitingRoom room) {
 
   /** Describes a refusal of a call that an allowance held. */
   Rejection of(Ticket ticket, RejectReason reason, Shortage shortage) {
+    Limit limit = shortage.limit();
     return describe(
         ticket,
         reason,
-        reason == shortage.reason() ? shortage.constraint() : null,
+        limit,
+        reason == shortage.reason() ? limit.constraint() : null,
         shortage.fit(ticket.uncappedModel() != null),
         shortage.least(),
         shortage.balance());
@@ -73,29 +113,30 @@ record Rejections(String name, Ledger ledger, WaitingRoom room) {
 
   /** Describes a refusal for want of the usage store. */
   Rejection ofOutage(Ticket ticket) {
+    Limit limit = Limit.USAGE_OUTAGE;
     return describe(
-        ticket,
-        RejectReason.RATE_LIMIT,
-        Constraint.USAGE_OUTAGE,
-        Rejection.Fit.POSSIBLE,
-        NO_RATE,
-        null);
+        ticket, limit.reason(), limit, limit.constraint(), Rejection.Fit.POSSIBLE, NO_RATE, null);
   }
 
   /** Says that the limit was a shared one, unless the refusal has a cause of this replica's own. */
-  Rejection blame(Ticket ticket, Rejection local, Constraint whose, long quotaDelay) {
+  Rejection blame(Ticket ticket, Rejection local, Limit shared, long quotaDelay) {
     RejectReason reason = local.reason();
-    boolean own =
-        reason == RejectReason.QUEUE_LIMIT
-            || local.neverFits()
-            || local.constraint().orElse(Constraint.NESTING) == Constraint.NESTING;
+    Constraint whose = local.constraint().orElse(null);
+    if (local.neverFits() || whose == Constraint.NESTING) {
+      return local;
+    }
+    if (whose == null || reason == RejectReason.QUEUE_LIMIT) {
+      ticket.heldBy = shared;
+      return of(ticket, reason);
+    }
     long retryAfter = reason == RejectReason.RATE_LIMIT ? quotaDelay : NO_RATE;
-    return own ? local : describe(ticket, reason, whose, local.fit(), retryAfter, null);
+    return describe(ticket, reason, shared, shared.constraint(), local.fit(), retryAfter, null);
   }
 
   private Rejection describe(
       Ticket ticket,
       RejectReason reason,
+      @Nullable Limit limit,
       @Nullable Constraint whose,
       Rejection.Fit fit,
       long retryAfter,
@@ -105,6 +146,7 @@ record Rejections(String name, Ledger ledger, WaitingRoom room) {
         name,
         ticket.modelOfDeployment().orElse(ticket.model()),
         reason,
+        Optional.ofNullable(limit),
         Optional.ofNullable(whose),
         ledger.limits().revision(),
         capacity(ticket),

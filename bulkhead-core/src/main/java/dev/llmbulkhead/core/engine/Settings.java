@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Preview;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
@@ -27,6 +28,10 @@ public final class Settings {
   final boolean routed;
   final Estimation estimation;
   final Function<Ticket, Preview> previewer;
+
+  /** The one setting that can change, which it does under the lock. */
+  volatile Mode mode;
+
   private final long queueTimeout;
   private final Map<@Nullable String, ClassAccount> accounts = new HashMap<>();
   private final ClassAccount defaultAccount;
@@ -40,6 +45,7 @@ public final class Settings {
     estimation = EstimatorProvider.get().estimation(config.estimator());
     this.config = config;
     this.time = time;
+    mode = config.mode();
     budgeted = config.limits().tokenBudget().isPresent();
     routed = !config.limits().deployments().isEmpty();
     queueTimeout = Alarm.nanos(config.queueTimeout());

@@ -80,7 +80,7 @@ final class State {
             bills,
             effects,
             (call, answer) -> reentry.later(() -> stored(call, answer)));
-    rejections = new Rejections(config.name(), ledger, room);
+    rejections = new Rejections(config.name(), ledger, room, confirmations);
     verdicts = new Verdicts(ledger, bills, effects, call -> reentry.later(() -> finish(call)));
     dispatcher =
         new Dispatcher(

@@ -50,6 +50,9 @@ public final class Ticket extends Contender {
   /** Why it was refused, or would have been but for observe mode. */
   @Nullable Rejection rejection;
 
+  /** What it was last seen to lack. */
+  Rejection.@Nullable Limit heldBy;
+
   /** The revision of the limits at the grant. */
   long revision;
 
@@ -150,7 +153,7 @@ public final class Ticket extends Contender {
   }
 
   public Mode mode() {
-    return options.mode().orElse(settings.config.mode());
+    return options.mode().orElse(settings.mode);
   }
 
   /** Returns whether observe mode lets it run in spite of this refusal. */

@@ -2,6 +2,8 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.core.ledger.Ledger;
+import dev.llmbulkhead.core.report.Recent;
+import dev.llmbulkhead.core.report.Traffic.Started;
 import dev.llmbulkhead.core.route.Site;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -21,6 +23,7 @@ final class Verdicts {
   boolean closed;
 
   final BypassTally bypasses = new BypassTally();
+  final Recent<Started> started = new Recent<>();
   private final Ledger ledger;
   private final Bills bills;
   private final Effects effects;
@@ -45,8 +48,7 @@ final class Verdicts {
     if (site != null && !ticket.isPrepaid()) {
       site.granted();
     }
-    ticket.phase = Phase.RUNNING;
-    conclude(ticket);
+    run(ticket);
   }
 
   /** Refuses a call that is not booked. In observe mode it may run all the same. */
@@ -83,6 +85,14 @@ final class Verdicts {
     }
     if (ticket.rejection != null) {
       bypasses.started(ticket.rejection.reason(), waited);
+    }
+    run(ticket);
+  }
+
+  private void run(Ticket ticket) {
+    String tenant = ticket.tenantName();
+    if (tenant != null && ticket.parent == null) {
+      started.add(new Started(tenant, ticket.hasReservation() ? ticket.reserved().total() : 0));
     }
     ticket.phase = Phase.RUNNING;
     conclude(ticket);

@@ -26,6 +26,9 @@ public final class Wait extends Waiter {
 
   @Nullable Shortage shortage;
 
+  /** When it joined the queue. */
+  long since;
+
   /** The round in which its grant was last denied. */
   long deniedInRound;
 

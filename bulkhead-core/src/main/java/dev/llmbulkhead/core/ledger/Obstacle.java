@@ -2,42 +2,43 @@ package dev.llmbulkhead.core.ledger;
 
 import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
+import dev.llmbulkhead.Rejection.Limit;
 
-/** The limit that keeps a call from starting, in the order that the ledger checks them. */
+/** What keeps a call from starting, in the order that the ledger checks. */
 public enum Obstacle {
-  TOKENS(RejectReason.BUDGET_LIMIT, Constraint.GLOBAL),
-  CLASS_TOKENS(RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS),
-  CLASS_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS),
-  TENANT_TOKENS(RejectReason.BUDGET_LIMIT, Constraint.TENANT),
-  TENANT_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.TENANT),
-  PROTECTED_SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION),
-  PROTECTED_TOKENS(RejectReason.BUDGET_LIMIT, Constraint.ADMISSION_CLASS_PROTECTION),
+  TOKENS(Limit.BUDGET),
+  CLASS_TOKENS(Limit.CLASS_TOKENS),
+  CLASS_SLOTS(Limit.CLASS_SLOTS),
+  TENANT_TOKENS(Limit.TENANT_TOKENS),
+  TENANT_SLOTS(Limit.TENANT_SLOTS),
+  PROTECTED_SLOTS(Limit.FLOOR_SLOTS),
+  PROTECTED_TOKENS(Limit.FLOOR_TOKENS),
 
   /** A configured rate. */
-  QUOTA(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
+  QUOTA(Limit.QUOTA),
 
   /**
    * What the replies of the call's upstream have taught, or all that holds it at its deployments.
    */
-  UPSTREAM(RejectReason.RATE_LIMIT, Constraint.GLOBAL),
+  UPSTREAM(Limit.PROVIDER_PAUSE),
 
-  SLOTS(RejectReason.CONCURRENCY_LIMIT, Constraint.GLOBAL),
+  SLOTS(Limit.SLOTS),
+
   /** No deployment may ever take it. */
-  NO_ROUTE(RejectReason.NO_DEPLOYMENT, Constraint.DEPLOYMENT);
+  NO_ROUTE(Limit.DEPLOYMENT_OUTAGE);
 
-  private final RejectReason reason;
-  private final Constraint constraint;
+  /** What it stands for, unless {@link Providers#limitOf} knows better. */
+  final Limit limit;
 
-  Obstacle(RejectReason reason, Constraint constraint) {
-    this.reason = reason;
-    this.constraint = constraint;
+  Obstacle(Limit limit) {
+    this.limit = limit;
   }
 
   public RejectReason reason() {
-    return reason;
+    return this == NO_ROUTE ? RejectReason.NO_DEPLOYMENT : limit.reason();
   }
 
   public Constraint constraint() {
-    return constraint;
+    return limit.constraint();
   }
 }

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.ledger;
 
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.route.Site;
@@ -58,6 +59,20 @@ public record Providers(Quotas quotas, Router router) {
     }
     // A route has deployments that are too small only if it has no others.
     return !claim.isPrepaid() && of(claim).neverFits(claim) ? Obstacle.QUOTA : null;
+  }
+
+  /** Returns the limit that an obstacle stands for, in a claim's case. */
+  public Limit limitOf(Claim claim, Obstacle obstacle) {
+    if (obstacle != Obstacle.QUOTA && obstacle != Obstacle.UPSTREAM) {
+      return obstacle.limit;
+    }
+    if (claim.trip != null) {
+      return obstacle == Obstacle.QUOTA ? Limit.DEPLOYMENT_QUOTA : router.limitOf(claim.trip);
+    }
+    if (obstacle == Obstacle.QUOTA && quotas.configuredDelay(claim) > 0) {
+      return Limit.QUOTA;
+    }
+    return quotas.shortfall(claim).isPresent() ? Limit.LEARNED_QUOTA : Limit.PROVIDER_PAUSE;
   }
 
   /** Returns how soon time alone could remove {@code obstacle} from a claim's way. */

@@ -8,6 +8,7 @@ import dev.llmbulkhead.core.ledger.Obstacle;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import java.util.Arrays;
 import java.util.NavigableSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,6 +82,15 @@ public final class WaitingRoom {
     boolean fits = ledger.check(claim) == null;
     claim.allow(own);
     return fits;
+  }
+
+  /** Returns the call whose lack keeps a waiter in the fair queue: itself, or one ahead of it. */
+  public @Nullable Contender firstHeld(Waiter waiter) {
+    return Stream.concat(Stream.of(waiter), backlogs.headsBefore(waiter))
+        .map(each -> each.claim)
+        .filter(claim -> ledger.check(claim) != null)
+        .findFirst()
+        .orElse(null);
   }
 
   /** Returns the limit in which only the calls that wait for {@code claim} could make room. */

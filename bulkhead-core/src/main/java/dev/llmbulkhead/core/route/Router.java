@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.route;
 
 import dev.llmbulkhead.CallOptions;
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.upstream.Billable;
 import dev.llmbulkhead.core.upstream.PromptCache;
 import dev.llmbulkhead.core.upstream.Quotas;
@@ -154,9 +155,16 @@ public final class Router {
     return trip.route.isEmpty();
   }
 
-  /** Returns whether only the end of a call can make room, as all that it may use are full. */
-  public boolean lacksSlot(Trip trip) {
-    return trip.route.stream().allMatch(Site::isFull);
+  /** Returns what holds a call that no deployment takes now. Later tiers may only not be due. */
+  public Limit limitOf(Trip trip) {
+    List<Site> working = where(trip.route, site -> !site.health.isOut(clock.now()));
+    if (working.isEmpty()) {
+      return Limit.DEPLOYMENT_OUTAGE;
+    }
+    int first = working.getFirst().settings.tier();
+    return working.stream().allMatch(site -> site.settings.tier() > first || site.isFull())
+        ? Limit.DEPLOYMENT_SLOTS
+        : Limit.DEPLOYMENT_QUOTA;
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.shared;
 import dev.llmbulkhead.core.engine.Controls;
 import dev.llmbulkhead.core.engine.Engine;
 import dev.llmbulkhead.core.engine.Revisions;
+import dev.llmbulkhead.core.report.LimitChanges;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.shared.Gate;
@@ -80,8 +81,8 @@ public final class StoredLimits implements Revisions, Gate.Listener {
     System.getLogger("dev.llmbulkhead")
         .log(
             System.Logger.Level.WARNING,
-            "Bulkhead '%s' %s. It uses %s in place of %s"
-                .formatted(name, problem, adopted, passedOver));
+            "Bulkhead '%s' %s. It %s"
+                .formatted(name, problem, LimitChanges.between(passedOver, adopted)));
   }
 
   /**

@@ -17,11 +17,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /** An operator's questions about usage, and changes to it. */
@@ -29,10 +30,10 @@ public final class Accounts implements Usage {
   private static final int MOST_LISTED = 1_000;
 
   private final Billing billing;
-  private final Consumer<Account> onChange;
+  private final BiConsumer<Account, String> onChange;
 
-  /** Makes accounts that tell {@code onChange} of each one that may have gained room. */
-  public Accounts(Billing billing, Consumer<Account> onChange) {
+  /** Makes accounts that tell {@code onChange} of each one that changes, and how. */
+  public Accounts(Billing billing, BiConsumer<Account, String> onChange) {
     this.billing = billing;
     this.onChange = onChange;
   }
@@ -104,6 +105,20 @@ public final class Accounts implements Usage {
         .toList();
   }
 
+  /** Returns the balances of the bulkhead, its classes, and its largest tenants in each unit. */
+  public List<Balance> overview(int tenants) {
+    Plans plans = billing.plans;
+    List<Balance> all = new ArrayList<>();
+    plans.accountsWithTotals().forEach(account -> all.addAll(balances(account)));
+    plans
+        .ofTenants()
+        .map(cap -> cap.counter.unit())
+        .distinct()
+        .sorted()
+        .forEachOrdered(unit -> all.addAll(largest(unit, tenants)));
+    return all;
+  }
+
   @Override
   public void grant(Account account, Unit unit, BigDecimal amount) {
     long extra = unit.count(amount);
@@ -116,7 +131,10 @@ public final class Accounts implements Usage {
     if (grants.isEmpty()) {
       throw Checks.invalid("unit", unit, "one that the account has a limit of");
     }
-    change(account, billing.store.add(account, grants));
+    change(
+        account,
+        billing.store.add(account, grants),
+        "%s more %s".formatted(amount.toPlainString(), unit.name().toLowerCase(Locale.ROOT)));
   }
 
   @Override
@@ -128,7 +146,7 @@ public final class Accounts implements Usage {
             .map(Entry::counter)
             .filter(counter -> billing.plans.countsOn(counter))
             .collect(Collectors.toSet());
-    change(account, billing.store.reset(account, counters));
+    change(account, billing.store.reset(account, counters), "its use was reset");
   }
 
   @Override
@@ -152,12 +170,13 @@ public final class Accounts implements Usage {
             .collect(Collectors.toMap(cap -> cap.counter, cap -> cap.amount));
     Account tenant = Account.tenant(name);
     billing.hasOwnLimits = true;
-    change(tenant, billing.store.setLimits(tenant, scope, own));
+    change(
+        tenant, billing.store.setLimits(tenant, scope, own), "its own limits are now " + distinct);
   }
 
-  private void change(Account account, CompletionStage<Void> change) {
+  private void change(Account account, CompletionStage<Void> change, String what) {
     await(change.thenApply(done -> account));
-    onChange.accept(account);
+    onChange.accept(account, what);
   }
 
   /** A store's stages end in a short time, so an interrupt can wait for that. */

@@ -86,6 +86,14 @@ final class Plans {
         .flatMap(List::stream);
   }
 
+  /** Returns the bulkhead and those of its classes that have caps as a whole. */
+  List<Account> accountsWithTotals() {
+    return Stream.concat(Stream.of(new Plan(whole, List.of(), total)), byClass.values().stream())
+        .filter(plan -> !plan.total.isEmpty())
+        .flatMap(plan -> Stream.ofNullable(plan.account))
+        .toList();
+  }
+
   /** A quota replaces a quota and spend limits replace spend limits, each as a whole. */
   private static List<Cap> overlay(List<Cap> base, List<Cap> over) {
     var caps = new ArrayList<>(base);

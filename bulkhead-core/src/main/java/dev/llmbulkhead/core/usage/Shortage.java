@@ -1,8 +1,8 @@
 package dev.llmbulkhead.core.usage;
 
-import dev.llmbulkhead.Constraint;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection;
+import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.usage.Account;
 import dev.llmbulkhead.usage.Balance;
@@ -87,17 +87,15 @@ public record Shortage(Balance balance, long least, long most, long needed, long
   }
 
   public RejectReason reason() {
-    if (balance.limit().unit() != Unit.MONEY) {
-      return RejectReason.RATE_LIMIT;
-    }
-    return lacksPrice() ? RejectReason.NO_PRICE : RejectReason.SPEND_LIMIT;
+    return lacksPrice() ? RejectReason.NO_PRICE : limit().reason();
   }
 
-  public Constraint constraint() {
+  public Limit limit() {
+    boolean money = balance.limit().unit() == Unit.MONEY;
     return switch (account().kind()) {
-      case TENANT -> Constraint.TENANT;
-      case CLASS -> Constraint.ADMISSION_CLASS;
-      case BULKHEAD -> Constraint.GLOBAL;
+      case TENANT -> money ? Limit.TENANT_SPEND : Limit.TENANT_QUOTA;
+      case CLASS -> money ? Limit.CLASS_SPEND : Limit.CLASS_QUOTA;
+      case BULKHEAD -> money ? Limit.TOTAL_SPEND : Limit.TOTAL_QUOTA;
     };
   }
 
