@@ -55,6 +55,13 @@ import org.jspecify.annotations.Nullable;
  * readers, channels, streams), and an {@code HttpResponse} whose body is one of these, give
  * followers {@code UNSHAREABLE_RESULT}. The leader is unaffected. Other objects are not looked
  * into.
+ *
+ * <h2>A leader that waits for its own request</h2>
+ *
+ * <p>A thread that already existed, such as a pool's, cannot be told from any other caller. If the
+ * leader waits for an identical call there, as with a retry inside its stage, give that call {@code
+ * withoutDedup()} or {@code within(call)}: otherwise it follows the leader, and each waits for the
+ * other until that hour has passed.
  */
 public final class Deduplication {
   private static final Deduplication DEFAULTS = new Deduplication(null, null);

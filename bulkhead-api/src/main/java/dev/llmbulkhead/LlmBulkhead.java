@@ -39,6 +39,28 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An interrupt ends a wait with {@link RejectReason#ABORTED} and leaves the thread's interrupt
  * flag set. A bulkhead never clears a caller's flag and never interrupts a caller's thread.
+ *
+ * <h2>Nested calls</h2>
+ *
+ * <p>A call made from the callback of another, on the same bulkhead, needs a slot and tokens of its
+ * own while the outer call keeps its. It waits if some other call can still make room, and passes
+ * waiters that need its caller's capacity. If only calls that are waiting for nested calls hold
+ * what it lacks, it is refused with the constraint {@code NESTING} instead of hanging.
+ *
+ * <p>That holds at once for a blocking call on the callback's own thread. Other calls may or may
+ * not be awaited by the callback: those of {@code runAsync} and {@code acquireAsync}, of threads
+ * that it started, and of threads that carry its caller. Such a call waits like any other. If after
+ * 30 s the outer call is still running, it counts as nested. A thread that is older than the
+ * callback and carries no caller cannot be linked to it, so give its calls a timeout. With shared
+ * limits, a nested call that the store denies a slot or tokens is refused once all of this
+ * replica's running calls are blocked in that way.
+ *
+ * <h2>Stages that a callback returns</h2>
+ *
+ * <p>Each caller, followers included, gets a dependent stage that completes after the release.
+ * Cancelling it frees nothing unless that ends the work itself. A stage class that cannot make
+ * dependents of its own type is returned as it is. Only a plain {@code CompletableFuture} is shared
+ * with followers; for any other class they start again.
  */
 public interface LlmBulkhead extends AutoCloseable {
   /**
@@ -172,6 +194,9 @@ public interface LlmBulkhead extends AutoCloseable {
    * <p>Completing the returned future from outside, or one derived from it, as {@code cancel} and
    * {@code orTimeout} do, removes the waiter. Prefer {@link #runAsync}, which leaves no permit to
    * release.
+   *
+   * <p>A permit that is granted just as you give up a derived future, and so never reaches your
+   * code, comes back only when it is collected.
    */
   CompletableFuture<Admission> acquireAsync(LlmRequest request, CallOptions options);
 

@@ -86,6 +86,9 @@ import java.util.stream.Stream;
  * <p>Each attempt is held and priced on its own, for its call's tenant. The first takes over its
  * call's hold, if it needs at most a tenth more.
  *
+ * <p>Report usage before any work of your own that can throw, or the call costs nothing. The
+ * adapters do so for you.
+ *
  * @param eachTenant what every tenant may use; calls with no tenant count as the tenant ""
  * @param byTenant what single tenants may use instead; only a bulkhead has these
  * @param total what all calls of the bulkhead or class may use together
