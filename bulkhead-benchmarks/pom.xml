@@ -23,6 +23,7 @@
     <bench.rows/>
     <bench.traces/>
     <bench.exchanges/>
+    <bench.texts/>
     <bench.forks/>
     <bench.warmups/>
     <bench.iterations/>
@@ -71,11 +72,6 @@
       <groupId>com.netflix.concurrency-limits</groupId>
       <artifactId>concurrency-limits-core</artifactId>
       <version>0.5.4</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.failsafe</groupId>
-      <artifactId>failsafe</artifactId>
-      <version>3.3.2</version>
     </dependency>
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
@@ -225,17 +221,6 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
-        <executions>
-          <execution>
-            <id>default-compile</id>
-            <configuration>
-              <!-- The dedup key is timed alone, which no public call can do. -->
-              <compilerArgs combine.children="append">
-                <arg>--add-exports=dev.llmbulkhead.dedup/dev.llmbulkhead.dedup=dev.llmbulkhead.benchmarks</arg>
-              </compilerArgs>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
 
       <!-- With this file the benchmarks run from plain java, beside a profiler or without Maven. -->
@@ -281,6 +266,7 @@
                     <argument>-Dbench.rows=${bench.rows}</argument>
                     <argument>-Dbench.traces=${bench.traces}</argument>
                     <argument>-Dbench.exchanges=${bench.exchanges}</argument>
+                    <argument>-Dbench.texts=${bench.texts}</argument>
                     <argument>-Dbench.forks=${bench.forks}</argument>
                     <argument>-Dbench.warmups=${bench.warmups}</argument>
                     <argument>-Dbench.iterations=${bench.iterations}</argument>

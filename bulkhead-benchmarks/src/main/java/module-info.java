@@ -5,11 +5,11 @@ import org.jspecify.annotations.NullMarked;
 module dev.llmbulkhead.benchmarks {
   requires static org.jspecify;
   requires dev.llmbulkhead;
-  requires dev.llmbulkhead.dedup;
   requires dev.llmbulkhead.httpclient;
   requires dev.llmbulkhead.redis;
   requires dev.llmbulkhead.simulator;
   requires dev.llmbulkhead.wire;
+  requires java.logging;
   requires java.management;
   requires java.net.http;
   requires jdk.management;
@@ -44,7 +44,6 @@ module dev.llmbulkhead.benchmarks {
   // The peers.
   requires com.github.benmanes.caffeine;
   requires concurrency.limits.core;
-  requires dev.failsafe.core;
   requires io.github.bucket4j.core;
   requires io.github.resilience4j.bulkhead;
   requires io.github.resilience4j.core;

@@ -1,2 +1,2 @@
-/** The cost of admitting, refusing and handing over, beside other bulkheads. */
+/** The cost of admitting and refusing, beside other limiters. */
 package dev.llmbulkhead.benchmarks.admission;

@@ -1,2 +1,2 @@
-/** What it costs to estimate a request's tokens. */
+/** How close estimates of tokens come. */
 package dev.llmbulkhead.benchmarks.estimates;

@@ -10,7 +10,9 @@ import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.bulkhead.BulkheadFullException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 
 /** One way to keep calls within a budget, by making them wait. */
 interface Limiter {
@@ -37,12 +39,19 @@ interface Limiter {
     };
   }
 
-  static Limiter semaphore() {
-    var semaphore = new Semaphore(BUDGET, true);
-    return (_, tokens, work) -> {
-      semaphore.acquireUninterruptibly(tokens);
+  /** Holds each tenant to a share of the budget, and all of them to the whole. */
+  static Limiter semaphores(double share) {
+    var all = new Semaphore(BUDGET, true);
+    List<Semaphore> own =
+        Stream.generate(() -> new Semaphore((int) (share * BUDGET), true))
+            .limit(Workload.TENANTS)
+            .toList();
+    return (tenant, tokens, work) -> {
+      own.get(tenant).acquireUninterruptibly(tokens);
+      all.acquireUninterruptibly(tokens);
       work.run();
-      semaphore.release(tokens);
+      all.release(tokens);
+      own.get(tenant).release(tokens);
       return true;
     };
   }

@@ -5,21 +5,6 @@ import java.util.List;
 /**
  * A topic timed by JMH. The class holds the {@code @Benchmark} methods that its rows name. The
  * harness sets the mode (average time), the unit, the threads and the iterations.
- *
- * {@snippet :
- * @State(Scope.Benchmark)
- * public class Slots implements Comparison {
- *   @Benchmark public Object bulkhead() { ... }
- *   @Benchmark public Object failsafe() { ... }
- *
- *   public List<Row> rows() {
- *     return List.of(
- *         Row.of("Slots only", "bulkhead")
- *             .threads(1, 2)
- *             .against("Failsafe", "failsafe", Target.timesFaster(4)));
- *   }
- * }
- * }
  */
 public non-sealed interface Comparison extends Topic {
   /** Returns what to compare. A benchmark that several rows share is run once. */

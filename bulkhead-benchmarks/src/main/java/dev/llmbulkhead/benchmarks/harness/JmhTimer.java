@@ -1,13 +1,11 @@
 package dev.llmbulkhead.benchmarks.harness;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -32,9 +30,8 @@ final class JmhTimer implements Timer {
   }
 
   String method() {
-    return ("JMH, average time of an operation with its 99.9%% confidence interval; forks: %d, each"
-            + " with %d warm-up and %d measured iterations of %d ms. The speed-up is the peer's"
-            + " time over ours, in the same run.")
+    return ("JMH means with 99.9%% confidence intervals. Forks: %d, each with %d warm-up and %d"
+            + " measured iterations of %d ms.")
         .formatted(settings.forks(), settings.warmups(), settings.iterations(), settings.millis());
   }
 
@@ -54,17 +51,15 @@ final class JmhTimer implements Timer {
             .jvmArgsPrepend("--sun-misc-unsafe-memory-access=allow")
             // A fixed heap, so that nobody's allocation is timed together with page faults.
             .jvmArgsAppend("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
-            .addProfiler(GCProfiler.class)
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT);
     trial.params().forEach(options::param);
     try {
       RunResult result = new Runner(options.build()).runSingle();
       var time = result.getPrimaryResult();
-      var bytes = requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm"));
       System.err.printf(
           "  %s, %d threads %s: %s%n", trial.method(), trial.threads(), trial.params(), time);
-      return new Timing(time.getScore(), time.getScoreError(), bytes.getScore());
+      return new Timing(time.getScore(), time.getScoreError());
     } catch (RunnerException e) {
       throw new IllegalStateException("JMH could not run " + name + " " + trial.params(), e);
     }

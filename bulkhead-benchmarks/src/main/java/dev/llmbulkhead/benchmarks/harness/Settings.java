@@ -1,5 +1,6 @@
 package dev.llmbulkhead.benchmarks.harness;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
@@ -21,7 +22,7 @@ public record Settings(
         System.getProperty("bench.rows", ""),
         quick,
         number("bench.forks", 1),
-        number("bench.warmups", 3),
+        number("bench.warmups", quick ? 3 : 5),
         number("bench.iterations", quick ? 3 : 5),
         number("bench.millis", quick ? 200 : 500));
   }
@@ -34,6 +35,21 @@ public record Settings(
   /** Returns the manual's folder, where an experiment that publishes may also put a chart. */
   public Path docs() {
     return Path.of("docs");
+  }
+
+  /**
+   * Returns outside data: where the property {@code bench.OPTION} says, or else under this name in
+   * the folder beside the checkout that tests read too.
+   *
+   * @throws MissingInput if it is not there
+   */
+  public Path data(String option, String usualName) {
+    String given = System.getProperty("bench." + option, "");
+    Path path = given.isEmpty() ? Path.of("..", "shared", "data", usualName) : Path.of(given);
+    if (!Files.exists(path)) {
+      throw new MissingInput(path + " does not exist; give the data as -Dbench." + option);
+    }
+    return path;
   }
 
   static boolean picks(String regex, String name) {

@@ -12,6 +12,7 @@ public final class Table {
   private final int columns;
   private final StringBuilder lines = new StringBuilder();
   private final List<String> notes = new ArrayList<>();
+  private final List<Headlines.Headline> headlines = new ArrayList<>();
 
   /** Starts a table with these column headings. */
   public Table(String... headings) {
@@ -25,9 +26,9 @@ public final class Table {
     return String.format(Locale.ROOT, "%." + decimals + "f%%", share * 100);
   }
 
-  /** Spells whether a target is met, so that a miss stands out. */
-  public static String verdict(boolean met) {
-    return met ? "met" : "**missed**";
+  /** Spells a length of time. */
+  public static String seconds(double seconds) {
+    return String.format(Locale.ROOT, seconds < 10 ? "%.2f s" : "%.1f s", seconds);
   }
 
   /** Adds a row. Integers get separators, and other numbers three or more significant digits. */
@@ -43,6 +44,16 @@ public final class Table {
   public Table note(String markdown) {
     notes.add(markdown.strip());
     return this;
+  }
+
+  /** Adds a row to the README's table: what was measured, our figure, and the peer's. */
+  public Table headline(String what, String ours, String beside) {
+    headlines.add(new Headlines.Headline(what, ours, beside));
+    return this;
+  }
+
+  List<Headlines.Headline> headlines() {
+    return headlines;
   }
 
   String markdown() {

@@ -6,8 +6,8 @@ import java.util.Map;
 interface Timer {
   record Trial(String method, int threads, Map<String, String> params) {}
 
-  /** The mean time of an operation with its error margin, and the bytes that it allocates. */
-  record Timing(double nanos, double error, double bytes) {}
+  /** The mean time of an operation with its error margin. */
+  record Timing(double nanos, double error) {}
 
   Timing time(Trial trial);
 }

@@ -14,7 +14,7 @@ public sealed interface Topic permits Comparison, Experiment {
   /** Returns Markdown that says what is measured, and how each peer is set up. */
   String description();
 
-  /** Returns the section's place on the page: lower comes first, and ties go by name. */
+  /** Returns the section's place on the page: what users feel comes first, and ties go by name. */
   default int order() {
     return 50;
   }

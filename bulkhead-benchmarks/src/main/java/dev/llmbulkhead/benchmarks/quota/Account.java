@@ -37,7 +37,7 @@ record Account(
   static final Duration MINUTE = Duration.ofMinutes(1);
 
   private static final String CLAUDE = "claude-sonnet-4-5";
-  private static final int CLAUDE_WEIGHT_ON_BEDROCK = 5;
+  static final int CLAUDE_WEIGHT_ON_BEDROCK = 5;
 
   static final List<Account> ALL =
       List.of(

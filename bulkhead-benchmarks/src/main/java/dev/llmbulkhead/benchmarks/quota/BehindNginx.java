@@ -22,15 +22,14 @@ public final class BehindNginx implements Experiment {
   @Override
   public String description() {
     return """
-    A real nginx on loopback applies `limit_req`, and answers a bare 429 past it. The bulkhead has 50 slots and
-    `fairQueue(200)`, and is told nothing. Calls are offered at random moments at twice the limit, through the JDK's
-    `HttpClient`. Each cell is **429s / limit used** after the first 30 s; the target is at most 2% and at least 90%.
+    A real nginx applies `limit_req` with `nodelay`, and answers a bare 429 past it. The JDK's `HttpClient` offers twice
+    the limit in real time, through a bulkhead with a fair queue that is told nothing. Cells are **429s / limit used**.
     """;
   }
 
   @Override
   public int order() {
-    return 64;
+    return 21;
   }
 
   @Override
@@ -42,9 +41,7 @@ public final class BehindNginx implements Experiment {
         zones.add(new Nginx.Zone("zone" + zones.size(), rate, burst));
       }
     }
-    var table =
-        new Table(
-            "Calls a second", "`burst` of a second's calls", "Of a fifth of that", "No `burst`");
+    var table = new Table("Calls a second", "`burst` of 1 s", "Of 0.2 s", "No `burst`");
     try (var nginx = new Nginx(zones)) {
       List<HttpLink> links =
           zones.stream().map(zone -> load(new HttpLink(nginx.chat(zone)), zone)).toList();
@@ -53,11 +50,8 @@ public final class BehindNginx implements Experiment {
       Thread.sleep(counted);
       List<String> cells = new ArrayList<>();
       for (int i = 0; i < zones.size(); i++) {
-        cells.add(
-            links
-                .get(i)
-                .outcome(zones.get(i).perSecond() * counted.toSeconds())
-                .against(LearnedQuota.TARGET));
+        long allowed = zones.get(i).perSecond() * counted.toSeconds();
+        cells.add(links.get(i).outcome(allowed).toString());
       }
       links.forEach(HttpLink::close);
       for (int i = 0; i < zones.size(); i += 3) {
@@ -65,8 +59,7 @@ public final class BehindNginx implements Experiment {
       }
     }
     return table.note(
-        "All cells ran at once, for %d s after the first 30. A burst is set with `nodelay`."
-            .formatted(counted.toSeconds()));
+        "All cells ran at once, for %d s after the first 30.".formatted(counted.toSeconds()));
   }
 
   private static HttpLink load(HttpLink link, Nginx.Zone zone) {

@@ -17,7 +17,6 @@ import java.util.random.RandomGenerator;
 public final class CachedPrompts implements Experiment {
   static final Account ANTHROPIC = Account.named("Anthropic, input");
   private static final Account BEDROCK = Account.named("Bedrock, output × 5");
-  private static final String UNSTREAMED = ", not streamed";
   private static final long QUOTA = 800_000;
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final Duration LENGTH = Duration.ofMinutes(10);
@@ -41,65 +40,56 @@ public final class CachedPrompts implements Experiment {
   @Override
   public String description() {
     return """
-    Anthropic and Bedrock do not count cache reads. They do not say whether a call is first charged its whole prompt and
-    corrected at the first token, so both readings are simulated. Each cell is **calls answered, as a share of what a
-    client that sees the provider's counters gets / 429s**. The target is 95% / 0.5%. A call may wait 30 s.
+    Anthropic and Bedrock do not count cache reads. Cells are **calls answered, as a share of the yardstick's / 429s**: the
+    worst over both providers, streamed or not, whether or not a cached prompt is first charged whole. A call may wait
+    30 s. "Told nothing" is Anthropic alone.
 
-    - **Document:** 40 people ask about one text of 100,000 tokens, 10 s after each answer, on 800,000 tokens a minute.
-    - **Agents:** 100 share a system prompt of 8,000 tokens, and each turn adds about 1,200, up to 60,000. The same quota.
-    - **Mooncake:** the second half of that trace, on a quota of 60% of its prompts' tokens. Without
-      `-Dbench.traces=FOLDER`, conversations are generated.
-
-    Caches start empty and keep a prefix for five minutes. Only Anthropic's streams state their input before they end.
-    Bedrock sends no rate-limit headers, so it is only run with the quota told.
+    - **Document:** 40 people ask about one text of 100,000 tokens, on 800,000 tokens a minute.
+    - **Agents:** 100 conversations grow from 8,000 to 60,000 tokens, on the same quota.
+    - **Mooncake:** the second half of that trace, on 60% of its prompts' tokens.
     """;
   }
 
   @Override
   public int order() {
-    return 65;
+    return 41;
   }
 
   @Override
   public Table run(Settings settings) throws IOException {
-    var table =
-        new Table(
-            "Load",
-            "Provider",
-            "Charged first",
-            "**Told the quota**",
-            "**Told nothing**",
-            "As a deployment");
+    var table = new Table("Load", "**Told the quota**", "**Told nothing**", "Tuned Bucket4j");
     long seed = settings.quick() ? 1 : 101;
-    Trace trace = Trace.withPrompts(Trace.given()).half(settings.quick() ? 0 : 1);
-    for (Load load :
-        List.of(document(true), document(false), agents(true), agents(false), traced(trace))) {
-      for (Account rule :
-          load.name().endsWith(UNSTREAMED) ? List.of(ANTHROPIC) : List.of(ANTHROPIC, BEDROCK)) {
-        for (boolean wholeFirst : new boolean[] {false, true}) {
-          Fleet best = load.run(rule, wholeFirst, seed, SeeingBalancer::new);
-          Function<Function<Fleet, Fleet.Balancer>, String> cell =
-              client -> against(load.run(rule, wholeFirst, seed, client), best);
-          table.row(
-              load.name(),
-              rule.name().split(",", -1)[0],
-              wholeFirst ? "the whole prompt" : "the uncached part",
-              cell.apply(BulkheadBalancer::splitting),
-              rule.equals(BEDROCK) ? "" : cell.apply(BulkheadBalancer::learning),
-              cell.apply(BulkheadBalancer::routing));
-        }
-      }
+    Trace trace = Trace.withPrompts(Trace.given(settings)).half(settings.quick() ? 0 : 1);
+    List<Account> both = List.of(ANTHROPIC, BEDROCK);
+    for (List<Load> loads :
+        List.of(
+            List.of(document(true), document(false)),
+            List.of(agents(true), agents(false)),
+            List.of(traced(trace)))) {
+      table.row(
+          loads.getFirst().name(),
+          worst(loads, both, seed, BulkheadBalancer::splitting),
+          worst(loads, List.of(ANTHROPIC), seed, BulkheadBalancer::learning),
+          worst(loads, both, seed, Bucket4jGate::balancer));
     }
     return table;
   }
 
-  private static String against(Fleet ours, Fleet best) {
-    double share = (double) ours.served / best.served;
-    return percent(share, 1)
-        + " / "
-        + percent(ours.throttled(), 2)
-        + ": "
-        + Table.verdict(share >= 0.95 && ours.throttled() <= 0.005);
+  private static String worst(
+      List<Load> loads, List<Account> rules, long seed, Function<Fleet, Fleet.Balancer> client) {
+    double answered = Double.MAX_VALUE;
+    double throttled = 0;
+    for (Load load : loads) {
+      for (Account rule : rules) {
+        for (boolean wholeFirst : new boolean[] {false, true}) {
+          Fleet best = load.run(rule, wholeFirst, seed, SeeingBalancer::new);
+          Fleet tried = load.run(rule, wholeFirst, seed, client);
+          answered = Math.min(answered, (double) tried.served / best.served);
+          throttled = Math.max(throttled, tried.throttled());
+        }
+      }
+    }
+    return percent(answered, 1) + " / " + percent(throttled, 2);
   }
 
   static Load document(boolean streamed) {
@@ -122,7 +112,7 @@ public final class CachedPrompts implements Experiment {
       long added,
       long longest) {
     return new Load(
-        name + (streamed ? "" : UNSTREAMED),
+        name,
         QUOTA,
         (fleet, balancer) -> {
           final class User {

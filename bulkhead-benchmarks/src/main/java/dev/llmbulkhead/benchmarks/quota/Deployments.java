@@ -7,26 +7,29 @@ import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** One queue over several deployments, beside other ways of spreading calls. */
 public final class Deployments implements Experiment {
   private static final List<Account> RULES =
-      List.of(
-          Account.named("OpenAI, tokens"),
-          Account.named("Azure, tokens"),
-          Account.named("Anthropic, input"));
+      List.of(Account.named("OpenAI, tokens"), Account.named("Azure, tokens"));
+  private static final double[] LOADS = {0.9, 1.2};
   private static final double[] UNEQUAL = {0.6, 0.3, 0.1};
   private static final double[] EQUAL = {0.25, 0.25, 0.25, 0.25};
 
+  private static final List<Function<Fleet, Fleet.Balancer>> BALANCERS =
+      List.of(
+          BulkheadBalancer::routing,
+          BulkheadBalancer::splitting,
+          LangChain4jBalancer::new,
+          SeeingBalancer::new);
+
   private final Table table =
-      new Table(
-          "Case", "**One bulkhead**", "Random split", "LangChain4j router", "Yardstick", "Target");
-  private int half;
+      new Table("Case", "**One bulkhead**", "Random split", "Router", "Yardstick");
   private long seed;
 
   @Override
@@ -37,99 +40,78 @@ public final class Deployments implements Experiment {
   @Override
   public String description() {
     return """
-    The traces of the section above are played to deployments with a quota and a five-minute prompt cache each, on
-    simulated time. Load is what a trace asks for on average, as a share of all the quotas. A call may wait a minute,
-    and has three attempts. The routing was tuned on the first half of each file; this is the second, with another seed.
+    The second half of each trace goes to deployments with a quota and a five-minute prompt cache each; routing was tuned
+    on the first. The split draws by quota among plain bulkheads. The router is LangChain4j's `FailoverStrategy`
+    (`langchain4j-community-model-router` 1.16.0-beta26) over the same draw, with its cooldown cut to 5 s and callers who
+    try for the whole minute.
 
-    - **Unequal quotas** (60%, 30%, 10%). Cells are calls served / mean wait / 429s. The yardstick is one queue that sees
-      the providers' counters. Target: 99% of its calls, at no more than 1.25 times its wait.
-    - **Outage.** The largest of those fails for the trace's busiest minute, with a quick 503 or a connect timeout of 10 s.
-      Cells are errors while another had a fifth of its quota free / failed attempts, and their share of the calls of four
-      minutes around it / time from the first call after it until it has served three. Target: none / 2% / 15 s.
-    - **Caches** (four equal quotas). Cells are tokens read from a cache / calls served / mean wait. The yardstick is one deployment with
-      the whole quota and one cache. Target: 90% of its hits, and twice the split's.
-
-    The split draws by quota among plain bulkheads, and draws another after a failure. The router is `FailoverStrategy`
-    of `langchain4j-community-model-router` 1.16.0-beta26 over the same draw, with a cooldown of 5 s in place of its
-    default minute, and callers who try again for the whole minute. Without `-Dbench.traces=FOLDER`, traffic is generated.
-
-    A plain bulkhead on one quota trails the yardstick too: presets keep a tenth of a bucket free, and do not know when
-    Azure's minute begins. Where Azure's windows are full, a call takes the first that opens, and loses its cache.
+    - **Quotas** of 60%, 30% and 10%: **served / mean wait / 429s**, the mean of the two Azure traces.
+    - **Outage** of the largest for the busiest minute: **errors while another had room / extra attempts / time until it
+      is back in use**, the worst of those traces at 20% and 60% load.
+    - **Caches** of four equal deployments, on Mooncake: **tokens read from a cache / served**. The yardstick has one cache.
     """;
   }
 
   @Override
   public int order() {
-    return 64;
+    return 40;
   }
 
   @Override
   public Table run(Settings settings) throws IOException {
-    half = settings.quick() ? 0 : 1;
+    int half = settings.quick() ? 0 : 1;
     seed = settings.quick() ? 1 : 101;
-    List<Trace> given = Trace.given();
+    List<Trace> given = Trace.given(settings);
     List<Trace> plain =
         given.stream().filter(trace -> !trace.hasPrompts()).map(trace -> trace.half(half)).toList();
-    for (Trace trace : plain) {
-      for (Account rule : RULES) {
-        for (double load : new double[] {0.5, 0.9, 1.2}) {
-          unequalQuotas(trace, rule, load);
-        }
+    for (Account rule : RULES) {
+      for (double load : LOADS) {
+        unequalQuotas(plain, rule, load);
       }
     }
-    for (Trace trace : plain) {
-      for (double load : new double[] {0.2, 0.6}) {
-        outage(trace, load, 503);
-        outage(trace, load, Fleet.NO_CONNECTION);
-      }
-    }
+    outage(plain, "503s", 503);
+    List<Fleets> timeouts = outage(plain, "10 s timeouts", Fleet.NO_CONNECTION);
     Trace prompts = Trace.withPrompts(given).half(half);
     for (Account rule : RULES) {
-      for (double load : new double[] {0.5, 0.9, 1.2}) {
+      for (double load : LOADS) {
         caches(prompts, rule, load);
       }
     }
-    return table;
+    return table.headline(
+        "Extra attempts when one of three deployments hangs",
+        "Up to " + percent(timeouts.getFirst().most(Fleet::extraAttempts), 0),
+        "LangChain4j's router: up to " + percent(timeouts.get(2).most(Fleet::extraAttempts), 0));
   }
 
-  private void unequalQuotas(Trace trace, Account rule, double load) {
-    List<Account> accounts = accounts(trace, rule, load, UNEQUAL);
-    Function<Function<Fleet, Fleet.Balancer>, Fleet> run =
-        balancer -> new Fleet(accounts, MINUTE, seed).play(trace, balancer);
-    Fleet best = run.apply(SeeingBalancer::new);
-    row(
-        name("Unequal quotas", trace, rule.name(), load),
-        run.apply(BulkheadBalancer::routing),
-        run.apply(BulkheadBalancer::splitting),
-        run.apply(LangChain4jBalancer::new),
-        best,
-        fleet ->
-            String.join(
-                " / ",
-                percent(fleet.servedShare(), 1),
-                seconds(fleet.meanWait()),
-                percent(fleet.throttled(), 1)),
-        ours -> ours.served >= 0.99 * best.served && ours.meanWait() <= 1.25 * best.meanWait());
+  private void unequalQuotas(List<Trace> traces, Account rule, double load) {
+    var cases = new ArrayList<Fleets.Case>();
+    for (Trace trace : traces) {
+      List<Account> accounts = accounts(trace, rule, load, UNEQUAL);
+      cases.add(balancer -> new Fleet(accounts, MINUTE, seed).play(trace, balancer));
+    }
+    row(name("Quotas", rule, load), cases, Fleets::servedWaitAndThrottled);
   }
 
-  private void outage(Trace trace, double load, int status) {
-    List<Account> accounts = accounts(trace, RULES.getFirst(), load, UNEQUAL);
-    long start = busiestMinute(trace);
-    Function<Function<Fleet, Fleet.Balancer>, Fleet> run =
-        balancer -> new Fleet(accounts, MINUTE, seed).failing(start, status).play(trace, balancer);
-    row(
-        name("Outage", trace, status == Fleet.NO_CONNECTION ? "timeouts" : "503s", load),
-        run.apply(BulkheadBalancer::routing),
-        run.apply(BulkheadBalancer::splitting),
-        run.apply(LangChain4jBalancer::new),
-        run.apply(SeeingBalancer::new),
-        fleet ->
+  private List<Fleets> outage(List<Trace> traces, String kind, int status) {
+    var cases = new ArrayList<Fleets.Case>();
+    for (Trace trace : traces) {
+      long start = busiestMinute(trace);
+      for (double load : new double[] {0.2, 0.6}) {
+        List<Account> accounts = accounts(trace, RULES.getFirst(), load, UNEQUAL);
+        cases.add(
+            balancer ->
+                new Fleet(accounts, MINUTE, seed).failing(start, status).play(trace, balancer));
+      }
+    }
+    return row(
+        "Outage, " + kind,
+        cases,
+        all ->
             String.join(
                 " / ",
-                "" + fleet.needlessErrors,
-                fleet.failedAttempts + " (" + percent(fleet.extraAttempts(), 1) + ")",
-                seconds(fleet.backAfter())),
-        ours -> ours.needlessErrors == 0 && ours.extraAttempts() <= 0.02 && ours.backAfter() <= 15);
+                "" + (long) all.most(fleet -> fleet.needlessErrors),
+                percent(all.most(Fleet::extraAttempts), 1),
+                Table.seconds(all.most(Fleet::backAfter))));
   }
 
   /** Returns the start of the busiest minute, leaving out the first and the last two. */
@@ -145,44 +127,24 @@ public final class Deployments implements Experiment {
   }
 
   private void caches(Trace trace, Account rule, double load) {
-    List<Account> accounts = accounts(trace, rule, load, EQUAL);
-    Function<Function<Fleet, Fleet.Balancer>, Fleet> run =
-        balancer -> new Fleet(accounts, MINUTE, seed).play(trace, balancer);
-    Fleet split = run.apply(BulkheadBalancer::splitting);
-    Fleet shared =
-        new Fleet(accounts(trace, rule, load, 1), MINUTE, seed).play(trace, SeeingBalancer::new);
-    row(
-        name("Caches", trace, rule.name(), load),
-        run.apply(BulkheadBalancer::routing),
-        split,
-        run.apply(LangChain4jBalancer::new),
-        shared,
-        fleet ->
-            percent(fleet.hits(), 1)
-                + " / "
-                + percent(fleet.servedShare(), 1)
-                + " / "
-                + seconds(fleet.meanWait()),
-        ours -> ours.hits() >= 0.9 * shared.hits() && ours.hits() >= 2 * split.hits());
+    var cells = new ArrayList<Object>(List.of(name("Caches", rule, load)));
+    for (var balancer : BALANCERS) {
+      double[] shares = balancer.equals(BALANCERS.getLast()) ? new double[] {1} : EQUAL;
+      Fleet fleet =
+          new Fleet(accounts(trace, rule, load, shares), MINUTE, seed).play(trace, balancer);
+      cells.add(percent(fleet.hits(), 1) + " / " + percent(fleet.servedShare(), 1));
+    }
+    table.row(cells.toArray());
   }
 
-  private void row(
-      String name,
-      Fleet ours,
-      Fleet split,
-      Fleet router,
-      Fleet best,
-      Function<Fleet, String> cell,
-      Predicate<Fleet> target) {
-    table.row(
-        name,
-        cell.apply(ours),
-        cell.apply(split),
-        cell.apply(router),
-        cell.apply(best),
-        Table.verdict(target.test(ours)));
+  /** Adds a row, and returns the runs behind each of its cells. */
+  private List<Fleets> row(String name, List<Fleets.Case> cases, Function<Fleets, String> cell) {
+    List<Fleets> runs = BALANCERS.stream().map(balancer -> Fleets.run(cases, balancer)).toList();
+    table.row(Stream.concat(Stream.of(name), runs.stream().map(cell)).toArray());
+    return runs;
   }
 
+  /** Returns accounts with these shares of a quota, of which the trace asks for {@code load}. */
   static List<Account> accounts(Trace trace, Account rule, double load, double... shares) {
     double total = trace.askedOf(rule) / load;
     return Arrays.stream(shares)
@@ -190,17 +152,7 @@ public final class Deployments implements Experiment {
         .toList();
   }
 
-  private static String name(String kind, Trace trace, String detail, double load) {
-    return kind
-        + ": "
-        + trace.name()
-        + ", "
-        + detail.split(",", -1)[0]
-        + ", load "
-        + percent(load, 0);
-  }
-
-  private static String seconds(double seconds) {
-    return String.format(Locale.ROOT, "%.2f s", seconds);
+  private static String name(String kind, Account rule, double load) {
+    return "%s, %s, load %s".formatted(kind, rule.name().split(",", -1)[0], percent(load, 0));
   }
 }

@@ -50,7 +50,8 @@ final class Fleet {
   long needlessErrors;
 
   private long offeredAroundOutage;
-  private long waited;
+  private final List<Long> waits = new ArrayList<>();
+  private long offeredInput;
   private long input;
   private long cached;
   private long firstAfterOutage = Long.MAX_VALUE;
@@ -87,6 +88,7 @@ final class Fleet {
 
   void offer(Balancer balancer, Job job, Runnable next) {
     offered++;
+    offeredInput += job.input();
     offeredAroundOutage +=
         Math.abs(time.nanoTime() - outageEnd) < 2 * Account.MINUTE.toNanos() ? 1 : 0;
     balancer.offer(new Caller(job, time.nanoTime(), next));
@@ -157,7 +159,7 @@ final class Fleet {
     return reply -> {
       if (!reply.isRefusal()) {
         served++;
-        waited += sent - caller.since;
+        waits.add(sent - caller.since);
         input += caller.job.input();
         cached += reply.cached();
         if (sent >= outageEnd) {
@@ -189,9 +191,19 @@ final class Fleet {
     return (double) served / offered;
   }
 
+  /** Returns the share of the offered prompts' tokens that was served. */
+  double servedInput() {
+    return (double) input / offeredInput;
+  }
+
   /** Returns the mean seconds from the offer of a served call to the attempt that served it. */
   double meanWait() {
-    return waited / 1e9 / served;
+    return waits.stream().mapToLong(Long::longValue).sum() / 1e9 / served;
+  }
+
+  /** Returns the seconds that 99 in 100 served calls waited at most. */
+  double p99Wait() {
+    return waits.stream().sorted().skip(served * 99 / 100).findFirst().orElse(0L) / 1e9;
   }
 
   /** Returns the share of attempts that got a 429. */

@@ -38,6 +38,10 @@ record Job(
     return new Job(characters, input, estimate, cap, output, false, prompt);
   }
 
+  Job uncached() {
+    return new Job(characters, input, estimate, cap, output, streamed);
+  }
+
   Demand demand() {
     return demand(0);
   }

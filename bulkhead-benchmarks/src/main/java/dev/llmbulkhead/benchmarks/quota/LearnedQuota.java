@@ -4,70 +4,62 @@ import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
 import dev.llmbulkhead.benchmarks.quota.Simulation.Twist;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The bulkhead has to find out from replies how much is open to it. */
 public final class LearnedQuota implements Experiment {
-  static final Outcome TARGET = new Outcome(0.02, 0.9);
-
   @Override
   public String title() {
-    return "Learning a quota, and sharing it";
+    return "Learning a quota";
   }
 
   @Override
   public String description() {
     return """
-    The load of the section before, counted after the first minute. The bulkhead has a fair queue and is told nothing.
-    Each cell is **429s / quota used**, and the target is at most 2% and at least 90%.
-
-    - Gemini and Bedrock send no rate-limit headers, so there the bulkhead learns from 429s alone.
-    - The limit doubles or halves, unannounced, just as the counting of use begins.
-    - The random 429s come on top, and are not counted: the target there is 1%, so that all come to 2%.
-    - The second client sends half the quota at random moments. What it gets is not available.
+    The same load goes through a bulkhead that is told nothing, which Bucket4j cannot do. Gemini and Bedrock send no
+    rate-limit headers, so there it learns from 429s alone. Limits change unannounced. The second client sends half the
+    quota, and only the rest counts as ours. Cells are **429s / quota used**, without the first minute.
     """;
   }
 
   @Override
   public int order() {
-    return 61;
+    return 20;
   }
 
   @Override
   public Table run(Settings settings) {
-    var table =
-        new Table(
-            "Limit",
-            "Steady",
-            "Limit doubles",
-            "Limit halves",
-            "1% random 429s",
-            "A second client");
+    var table = new Table("Limit", "Steady", "Limit doubles", "Limit halves", "A second client");
     for (Account account : Account.ALL) {
-      var cells = new ArrayList<Object>(List.of(account.name()));
-      for (Twist twist :
-          List.of(Twist.NONE, Twist.RAISED, Twist.LOWERED, Twist.NOISY, Twist.SHARED)) {
-        cells.add(
-            new Runs(account, twist, true, settings)
-                .bulkhead(BulkheadClient.waiting(account))
-                .against(targetFor(twist)));
-      }
-      table.row(cells.toArray());
+      table.row(
+          account.name(),
+          learn(account, Twist.NONE, settings),
+          learn(account, Twist.RAISED, settings),
+          learn(account, Twist.LOWERED, settings),
+          learn(account, Twist.SHARED, settings));
     }
-    for (OddLimit limit : OddLimit.ALL) {
-      Outcome worst =
-          IntStream.rangeClosed(101, settings.quick() ? 101 : 103)
-              .mapToObj(seed -> limit.run(20, seed))
-              .reduce(Outcome::worst)
-              .orElseThrow();
-      table.row(limit.name(), worst.against(TARGET), "", "", "", "");
-    }
-    return table.note(Runs.method(settings));
+    Outcome noisy = worst(Account.ALL.stream().map(each -> learn(each, Twist.NOISY, settings)));
+    Outcome odd =
+        worst(
+            IntStream.rangeClosed(101, settings.quick() ? 101 : 103)
+                .boxed()
+                .flatMap(seed -> OddLimit.ALL.stream().map(limit -> limit.run(20, seed))));
+    return table
+        .note(
+            """
+            With 1%% of random 429s on top, which are not counted, the worst figures are %s. On %d limits of other
+            shapes, such as tiny bursts, bare 503s, gateways' headers and calls at once, they are %s.
+            """
+                .formatted(noisy, OddLimit.ALL.size(), odd))
+        .note(Runs.method(settings));
   }
 
-  static Outcome targetFor(Twist twist) {
-    return twist == Twist.NOISY ? new Outcome(TARGET.throttled() - 0.01, TARGET.used()) : TARGET;
+  private static Outcome learn(Account account, Twist twist, Settings settings) {
+    return new Runs(account, twist, true, settings).bulkhead(BulkheadClient.waiting(account));
+  }
+
+  private static Outcome worst(Stream<Outcome> outcomes) {
+    return outcomes.reduce(Outcome::worst).orElseThrow();
   }
 }

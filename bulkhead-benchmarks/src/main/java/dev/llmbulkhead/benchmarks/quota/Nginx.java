@@ -1,5 +1,6 @@
 package dev.llmbulkhead.benchmarks.quota;
 
+import dev.llmbulkhead.benchmarks.harness.MissingInput;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -16,6 +17,7 @@ final class Nginx implements AutoCloseable {
   private static final String REPLY =
       "{\"choices\":[{\"finish_reason\":\"stop\"}],\"usage\":{\"prompt_tokens\":9,\"completion_tokens\":1}}";
 
+  private final String program = MissingInput.requireProgram("nginx");
   private final int port = freePort();
   private final Path folder = Files.createTempDirectory("nginx");
   private final Process process;
@@ -51,7 +53,7 @@ final class Nginx implements AutoCloseable {
         """
             .formatted(declared, port, paths, backend, REPLY));
     process =
-        new ProcessBuilder("nginx", "-p", folder.toString(), "-c", "nginx.conf")
+        new ProcessBuilder(program, "-p", folder.toString(), "-c", "nginx.conf")
             .inheritIO()
             .start();
     while (!Files.exists(folder.resolve("nginx.pid"))) {

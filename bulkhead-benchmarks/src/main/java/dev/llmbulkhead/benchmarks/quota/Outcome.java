@@ -13,14 +13,6 @@ record Outcome(double throttled, double used) {
     return new Outcome(Math.max(throttled, other.throttled), Math.min(used, other.used));
   }
 
-  boolean isAsGoodAs(Outcome target) {
-    return throttled <= target.throttled && used >= target.used;
-  }
-
-  String against(Outcome target) {
-    return this + ": " + Table.verdict(isAsGoodAs(target));
-  }
-
   @Override
   public String toString() {
     return Table.percent(throttled, 2) + " / " + Table.percent(used, 1);

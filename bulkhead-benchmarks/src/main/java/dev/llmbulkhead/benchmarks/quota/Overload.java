@@ -27,15 +27,15 @@ public final class Overload implements Experiment {
     return """
     ![Calls served and 429s under overload](overload.svg)
 
-    The sum of ten simulated minutes at three times the quota, for each limit and mix of
-    [the next section](#staying-inside-a-configured-quota), with its clients. Every client is offered the same
-    calls. One that lets the provider do the refusing gets more small calls through, at the cost of large ones.
+    The sum of ten minutes at three times the quota, over the limits and loads of
+    [the next section](#staying-inside-a-configured-quota). A client that lets the provider refuse gets more small calls
+    through, at the cost of large ones.
     """;
   }
 
   @Override
   public int order() {
-    return 59;
+    return 11;
   }
 
   @Override
@@ -51,12 +51,9 @@ public final class Overload implements Experiment {
                         BulkheadClient.waiting(account)
                             .quota(account.quota())
                             .timeSource(link.time()))),
+            measure("Tuned Bucket4j", Bucket4jGate::client),
             measure(
-                "Resilience4j + Bucket4j",
-                (link, account) -> new Bucket4jClient(link, account, Account.MINUTE)),
-            measure(
-                "Retry with backoff alone",
-                (link, _) -> new RetryingClient(link, RetryingClient.SDK_RETRIES)));
+                "Retry alone", (link, _) -> new RetryingClient(link, RetryingClient.SDK_RETRIES)));
     if (settings.publishes()) {
       Files.writeString(settings.docs().resolve("overload.svg"), OverloadChart.svg(results));
     }

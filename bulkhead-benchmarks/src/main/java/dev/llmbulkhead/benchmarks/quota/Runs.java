@@ -15,11 +15,7 @@ record Runs(Account account, Simulation.Twist twist, boolean learning, Settings 
   private static final int MINUTES = 20;
 
   static String method(Settings settings) {
-    return """
-    Each figure is the worst of %d runs of %d minutes. Half are streamed chat with prompts of 50 to 8,000 tokens; half
-    are plain calls of which one in twenty has 10,000 to 20,000. Caps are 256 to 2,048. Estimates are 10%% out for each
-    call and 5%% on average, and calls overtake each other on the way. Use is counted after the first minute.
-    """
+    return "Each figure is the worst of %d runs of %d minutes; use is counted after the first."
         .formatted(seeds(settings) * Mix.values().length, MINUTES);
   }
 
@@ -36,7 +32,7 @@ record Runs(Account account, Simulation.Twist twist, boolean learning, Settings 
   }
 
   Outcome bucket4j() {
-    return worst(link -> new Bucket4jClient(link, account, Account.MINUTE));
+    return worst(link -> Bucket4jGate.client(link, account));
   }
 
   private Outcome worst(Function<Link, Client> client) {

@@ -3,9 +3,8 @@ package dev.llmbulkhead.benchmarks.quota;
 import static dev.llmbulkhead.benchmarks.quota.Account.MINUTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.llmbulkhead.BulkheadBuilder;
-import dev.llmbulkhead.LlmBulkhead;
-import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.benchmarks.harness.MissingInput;
+import dev.llmbulkhead.benchmarks.harness.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,10 +33,22 @@ record Trace(String name, List<Call> calls) {
 
   record Call(long at, Job job) {}
 
-  /** Returns the traces in the folder {@code bench.traces}, or a made-up one if that is not set. */
-  static List<Trace> given() throws IOException {
-    String folder = System.getProperty("bench.traces", "");
-    return folder.isEmpty() ? List.of(generated()) : allIn(Path.of(folder));
+  /** Returns the public traces. Without them, a run that only prints gets a made-up one. */
+  static List<Trace> given(Settings settings) throws IOException {
+    try {
+      Path folder = settings.data("traces", "traces");
+      List<Trace> all = allIn(folder);
+      if (all.isEmpty()) {
+        throw new MissingInput(folder + " holds no gzipped trace");
+      }
+      return all;
+    } catch (MissingInput missing) {
+      if (settings.publishes()) {
+        throw missing;
+      }
+      System.err.println("Traffic is generated, since " + missing.getMessage());
+      return List.of(generated());
+    }
   }
 
   /** Reads the gzipped traces in a folder: Azure's as CSV, and Mooncake's as JSON lines. */
@@ -148,46 +159,9 @@ record Trace(String name, List<Call> calls) {
     return account.cost(calls.stream().map(Call::job)) * MINUTE.toMillis() / (length() / 1_000_000);
   }
 
-  /**
-   * Plays it to an account whose scarce limit is two thirds of what the trace asks for on average.
-   * All calls may wait, and use is counted from the minute after the first in which some do.
-   */
-  Outcome run(Account template, boolean configured) {
-    long length = length();
-    long asked = template.cost(calls.stream().map(Call::job));
-    Account account = template.withAmount(asked * 2 / 3 * MINUTE.toNanos() / length);
-    var time = new SimulatedTime();
-    var link =
-        new SimulatedLink(
-            time, account.judge().time(time).build(), account.scarce(), new SplittableRandom(1));
-    BulkheadBuilder builder =
-        LlmBulkhead.builder(account.model(), 500).fairQueue(calls.size()).timeSource(time);
-    var client =
-        new BulkheadClient(link, account, configured ? builder.quota(account.quota()) : builder);
-    calls.forEach(call -> link.after(call.at(), () -> client.offer(call.job())));
-    long busyMinutes = 0;
-    long charged = 0;
-    long sentAtFirst = 0;
-    long refusedAtFirst = 0;
-    boolean counting = false;
-    for (long minute = 0; minute * MINUTE.toNanos() < length; minute++) {
-      long before = link.charged;
-      boolean busy = true;
-      for (int second = 0; second < 60; second++) {
-        busy &= client.waiting() > 0;
-        time.advance(Duration.ofSeconds(1));
-      }
-      if (counting && busy) {
-        busyMinutes++;
-        charged += link.charged - before;
-      } else if (!counting && (client.waiting() > 0 || link.refused > 0)) {
-        counting = true;
-        sentAtFirst = configured ? 0 : link.sent;
-        refusedAtFirst = configured ? 0 : link.refused;
-      }
-    }
-    return new Outcome(
-        (double) (link.refused - refusedAtFirst) / (link.sent - sentAtFirst),
-        (double) charged / (busyMinutes * account.amount()));
+  /** Returns the same calls with prompts that no cache can know. */
+  Trace uncached() {
+    return new Trace(
+        name, calls.stream().map(call -> new Call(call.at(), call.job().uncached())).toList());
   }
 }

@@ -2,6 +2,7 @@ package dev.llmbulkhead.benchmarks.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.llmbulkhead.benchmarks.harness.MissingInput;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -12,13 +13,14 @@ final class LocalRedis implements AutoCloseable {
   private final int port;
   private final Process process;
 
-  /** Starts the server, and fails if none is installed. */
+  /** Starts the server. */
   LocalRedis() throws IOException {
+    String program = MissingInput.requireProgram("redis-server");
     try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = free.getLocalPort();
     }
     process =
-        new ProcessBuilder("redis-server", "--bind", "127.0.0.1", "--port", "" + port, "--save", "")
+        new ProcessBuilder(program, "--bind", "127.0.0.1", "--port", "" + port, "--save", "")
             .redirectErrorStream(true)
             .start();
     Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));

@@ -3,7 +3,6 @@ package dev.llmbulkhead.benchmarks.redis;
 import static dev.llmbulkhead.benchmarks.redis.Throughput.ROUNDS;
 import static dev.llmbulkhead.benchmarks.redis.Throughput.median;
 import static dev.llmbulkhead.benchmarks.redis.Throughput.perSecond;
-import static dev.llmbulkhead.benchmarks.redis.Throughput.times;
 
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
@@ -51,10 +50,9 @@ public final class SharedAdmission implements Experiment {
   @Override
   public String description() {
     return """
-    One `redis-server` on loopback shares the machine's cores with the callers, which are virtual threads.
-    We take a slot, tokens of a budget and a token quota, then release and settle against usage.
-    Redisson takes a permit of an `RPermitExpirableSemaphore` and tokens of an `RRateLimiter`, then releases the permit; it has no budget and no refund.
-    Its blocking form makes those three calls in turn. Its overlapped form sends both acquisitions at once and does not wait for the release.
+    Virtual threads call a `redis-server` on loopback. We take a slot, budget and quota, and settle against usage.
+    Redisson takes an `RPermitExpirableSemaphore` and an `RRateLimiter` in parallel and does not wait for the release; it
+    has no budget and no refund.
     """;
   }
 
@@ -73,16 +71,10 @@ public final class SharedAdmission implements Experiment {
       RedissonClient redisson = Redisson.create(config);
       LlmBulkhead bulkhead = bulkhead(lettuce);
       try {
-        var table =
-            new Table("Work", "llm-bulkhead", "Beside", "Its figure", "Ratio", "Target", "");
+        var table = new Table("Callers", "**llm-bulkhead**, calls a second", "Redisson");
         compareThroughput(table, bulkhead, redisson, each);
-        compareLatency(table, bulkhead, lettuce.connect().sync(), each);
         return table.note(
-            "Each throughput is the median of %d rounds of %d ms, taken in turn after a warm-up."
-                    .formatted(ROUNDS, each.toMillis())
-                + " Admissions and `PING`s are timed in alternate blocks, through the same"
-                + " client. A single caller cannot go faster than one round trip a call, and"
-                + " Redisson's overlapped form needs no more than that either.");
+            latency(bulkhead, lettuce.connect().sync(), each) + " " + Throughput.method(each));
       } finally {
         bulkhead.close();
         redisson.shutdown();
@@ -113,11 +105,6 @@ public final class SharedAdmission implements Experiment {
         List.of(
             () -> bulkhead.acquire(REQUEST, OPTIONS).orElseThrow().release(USAGE),
             () -> {
-              String permit = slots.tryAcquire(0, 60, TimeUnit.SECONDS);
-              require(permit != null && rate.tryAcquire(TOKENS));
-              slots.release(permit);
-            },
-            () -> {
               var permit = slots.tryAcquireAsync(0, 60, TimeUnit.SECONDS);
               var tokens = rate.tryAcquireAsync(TOKENS);
               require(tokens.get() && permit.get() != null);
@@ -128,24 +115,12 @@ public final class SharedAdmission implements Experiment {
     }
     for (int callers : new int[] {1, 16, 256}) {
       double[] rates = Throughput.medians(cycles, callers, each);
-      double ours = rates[0];
-      for (int peer = 1; peer < cycles.size(); peer++) {
-        double theirs = rates[peer];
-        table.row(
-            "Admit + release a second, " + callers + (callers == 1 ? " caller" : " callers"),
-            ours,
-            peer == 1 ? "Redisson, blocking" : "Redisson, overlapped",
-            theirs,
-            times(ours / theirs),
-            "≥ 2×",
-            Table.verdict(ours >= 2 * theirs));
-      }
+      table.row(callers, rates[0], rates[1]);
     }
   }
 
-  private static void compareLatency(
-      Table table, LlmBulkhead bulkhead, RedisCommands<String, String> redis, Duration each)
-      throws Exception {
+  private static String latency(
+      LlmBulkhead bulkhead, RedisCommands<String, String> redis, Duration each) throws Exception {
     perSecond(redis::ping, 1, each.multipliedBy(3));
     var admissions = new ArrayList<Long>();
     var pings = new ArrayList<Long>();
@@ -169,16 +144,8 @@ public final class SharedAdmission implements Experiment {
     try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
       threads.submit(caller).get();
     }
-    double ours = medianMicros(admissions);
-    double ping = medianMicros(pings);
-    table.row(
-        "Median admission, µs",
-        ours,
-        "`PING`",
-        ping,
-        times(ours / ping),
-        "≤ 2×",
-        Table.verdict(ours <= 2 * ping));
+    return "The median admission takes %d µs, and a `PING` %d µs."
+        .formatted(Math.round(medianMicros(admissions)), Math.round(medianMicros(pings)));
   }
 
   private static void require(boolean admitted) {

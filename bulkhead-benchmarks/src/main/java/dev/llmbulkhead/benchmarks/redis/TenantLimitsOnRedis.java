@@ -41,10 +41,8 @@ public final class TenantLimitsOnRedis implements Experiment {
   @Override
   public String description() {
     return """
-    Each call takes its worst case from its tenant's tokens for a day, and then settles at what it used.
-    One `redis-server` on loopback shares the machine's cores with the callers, which are virtual threads.
-    Bucket4j keeps an asynchronous proxy for each tenant with its `batching` optimization, the only one that stays exact, and does not wait for the refund.
-    Its core runs on one Lettuce connection through a binding of ours that sends what its Redis modules send: a `GET`, then a script that swaps.
+    Each call takes its worst case from its tenant's daily tokens, and settles. Bucket4j has asynchronous proxies with
+    `batching`, and does not wait for the refund. Our binding sends what its Redis modules send: a `GET`, then a swap.
     """;
   }
 
@@ -73,24 +71,15 @@ public final class TenantLimitsOnRedis implements Experiment {
       for (Cycle cycle : List.of(ours(bulkhead, TENANTS), theirs(buckets, TENANTS))) {
         Throughput.perSecond(cycle, 16, each.multipliedBy(8));
       }
-      var table = new Table("Calls a second", "llm-bulkhead", "Bucket4j", "Ratio", "Target", "");
+      var table = new Table("Tenants", "Callers", "**llm-bulkhead**, calls a second", "Bucket4j");
       for (int tenants : new int[] {TENANTS, 1}) {
         for (int callers : new int[] {1, 16}) {
           List<Cycle> cycles = List.of(ours(bulkhead, tenants), theirs(buckets, tenants));
           double[] rates = Throughput.medians(cycles, callers, each);
-          table.row(
-              (tenants == 1 ? "One tenant, " : "10,000 tenants, ")
-                  + (callers == 1 ? "1 caller" : callers + " callers"),
-              rates[0],
-              rates[1],
-              Throughput.times(rates[0] / rates[1]),
-              callers == 1 ? "" : "≥ 2×",
-              callers == 1 ? "" : Table.verdict(rates[0] >= 2 * rates[1]));
+          table.row(tenants, callers, rates[0], rates[1]);
         }
       }
-      return table.note(
-          "Each figure is the median of %d rounds of %d ms, taken in turn after a warm-up."
-              .formatted(Throughput.ROUNDS, each.toMillis()));
+      return table.note(Throughput.method(each));
     }
   }
 

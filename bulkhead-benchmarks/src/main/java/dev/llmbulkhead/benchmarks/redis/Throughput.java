@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -50,12 +49,12 @@ final class Throughput {
     return total * 1e9 / (System.nanoTime() - start);
   }
 
+  static String method(Duration each) {
+    return "Rates are medians of %d rounds of %d ms.".formatted(ROUNDS, each.toMillis());
+  }
+
   static double median(double[] values) {
     Arrays.sort(values);
     return values[values.length / 2];
-  }
-
-  static String times(double ratio) {
-    return String.format(Locale.ROOT, "%.2f×", ratio);
   }
 }

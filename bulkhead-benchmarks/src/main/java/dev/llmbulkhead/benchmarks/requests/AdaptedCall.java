@@ -14,9 +14,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A whole call over loopback through each client: bare, adapted and wrapped by hand.
@@ -30,6 +33,15 @@ public final class AdaptedCall implements Experiment {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   private record Shape(String name, int promptBytes, boolean streamed, int warmUpPercent) {}
+
+  /** What each way adds to a bare call. */
+  private record Added(
+      double adapterMicros, double wrapperMicros, double adapterKb, double wrapperKb) {
+    @Override
+    public String toString() {
+      return Math.round(adapterMicros) + " / " + Math.round(wrapperMicros);
+    }
+  }
 
   /** Small calls run the same code as large ones, and warm it up soonest. */
   private static final List<Shape> SHAPES =
@@ -47,47 +59,62 @@ public final class AdaptedCall implements Experiment {
   @Override
   public String description() {
     return """
-    What each adapter adds to one blocking call over loopback, to a server that answers at once
-    with 200 tokens and rate-limit headers. The wrapper, written by hand, parses the request, counts
-    its text with JTokkit, takes a slot of Resilience4j and tokens of Bucket4j, and parses the reply,
-    or each of its events, for the usage. It reads no headers. The target is half of what it adds.
+    One blocking call over loopback, to a server that answers at once with 200 tokens. Cells are **the µs that our adapter
+    adds / that a lean wrapper adds**, by the size of the prompt. The wrapper parses the request, takes characters ÷ 4 from
+    Bucket4j and a slot from Resilience4j, and parses only the events that state usage. It is handed the bytes for free,
+    and reads no headers.
     """;
   }
 
   @Override
+  public int order() {
+    return 60;
+  }
+
+  @Override
   public Table run(Settings settings) throws Exception {
-    Duration warmUp = Duration.ofSeconds(settings.quick() ? 2 : 13);
+    Duration warmUp = Duration.ofSeconds(settings.quick() ? 1 : 13);
     Duration each = Duration.ofMillis(settings.quick() ? 200 : 1_000);
     var table =
         new Table(
-            "Client",
-            "Prompt",
-            "Bare call, µs",
-            "Adapter adds, µs",
-            "Wrapper adds, µs",
-            "Target",
-            "Adapter adds, KB",
-            "Wrapper adds, KB");
+            Stream.concat(Stream.of("Client"), SHAPES.stream().map(Shape::name))
+                .toArray(String[]::new));
+    var all = new ArrayList<Added>();
     Pattern wanted = Pattern.compile(settings.rows(), Pattern.CASE_INSENSITIVE);
     try (var provider =
         SimulatedProvider.builder().outputTokens(OUTPUT_TOKENS).withoutRecording().start()) {
       for (TimedClient client : TimedClient.values()) {
         if (wanted.matcher(client.title).find()) {
-          measure(client, provider, warmUp, each, table);
+          List<Added> row = measure(client, provider, warmUp, each);
+          table.row(Stream.concat(Stream.of(client.title), row.stream()).toArray());
+          all.addAll(row);
         }
       }
     }
-    return table.note(
-        """
-        The three take turns in a random order, for %d ms a row after %d s of warm-up a client. Times
-        are medians, of the bare call and of each turn's differences. KB are allocated by all threads.
-        A wrapper that parsed only a stream's last event would add what it does to a plain call.
-        """
-            .formatted(each.toMillis(), warmUp.toSeconds()));
+    return table
+        .note(
+            """
+            Bare, adapted and wrapped calls take turns for %d ms a cell, after %d s of warm-up a client; times are medians of
+            the differences. An adapter allocates %s KB more, the wrapper %s.
+            """
+                .formatted(
+                    each.toMillis(),
+                    warmUp.toSeconds(),
+                    range(all, Added::adapterKb, "%.0f"),
+                    range(all, Added::wrapperKb, "%.0f")))
+        .headline(
+            "Time added to a call",
+            range(all, added -> added.adapterMicros() / 1e3, "%.2f") + " ms",
+            "A lean wrapper: " + range(all, added -> added.wrapperMicros() / 1e3, "%.2f") + " ms");
   }
 
-  private static void measure(
-      TimedClient client, SimulatedProvider provider, Duration warmUp, Duration each, Table table)
+  private static String range(List<Added> all, ToDoubleFunction<Added> figure, String format) {
+    var seen = all.stream().mapToDouble(figure).summaryStatistics();
+    return String.format(Locale.ROOT, format + " to " + format, seen.getMin(), seen.getMax());
+  }
+
+  private static List<Added> measure(
+      TimedClient client, SimulatedProvider provider, Duration warmUp, Duration each)
       throws Exception {
     List<Trial> trials = new ArrayList<>();
     for (Shape shape : SHAPES) {
@@ -98,34 +125,25 @@ public final class AdaptedCall implements Experiment {
         trial.warmUp(warmUp.multipliedBy(trial.shape.warmUpPercent).dividedBy(4 * 100));
       }
     }
+    var added = new ArrayList<Added>();
     for (Trial trial : trials) {
       try (trial) {
         List<long[]> turns = trial.takeTurns(each);
-        double adapter = medianMicros(turns, Trial.ADAPTED, true);
-        double wrapper = medianMicros(turns, Trial.WRAPPED, true);
         double bareKb = trial.kilobytes(Trial.BARE);
-        System.err.printf(
-            "  %s, %s: %.0f against %.0f us, %d turns%n",
-            client.title, trial.shape.name, adapter, wrapper, turns.size());
-        table.row(
-            client.title,
-            trial.shape.name,
-            Math.round(medianMicros(turns, Trial.BARE, false)),
-            Math.round(adapter),
-            Math.round(wrapper),
-            Table.verdict(adapter <= wrapper / 2),
-            Math.round(trial.kilobytes(Trial.ADAPTED) - bareKb),
-            Math.round(trial.kilobytes(Trial.WRAPPED) - bareKb));
+        added.add(
+            new Added(
+                microsAboveBare(turns, Trial.ADAPTED),
+                microsAboveBare(turns, Trial.WRAPPED),
+                trial.kilobytes(Trial.ADAPTED) - bareKb,
+                trial.kilobytes(Trial.WRAPPED) - bareKb));
       }
     }
+    return added;
   }
 
-  private static double medianMicros(List<long[]> turns, int way, boolean aboveBare) {
+  private static double microsAboveBare(List<long[]> turns, int way) {
     long[] sorted =
-        turns.stream()
-            .mapToLong(turn -> turn[way] - (aboveBare ? turn[Trial.BARE] : 0))
-            .sorted()
-            .toArray();
+        turns.stream().mapToLong(turn -> turn[way] - turn[Trial.BARE]).sorted().toArray();
     return sorted[sorted.length / 2] / 1e3;
   }
 
@@ -147,10 +165,7 @@ public final class AdaptedCall implements Experiment {
       bulkhead = LlmBulkhead.builder(client.model, 25).tokenBudget(1_000_000_000).build();
       var ask =
           new Ask(
-              server.uri(),
-              client.model,
-              Prose.ASCII.text(shape.promptBytes, random),
-              shape.streamed);
+              server.uri(), client.model, Prose.text(shape.promptBytes, random), shape.streamed);
       Callable<?> bare = client.open(ask, null);
       bare.call();
       var wrapper = new HandWrittenWrapper(server.request(), server.replyObjects());
@@ -159,7 +174,7 @@ public final class AdaptedCall implements Experiment {
       ways = List.of(bare, client.open(ask, bulkhead), () -> wrapper.call(unwrapped));
     }
 
-    /** The adapted call runs all of the bare one's code too, and a count takes the wrapper long. */
+    /** The adapted call runs all of the bare one's code too, so it gets most of the time. */
     void warmUp(Duration length) throws Exception {
       var _ = takeTurns(length.dividedBy(4));
       long end = System.nanoTime() + length.toNanos() * 3 / 4;

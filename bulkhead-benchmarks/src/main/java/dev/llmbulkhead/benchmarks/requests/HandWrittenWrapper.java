@@ -1,8 +1,7 @@
 package dev.llmbulkhead.benchmarks.requests;
 
-import com.knuddels.jtokkit.Encodings;
-import com.knuddels.jtokkit.api.Encoding;
-import com.knuddels.jtokkit.api.EncodingType;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.github.bucket4j.Bucket;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import java.time.Duration;
@@ -18,8 +17,6 @@ import tools.jackson.databind.json.JsonMapper;
 final class HandWrittenWrapper {
   private static final long BUDGET = 1_000_000_000;
   private static final JsonMapper JSON = new JsonMapper();
-  private static final Encoding TOKENIZER =
-      Encodings.newLazyEncodingRegistry().getEncoding(EncodingType.O200K_BASE);
 
   private final byte[] request;
   private final List<byte[]> replyObjects;
@@ -51,7 +48,7 @@ final class HandWrittenWrapper {
     long count = 0;
     for (String name : List.of("content", "text")) {
       if (node.path(name).isString()) {
-        count += TOKENIZER.countTokensOrdinary(node.path(name).asString());
+        count += node.path(name).asString().length() / 4;
       }
     }
     for (JsonNode child : node) {
@@ -60,13 +57,25 @@ final class HandWrittenWrapper {
     return count;
   }
 
+  /** Most events of a stream hold only text, and need no parsing. */
+  private static boolean mayStateUsage(byte[] json) {
+    String text = new String(json, ISO_8859_1);
+    return text.contains("\"usage\":{") || text.contains("\"usageMetadata\":{");
+  }
+
   private long used() {
     long most = 0;
     for (byte[] json : replyObjects) {
+      if (!mayStateUsage(json)) {
+        continue;
+      }
       JsonNode object = JSON.readTree(json);
       for (JsonNode figure : object.path(object.has("usage") ? "usage" : "usageMetadata")) {
         most = Math.max(most, figure.asLong(0));
       }
+    }
+    if (most == 0) {
+      throw new IllegalStateException("The wrapper has not found the reply's usage");
     }
     return most;
   }

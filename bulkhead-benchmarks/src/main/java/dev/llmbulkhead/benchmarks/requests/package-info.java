@@ -1,2 +1,2 @@
-/** The work that grows with a request's size: keying it, and reading it off the wire. */
+/** The time that an adapter adds to a call. */
 package dev.llmbulkhead.benchmarks.requests;

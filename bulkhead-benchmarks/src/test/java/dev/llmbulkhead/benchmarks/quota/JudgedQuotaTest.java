@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +19,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 class JudgedQuotaTest {
   private static final Path TRACES =
       Path.of(System.getProperty("traces", "../../shared/data/traces"));
+  private static final Outcome TOLD = new Outcome(0.001, 0.95);
+  private static final Outcome LEARNED = new Outcome(0.02, 0.9);
+
+  /** With the 429s by which the limit is first found. */
+  private static final Outcome FROM_COLD = new Outcome(0.04, 0.9);
+
+  /** The random 429s come on top of those that are counted. */
+  private static final Outcome AMID_NOISE = new Outcome(0.01, 0.9);
 
   static List<Named<Account>> accounts() {
     return Account.ALL.stream().map(account -> Named.of(account.name(), account)).toList();
@@ -35,7 +44,7 @@ class JudgedQuotaTest {
   void aConfiguredQuotaIsUsedAndNotPassed(Account account) {
     var settings = BulkheadClient.waiting(account).quota(account.quota());
 
-    assertMeets(ConfiguredQuota.TARGET, run(account, settings, Twist.NONE, 4, false));
+    assertMeets(TOLD, run(account, settings, Twist.NONE, 4, false));
   }
 
   @ParameterizedTest
@@ -43,29 +52,50 @@ class JudgedQuotaTest {
   void aQuotaIsLearnedThoughItFallsOrErrorsComeOnTop(Account account) {
     for (Twist twist : List.of(Twist.LOWERED, Twist.NOISY)) {
       assertMeets(
-          LearnedQuota.targetFor(twist),
+          twist == Twist.NOISY ? AMID_NOISE : LEARNED,
           run(account, BulkheadClient.waiting(account), twist, 15, true));
     }
+  }
+
+  /** A badly set up peer would flatter us. */
+  @ParameterizedTest
+  @MethodSource("accounts")
+  void theTunedPeerKeepsTheQuotaToo(Account account) {
+    assertMeets(
+        TOLD,
+        new Simulation(account, Mix.CHAT, Twist.NONE, 4, 1)
+            .run(link -> Bucket4jGate.client(link, account), false));
   }
 
   @ParameterizedTest
   @MethodSource("oddLimits")
   void aLimitOfAnUnknownShapeIsLearned(OddLimit limit) {
-    assertMeets(LearnedQuota.TARGET, limit.run(8, 1));
+    assertMeets(LEARNED, limit.run(8, 1));
   }
 
   @Test
   void quotasAreKeptOnProductionTraces() throws IOException {
     assumeTrue(
         Files.isDirectory(TRACES), "Skipped: give the folder of the public traces as -Dtraces");
-    for (Trace trace : Trace.allIn(TRACES)) {
-      assertMeets(ConfiguredQuota.TARGET, trace.run(Account.ALL.getFirst(), true));
-      assertMeets(LearnedQuota.TARGET, trace.run(Account.ALL.getLast(), false));
+    for (Trace whole : Trace.allIn(TRACES)) {
+      Trace trace = whole.uncached();
+      assertMeets(TOLD, play(trace, Account.ALL.getFirst(), BulkheadBalancer::splitting));
+      assertMeets(FROM_COLD, play(trace, Account.ALL.getLast(), BulkheadBalancer::learning));
     }
   }
 
+  /** Returns the 429s, and the quota used as a share of what the yardstick uses. */
+  private static Outcome play(Trace trace, Account rule, Function<Fleet, Fleet.Balancer> client) {
+    List<Account> account = Deployments.accounts(trace, rule, 1.5, 1);
+    Fleet best = new Fleet(account, Account.MINUTE, 1).play(trace, SeeingBalancer::new);
+    Fleet ours = new Fleet(account, Account.MINUTE, 1).play(trace, client);
+    return new Outcome(
+        ours.throttled(), (double) ours.links.getFirst().charged / best.links.getFirst().charged);
+  }
+
   private static void assertMeets(Outcome target, Outcome outcome) {
-    assertThat(outcome).matches(each -> each.isAsGoodAs(target), "as good as " + target);
+    assertThat(outcome.throttled()).as("429s").isLessThanOrEqualTo(target.throttled());
+    assertThat(outcome.used()).as("used").isGreaterThanOrEqualTo(target.used());
   }
 
   private static Outcome run(
