@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>bulkhead-micrometer</artifactId>
-  <description>Shows a bulkhead's statistics as Micrometer meters.</description>
+  <description>Shows a bulkhead's statistics as Micrometer meters, and its waits as observations.</description>
 
   <properties>
     <micrometer.version>1.18.1</micrometer.version>

@@ -1,7 +1,6 @@
 package dev.llmbulkhead.micrometer;
 
 import dev.llmbulkhead.CallInfo;
-import dev.llmbulkhead.Capacity;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import io.micrometer.core.instrument.Counter;
@@ -11,19 +10,16 @@ import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** The meters that events feed: what {@code stats()} does not keep. They count from the binding. */
 final class CallMeters implements Consumer<BulkheadEvent> {
-  /** Prometheus wants the same tag keys on a meter of every bulkhead, with classes or without. */
-  private static final String NO_CLASS = "none";
-
   private record Waits(Timer admitted, Timer rejected) {}
 
   private final Map<String, Waits> waits = new HashMap<>();
   private final Map<String, Counter> costs = new HashMap<>();
+  private final Map<String, Timer> running = new HashMap<>();
   private final Timer deciding;
   private final Counter input;
   private final Counter output;
@@ -34,9 +30,10 @@ final class CallMeters implements Consumer<BulkheadEvent> {
   private final DistributionSummary underestimates;
 
   CallMeters(Meters meters, Set<String> classes) {
-    for (String name : classes.isEmpty() ? Set.of(NO_CLASS) : classes) {
+    for (String name : classes.isEmpty() ? Set.of(Verdict.NONE) : classes) {
       Meters ofClass = meters.tagged("class", name);
       waits.put(name, new Waits(waitTimer(ofClass, "admitted"), waitTimer(ofClass, "rejected")));
+      running.put(name, ofClass.timer("running", "Time from admission to release"));
       costs.put(name, ofClass.counter("cost", "What calls cost, in the currency of the prices"));
     }
     deciding = meters.timer("deciding", "Time spent estimating and deciding");
@@ -68,15 +65,16 @@ final class CallMeters implements Consumer<BulkheadEvent> {
     switch (event) {
       case BulkheadEvent.Admitted admitted -> {
         deciding.record(admitted.deciding());
-        waitsOf(admitted.call().admissionClass()).admitted.record(admitted.queued());
+        ofClass(waits, admitted.call()).admitted.record(admitted.queued());
       }
       case BulkheadEvent.Rejected rejected -> {
         deciding.record(rejected.deciding());
-        waitsOf(rejected.rejection().capacity().admissionClass().map(Capacity.ClassUse::name))
+        Objects.requireNonNull(waits.get(Verdict.of(rejected.rejection()).admissionClass()))
             .rejected
             .record(rejected.queued());
       }
       case BulkheadEvent.Released released -> {
+        ofClass(running, released.call()).record(released.running());
         released.usage().ifPresent(usage -> count(released.call(), usage, released.complete()));
         released.cost().ifPresent(cost -> charge(released.call(), cost));
       }
@@ -86,13 +84,12 @@ final class CallMeters implements Consumer<BulkheadEvent> {
     }
   }
 
-  private Waits waitsOf(Optional<String> admissionClass) {
-    return Objects.requireNonNull(waits.get(admissionClass.orElse(NO_CLASS)));
+  private static <M> M ofClass(Map<String, M> meters, CallInfo call) {
+    return Objects.requireNonNull(meters.get(call.admissionClass().orElse(Verdict.NONE)));
   }
 
   private void charge(CallInfo call, BigDecimal cost) {
-    Objects.requireNonNull(costs.get(call.admissionClass().orElse(NO_CLASS)))
-        .increment(cost.doubleValue());
+    ofClass(costs, call).increment(cost.doubleValue());
   }
 
   private void count(CallInfo call, TokenUsage usage, boolean complete) {

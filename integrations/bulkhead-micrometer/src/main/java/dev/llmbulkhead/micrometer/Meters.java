@@ -13,7 +13,6 @@ import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -23,30 +22,35 @@ import java.util.function.ToLongFunction;
 
 /** Makes the meters of one bulkhead in one registry, with their common prefix and tags. */
 final class Meters {
-  private static final String PREFIX = "llm.bulkhead.";
-
   private final Scrapes scrapes;
   private final MeterRegistry registry;
+  private final String prefix;
   private final Tags tags;
   private final Queue<Meter> made;
 
   Meters(Scrapes scrapes, MeterRegistry registry, Tags tags) {
-    this(scrapes, registry, tags, new ConcurrentLinkedQueue<>());
+    this(scrapes, registry, "llm.bulkhead.", tags, new ConcurrentLinkedQueue<>());
   }
 
-  private Meters(Scrapes scrapes, MeterRegistry registry, Tags tags, Queue<Meter> made) {
+  private Meters(
+      Scrapes scrapes, MeterRegistry registry, String prefix, Tags tags, Queue<Meter> made) {
     this.scrapes = scrapes;
     this.registry = registry;
+    this.prefix = prefix;
     this.tags = tags;
     this.made = made;
   }
 
   Meters tagged(String key, String value) {
-    return new Meters(scrapes, registry, tags.and(key, value), made);
+    return new Meters(scrapes, registry, prefix, tags.and(key, value), made);
   }
 
   Meters tagged(String key, Enum<?> value) {
-    return tagged(key, value.name().toLowerCase(Locale.ROOT));
+    return tagged(key, Verdict.word(value));
+  }
+
+  Meters prefixed(String more) {
+    return new Meters(scrapes, registry, prefix + more, tags, made);
   }
 
   void gauge(String name, String help, ToLongFunction<BulkheadStats> figure) {
@@ -56,7 +60,7 @@ final class Meters {
   /** Adds a gauge of a figure that is not always there. */
   void gaugeOrNaN(String name, String help, ToDoubleFunction<BulkheadStats> figure) {
     keep(
-        Gauge.builder(PREFIX + name, scrapes, reading(figure))
+        Gauge.builder(prefix + name, scrapes, reading(figure))
             .description(help)
             .tags(tags)
             .register(registry));
@@ -65,7 +69,7 @@ final class Meters {
   void timeGauge(String name, String help, Function<BulkheadStats, Duration> figure) {
     keep(
         TimeGauge.builder(
-                PREFIX + name,
+                prefix + name,
                 scrapes,
                 TimeUnit.MILLISECONDS,
                 reading(stats -> (double) figure.apply(stats).toMillis()))
@@ -78,23 +82,23 @@ final class Meters {
   void total(String name, String help, ToLongFunction<BulkheadStats> figure) {
     keep(
         FunctionCounter.builder(
-                PREFIX + name, scrapes, reading(stats -> (double) figure.applyAsLong(stats)))
+                prefix + name, scrapes, reading(stats -> (double) figure.applyAsLong(stats)))
             .description(help)
             .tags(tags)
             .register(registry));
   }
 
   Counter counter(String name, String help) {
-    return keep(Counter.builder(PREFIX + name).description(help).tags(tags).register(registry));
+    return keep(Counter.builder(prefix + name).description(help).tags(tags).register(registry));
   }
 
   Timer timer(String name, String help) {
-    return keep(Timer.builder(PREFIX + name).description(help).tags(tags).register(registry));
+    return keep(Timer.builder(prefix + name).description(help).tags(tags).register(registry));
   }
 
   DistributionSummary summary(String name, String help) {
     return keep(
-        DistributionSummary.builder(PREFIX + name).description(help).tags(tags).register(registry));
+        DistributionSummary.builder(prefix + name).description(help).tags(tags).register(registry));
   }
 
   void removeAll() {

@@ -8,14 +8,18 @@ import dev.llmbulkhead.quota.QuotaStats;
 import dev.llmbulkhead.quota.QuotaStats.Level;
 import io.micrometer.core.instrument.Clock;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import java.util.function.ToLongFunction;
 
 /**
- * The meters of the quota. Its rates can be learned at any time and no event says so, so this looks
- * for new ones as calls end, at most once a second, and on every scrape.
+ * The meters of a bulkhead's or a deployment's quota. Its rates can be learned at any time and no
+ * event says so, so this looks for new ones as calls end, at most once a second, and on every
+ * scrape.
  */
 final class QuotaMeters implements Consumer<BulkheadEvent> {
   private static final long LOOK_EVERY_NANOS = 1_000_000_000;
@@ -29,20 +33,27 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
   private final Meters meters;
   private final LlmBulkhead bulkhead;
   private final Clock clock;
+  private final Function<BulkheadStats, Optional<QuotaStats>> quota;
   private final Set<RateKey> known = ConcurrentHashMap.newKeySet();
   private volatile long nextLook;
 
-  QuotaMeters(Meters meters, LlmBulkhead bulkhead, Clock clock) {
+  QuotaMeters(
+      Meters meters,
+      LlmBulkhead bulkhead,
+      Clock clock,
+      Function<BulkheadStats, Optional<QuotaStats>> quota,
+      ToIntFunction<BulkheadStats> configuredSlots) {
     this.meters = meters;
     this.bulkhead = bulkhead;
     this.clock = clock;
+    this.quota = quota;
     this.nextLook = clock.monotonicTime();
     meters.gauge("quota.rates", "Rates in force, configured or learned", this::addNewRates);
     meters.timeGauge("quota.pause", "How much longer a 429 holds calls back", s -> of(s).pause());
     meters.gauge(
         "quota.slots",
         "Slots allowed, which overload lowers",
-        s -> of(s).concurrencyCap().orElse(s.limits().maxConcurrent()));
+        s -> of(s).concurrencyCap().orElse(configuredSlots.applyAsInt(s)));
     meters.gauge(
         "quota.mixed.upstreams",
         "1 while more than one upstream is known",
@@ -104,7 +115,7 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
                     .orElse(Double.NaN));
   }
 
-  private static QuotaStats of(BulkheadStats stats) {
-    return stats.quota().orElseGet(QuotaStats::none);
+  private QuotaStats of(BulkheadStats stats) {
+    return quota.apply(stats).orElseGet(QuotaStats::none);
   }
 }

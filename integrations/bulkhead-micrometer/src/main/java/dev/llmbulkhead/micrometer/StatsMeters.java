@@ -41,9 +41,18 @@ final class StatsMeters {
     meters.gauge("queue.limit", "Calls that may wait", s -> s.limits().maxQueue());
     meters.gauge("revision", "The revision of the limits", s -> s.limits().revision());
     meters.gauge("closed", "1 once the bulkhead is closed", s -> s.closed() ? 1 : 0);
+    meters.gauge("shared.lost", "1 while shared limits lack their store", StatsMeters::storeLost);
     meters.total("hook.errors", "Exceptions from the user's hooks", s -> s.hookErrors());
     meters.total("streams.leaked", "Streams dropped unclosed", s -> s.leakedStreams());
     meters.total("permits.leaked", "Permits dropped unclosed", s -> s.leakedPermits());
+  }
+
+  /** Every bulkhead has this figure, so that one alert rule suits them all. */
+  private static long storeLost(BulkheadStats stats) {
+    return switch (stats.shared().map(SharedStats::state).orElse(SharedState.CONNECTED)) {
+      case NEVER_CONNECTED, DISCONNECTED -> 1;
+      case CONNECTED, CLOSED -> 0;
+    };
   }
 
   private static void budget(Meters meters) {

@@ -1,2 +1,2 @@
-/** Meters for a bulkhead. */
+/** Meters and observations for a bulkhead. */
 package dev.llmbulkhead.micrometer;

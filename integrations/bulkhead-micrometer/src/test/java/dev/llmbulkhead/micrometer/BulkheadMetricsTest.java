@@ -25,6 +25,8 @@ import dev.llmbulkhead.simulator.SimulatedTime;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Price;
 import dev.llmbulkhead.usage.Prices;
+import dev.llmbulkhead.usage.SpendLimit;
+import dev.llmbulkhead.usage.UsageStore;
 import io.micrometer.core.instrument.MockClock;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -37,6 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -44,6 +47,9 @@ class BulkheadMetricsTest {
   private static final LlmRequest REQUEST =
       LlmRequest.builder().user("a secret prompt").maxTokens(50).build();
   private static final CallOptions ACME = CallOptions.defaults().withTenant("acme");
+
+  private static final Prices TWO_A_TOKEN =
+      Prices.none().with("m", Price.perMillion(new BigDecimal("2e6"), new BigDecimal("2e6")));
 
   private final SimulatedTime time = new SimulatedTime();
   private final List<Admission> held = new ArrayList<>();
@@ -306,6 +312,96 @@ class BulkheadMetricsTest {
     assertThat(scrape().keySet())
         .contains("deployment_out deployment=west", "slots_used")
         .noneMatch(series -> series.contains("east"));
+  }
+
+  @Test
+  void aRefusalNamesWhatHeldItAlsoAfterATimeout() {
+    LlmBulkhead bulkhead =
+        bound(
+            builder(2).fairQueue(5).admissionClass("free", ClassLimits.none().withTenantSlots(1)));
+    CallOptions impatient = ACME.withTimeout(Duration.ofSeconds(1));
+    held.add(bulkhead.acquire(REQUEST, ACME));
+    var _ = bulkhead.acquireAsync(REQUEST, impatient);
+    time.advance(Duration.ofSeconds(1));
+    held.add(bulkhead.acquire(REQUEST));
+    var _ = bulkhead.acquireAsync(REQUEST, impatient.withTenant("globex"));
+    time.advance(Duration.ofSeconds(1));
+    bulkhead.setMode(Mode.OBSERVE);
+    held.add(bulkhead.acquire(REQUEST, ACME.withTenant("globex")));
+
+    String refusals = "refusals_total class=free constraint=%s limit=%s outcome=%s reason=%s";
+    assertThat(scrape())
+        .containsEntry(refusals.formatted("tenant", "tenant_slots", "rejected", "timeout"), 1.0)
+        .containsEntry(refusals.formatted("global", "slots", "rejected", "timeout"), 1.0)
+        .containsEntry(refusals.formatted("global", "slots", "bypassed", "concurrency_limit"), 1.0)
+        .containsEntry("observing", 1.0);
+  }
+
+  @Test
+  void eachDeploymentShowsItsQuotaPauseAndCost() {
+    LlmBulkhead bulkhead =
+        bound(
+            builder(2)
+                .deployment("east", Deployment.of(Quota.settled().tokensPerMinute(9_000)))
+                .deployment("west", Deployment.of().withDraining(true))
+                .prices(TWO_A_TOKEN));
+    Permit call = bulkhead.acquire(REQUEST).orElseThrow();
+    time.advance(Duration.ofSeconds(3));
+    call.release(TokenUsage.of(4, 1));
+    try (Permit throttled = bulkhead.acquire(REQUEST).orElseThrow()) {
+      throttled.feedback(Feedback.throttled(Duration.ofSeconds(7)));
+    }
+
+    assertThat(scrape())
+        .containsEntry("deployment_quota_limit deployment=east meter=tokens period=PT1M", 9_000.0)
+        .containsEntry("deployment_quota_pause_seconds deployment=east", 7.0)
+        .containsEntry("deployment_quota_feedback_total deployment=east kind=throttled", 1.0)
+        .containsEntry("deployment_cost_total deployment=east", 10.0)
+        .containsEntry("deployment_cost_total deployment=west", 0.0)
+        .containsEntry("deployment_draining deployment=west", 1.0)
+        .containsEntry("running_seconds_sum class=none", 3.0);
+  }
+
+  @Test
+  void totalAllowancesAreShownAndASilentOrLostStoreHoldsUpNoScrape() {
+    UsageStore memory = UsageStore.inMemory();
+    var silence = new AtomicReference<CompletableFuture<?>>();
+    var store =
+        (UsageStore)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {UsageStore.class},
+                (_, method, arguments) ->
+                    silence.get() != null ? silence.get() : method.invoke(memory, arguments));
+    SpendLimit monthly = SpendLimit.perMonth(new BigDecimal("5000"));
+    LlmBulkhead bulkhead =
+        bound(
+            builder(2)
+                .prices(TWO_A_TOKEN)
+                .usageStore(store)
+                .usageName("shared-name")
+                .spend(monthly)
+                .tenantSpend(monthly));
+    bulkhead.acquire(REQUEST, ACME).orElseThrow().release(TokenUsage.of(4, 1));
+    String used = "llm.bulkhead.allowance.used";
+
+    awaitGauge(used, 10);
+    assertThat(registry.get(used).gauges()).hasSize(1);
+    assertThat(registry.get("llm.bulkhead.allowance.limit").gauge().value()).isEqualTo(5_000);
+
+    silence.set(new CompletableFuture<>());
+    clock.addSeconds(1);
+    assertThat(registry.get(used).gauge().value()).isEqualTo(10);
+
+    silence.get().completeExceptionally(new IllegalStateException("The store is lost"));
+    awaitGauge(used, Double.NaN);
+  }
+
+  /** The store is read on another thread. */
+  private void awaitGauge(String name, double value) {
+    while (Double.compare(registry.get(name).gauge().value(), value) != 0) {
+      assertThat(Thread.interrupted()).as("the test's timeout").isFalse();
+    }
   }
 
   private LlmBulkhead bound(BulkheadBuilder builder) {
