@@ -94,6 +94,11 @@
       <version>${spring-ai.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-brave</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -112,7 +117,7 @@
                 <include>**/models/*.java</include>
               </testIncludes>
               <testExcludes>
-                <exclude>**/SpringAi2Test.java</exclude>
+                <exclude>**/SpringAi2*Test.java</exclude>
               </testExcludes>
             </configuration>
           </execution>

@@ -208,6 +208,11 @@
       <artifactId>spring-boot-starter-data-redis</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-brave</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

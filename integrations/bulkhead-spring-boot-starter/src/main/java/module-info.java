@@ -23,6 +23,7 @@ module dev.llmbulkhead.spring {
   requires static dev.llmbulkhead.redis;
   requires static dev.llmbulkhead.springweb;
   requires static jakarta.servlet;
+  requires static micrometer.observation;
   requires static org.reactivestreams;
   requires static reactor.core;
   requires static spring.ai.client.chat;
@@ -40,6 +41,8 @@ module dev.llmbulkhead.spring {
   opens dev.llmbulkhead.spring.actuator to
       spring.beans,
       spring.core,
+      spring.web,
+      spring.webflux,
       tools.jackson.databind;
   opens dev.llmbulkhead.spring.autoconfigure to
       spring.beans,

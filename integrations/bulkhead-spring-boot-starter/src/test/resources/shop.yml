@@ -7,6 +7,10 @@ llm-bulkhead:
     spread:
       models: []
       max-concurrent: 5
+    tiered:
+      models: []
+      max-concurrent: 5
+      deployments: { near.tier: 0, far.tier: 1 }
     billed:
       models: billed-*
       max-concurrent: 5
@@ -71,4 +75,5 @@ spring.ai:
     max-retries: 1
     custom-headers.x-shop: from-settings
 
-management.endpoints.web.exposure.include: llmbulkheads, metrics
+management.endpoints.web.exposure.include: llmbulkheads, metrics, health, loggers
+management.endpoint.health.show-details: always

@@ -3,12 +3,14 @@ package dev.llmbulkhead.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,20 +79,37 @@ class ActuatorTest extends InShop {
       delimiter = '|',
       textBlock =
           """
-          tuned   | {"maxConcurrent": 7, "tokenBudget": -1}
-          tuned   | {"maxConcurrent": "many"}
-          tuned   | {"maxConcurent": 7}
-          tuned   | {"weight": 2}
-          tuned   | {"admissionClass": "unknown", "weight": 2}
-          spread  | {"draining": true}
-          spread  | {"deployment": "west", "draining": "soon"}
-          strict  | {"tokensPerMinute": 7}
-          unknown | {"maxConcurrent": 7}
+          tuned   | {"maxConcurrent": 7, "tokenBudget": -1}     | tokenBudget
+          tuned   | {"maxConcurrent": "many"}                   | maxConcurrent is
+          tuned   | {}                                          | No known limit
+          tuned   | {"maxConcurrent": 7, "deploymnt": "west"}   | deploymnt
+          tuned   | {"weight": 2}                               | admissionClass
+          tuned   | {"admissionClass": "unknown", "weight": 2}  | [bulk]
+          tuned   | {"maxConcurrent": 7, "mode": "lax"}         | enforce or observe
+          tuned   | {"tokenBudget": -1, "mode": "observe"}      | tokenBudget
+          tuned   | {"admissionClass": "bulk", "mode": "observe"} | whole bulkhead
+          tuned   | {"spend": ["1 per day"]}                    | one JSON object
+          tuned   | {"maxConcurrent":                           | one JSON object
+          spread  | {"draining": true}                          | [west, east]
+          spread  | {"tier": 1}                                 | [west, east]
+          spread  | {"deployment": "west", "draining": "soon"}  | draining is
+          spread  | {"deployment": "west", "tier": -1}          | tier
+          spread  | {"deployment": "west", "spillAfter": "2s"}  | tier above 0
+          spread  | {"deployment": "west", "spillAfter": 2}     | unit
+          spread  | {"deployment": "west", "contextLimit": -1}  | contextLimit
+          strict  | {"tokensPerMinute": 7}                      | quota
+          unknown | {"maxConcurrent": 7}                        | unknown
           """)
-  void aWrongChangeIsA400AndChangesNothing(String name, String json) throws Exception {
+  void aWrongChangeIsA400WithItsReasonAndChangesNothing(String name, String json, String reason)
+      throws Exception {
     Limits before = tuned.limits();
 
-    assertThat(SHOP.post(ENDPOINT + "/" + name, json).statusCode()).isEqualTo(400);
+    var reply = SHOP.post(ENDPOINT + "/" + name, json);
+
+    assertThat(reply.statusCode()).isEqualTo(400);
+    assertThat(JsonMapper.shared().readTree(reply.body()).at("/reason").asString())
+        .contains(reason);
+    assertThat(tuned.mode()).isEqualTo(Mode.ENFORCE);
 
     assertThat(tuned.limits()).isEqualTo(before);
     assertThat(SHOP.bulkhead("strict").limits().revision()).isZero();
@@ -117,6 +136,74 @@ class ActuatorTest extends InShop {
   }
 
   @Test
+  void aDeploymentsTierAndContextLimitDecideWhereCallsGo() throws Exception {
+    LlmBulkhead tiered = SHOP.bulkhead("tiered");
+    assertThat(nextDeployment(tiered)).isEqualTo("near");
+
+    change("tiered", "{'deployment': 'near', 'tier': 2, 'spillAfter': '2s'}");
+    assertThat(nextDeployment(tiered)).isEqualTo("far");
+    assertThat(tiered.limits().deployments().get("near").spillAfter())
+        .isEqualTo(Duration.ofSeconds(2));
+
+    change("tiered", "{'deployment': 'far', 'contextLimit': 1}");
+    assertThat(nextDeployment(tiered)).isEqualTo("near");
+
+    change("tiered", "{'deployment': 'far', 'contextLimit': ''}");
+    assertThat(nextDeployment(tiered)).isEqualTo("far");
+  }
+
+  private static String nextDeployment(LlmBulkhead bulkhead) {
+    try (Permit permit = takeSlot(bulkhead)) {
+      return permit.deployment().orElseThrow();
+    }
+  }
+
+  private static String change(String name, String json) throws Exception {
+    var reply = SHOP.post(ENDPOINT + "/" + name, json.replace('\'', '"'));
+    assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+    return reply.body();
+  }
+
+  @Test
+  void theModeIsSwitchedWithoutARevision() throws Exception {
+    try {
+      assertThat(change("observed", "{'mode': 'enforce'}")).contains("\"mode\":\"ENFORCE\"");
+      assertThat(SHOP.get("/call?model=observed").statusCode()).isEqualTo(429);
+    } finally {
+      change("observed", "{'mode': 'OBSERVE'}");
+    }
+
+    assertThat(SHOP.get("/call?model=observed").body()).isEqualTo(ANSWER);
+    assertThat(SHOP.bulkhead("observed").limits().revision()).isZero();
+  }
+
+  @Test
+  void theStateIsExplainedInWords() {
+    var reply = SHOP.get(ENDPOINT + "/private/explain");
+
+    assertThat(reply.headers().firstValue("content-type").orElseThrow()).startsWith("text/plain");
+    assertThat(reply.body())
+        .startsWith(SHOP.bulkhead("private").explain().lines().findFirst().orElseThrow());
+  }
+
+  @Test
+  void healthIsAComponentOfTheApplications() {
+    assertThat(
+            read("/actuator/health")
+                .at("/components/llmBulkheads/details/observed/mode")
+                .asString())
+        .isEqualTo("OBSERVE");
+  }
+
+  @Test
+  void anotherEndpointsBadBodyIsNotOursToExplain() throws Exception {
+    var reply = SHOP.post("/actuator/loggers/none", "{");
+
+    assertThat(reply.statusCode()).isEqualTo(400);
+    assertThat(reply.body()).doesNotContain("maxConcurrent");
+  }
+
+  @Test
   void aSpentQuotaCanBeReset() throws Exception {
     takeSlot(SHOP.bulkhead("spent")).close();
     assertThat(SHOP.delete(ENDPOINT + "/spent/limits").statusCode()).isEqualTo(400);
@@ -133,6 +220,8 @@ class ActuatorTest extends InShop {
       var meters = SHOP.bean(MeterRegistry.class);
       assertThat(meters.get("llm.bulkhead.slots.used").tag("bulkhead", "queued").gauge().value())
           .isEqualTo(1);
+      assertThat(meters.get("llm.bulkhead.admission").tag("bulkhead", "queued").timers())
+          .isNotEmpty();
     }
   }
 }

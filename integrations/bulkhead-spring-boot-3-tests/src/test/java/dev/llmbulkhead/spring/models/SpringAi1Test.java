@@ -104,7 +104,8 @@ class SpringAi1Test extends ModelScenarios {
         Stream.of(
             "--server.address=127.0.0.1",
             "--server.port=0",
-            "--management.endpoints.web.exposure.include=llmbulkheads",
+            "--management.endpoints.web.exposure.include=health,llmbulkheads",
+            "--management.endpoint.health.show-details=always",
             "--management.endpoint.llmbulkheads.access=unrestricted");
     return SpringApplication.run(
         Application.class,
@@ -143,15 +144,35 @@ class SpringAi1Test extends ModelScenarios {
 
   @Test
   void actuatorChangesOneLimitAndShowsAll() {
+    assertThat(change(Map.of("maxQueue", 12, "mode", "enforce")))
+        .contains("\"maxQueue\":12", "\"tokenBudget\":900000");
+  }
+
+  @Test
+  void actuatorGivesAReasonWithEvery400() {
+    assertThat(change(Map.of("mode", "lax"))).contains("reason", "enforce or observe");
+    assertThat(change(Map.of("maxQueue", 1, "mod", "observe"))).contains("'mod' is unknown");
+    assertThat(change(Map.of("spend", List.of("1 per day")))).contains("one JSON object");
+  }
+
+  @Test
+  void actuatorExplainsAndShowsHealth() {
+    assertThat(actuator().get().uri("/llmbulkheads/all/explain").retrieve().body(String.class))
+        .isEqualTo(bulkhead().explain());
+    assertThat(actuator().get().uri("/health/llmBulkheads").retrieve().body(String.class))
+        .contains("\"status\":\"UP\"", "\"problems\":[]");
+  }
+
+  private String change(Map<String, ?> arguments) {
+    return actuator()
+        .post()
+        .uri("/llmbulkheads/all")
+        .body(arguments)
+        .exchange((_, reply) -> reply.bodyTo(String.class));
+  }
+
+  private RestClient actuator() {
     String port = context.getEnvironment().getProperty("local.server.port");
-
-    String shown =
-        RestClient.create("http://127.0.0.1:" + port + "/actuator/llmbulkheads/all")
-            .post()
-            .body(Map.of("maxQueue", 12))
-            .retrieve()
-            .body(String.class);
-
-    assertThat(shown).contains("\"maxQueue\":12", "\"tokenBudget\":900000");
+    return RestClient.create("http://127.0.0.1:" + port + "/actuator");
   }
 }

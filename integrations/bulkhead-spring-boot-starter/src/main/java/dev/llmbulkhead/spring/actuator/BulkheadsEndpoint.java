@@ -27,12 +27,16 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.lang.Nullable;
+import org.springframework.util.MimeType;
 
 /** Shows limits, statistics and usage, and makes changes where its access is unrestricted. */
 // Boot 3.5 takes an argument as optional only by Spring's own annotation.
 @SuppressWarnings("deprecation")
-@Endpoint(id = "llmbulkheads", defaultAccess = Access.READ_ONLY)
+@Endpoint(id = BulkheadsEndpoint.ID, defaultAccess = Access.READ_ONLY)
 public final class BulkheadsEndpoint {
+  static final String ID = "llmbulkheads";
+  private static final MimeType PLAIN_TEXT = MimeType.valueOf("text/plain;charset=UTF-8");
+
   /** Every bulkhead, by name. */
   public record Overview(Map<String, Report> bulkheads) implements OperationResponseBody {}
 
@@ -74,8 +78,8 @@ public final class BulkheadsEndpoint {
   }
 
   /**
-   * Changes the limits that are given, all or none, and shows the result. Actuator takes only flat
-   * arguments, so one call can change one class, named by {@code admissionClass}.
+   * Changes the mode and the limits that are given, all or none, and shows the result. Actuator
+   * takes only flat arguments, so one call can change one class, named by {@code admissionClass}.
    */
   @WriteOperation
   public Object changeLimits(
@@ -103,52 +107,64 @@ public final class BulkheadsEndpoint {
       @Nullable String quota,
       @Nullable String spend,
       @Nullable String deployment,
-      @Nullable String draining) {
+      @Nullable String draining,
+      @Nullable String tier,
+      @Nullable String spillAfter,
+      @Nullable String contextLimit,
+      @Nullable String mode) {
     return answer(
         () -> {
           var rates =
               new QuotaProperties(
                   null,
-                  count(requestsPerMinute),
-                  count(tokensPerMinute),
-                  count(inputTokensPerMinute),
-                  count(outputTokensPerMinute),
-                  count(requestsPerDay),
-                  count(tokensPerDay),
+                  count("requestsPerMinute", requestsPerMinute),
+                  count("tokensPerMinute", tokensPerMinute),
+                  count("inputTokensPerMinute", inputTokensPerMinute),
+                  count("outputTokensPerMinute", outputTokensPerMinute),
+                  count("requestsPerDay", requestsPerDay),
+                  count("tokensPerDay", tokensPerDay),
                   null);
           var given =
               new AllowancesChange(limits(tenantQuota), limits(tenantSpend), null, limits(spend));
           AllowancesChange ofClass = admissionClass == null ? AllowancesChange.NONE : given;
           var classLimits =
               new ClassProperties(
-                  smallCount(slotFloor),
-                  smallCount(slotCeiling),
-                  count(tokenFloor),
-                  count(tokenCeiling),
-                  smallCount(weight),
-                  smallCount(tenantSlots),
-                  count(tenantTokens),
+                  smallCount("slotFloor", slotFloor),
+                  smallCount("slotCeiling", slotCeiling),
+                  count("tokenFloor", tokenFloor),
+                  count("tokenCeiling", tokenCeiling),
+                  smallCount("weight", weight),
+                  smallCount("tenantSlots", tenantSlots),
+                  count("tenantTokens", tenantTokens),
                   ofClass.tenantQuota(),
                   ofClass.tenantSpend(),
                   limits(quota),
                   ofClass.spend());
           new LimitsChange(
-                  smallCount(maxConcurrent),
-                  smallCount(maxQueue),
-                  count(tokenBudget),
-                  count(highPriorityReserve),
+                  smallCount("maxConcurrent", maxConcurrent),
+                  smallCount("maxQueue", maxQueue),
+                  count("tokenBudget", tokenBudget),
+                  count("highPriorityReserve", highPriorityReserve),
                   rates,
                   admissionClass == null ? given : AllowancesChange.NONE,
                   admissionClass,
                   classLimits,
                   deployment,
-                  Arguments.flag(draining))
+                  new DeploymentChange(
+                      Arguments.flag("draining", draining),
+                      smallCount("tier", tier),
+                      Arguments.time("spillAfter", spillAfter),
+                      Arguments.countOrNone("contextLimit", contextLimit)),
+                  Arguments.mode(mode))
               .applyTo(bulkheads.get(name));
           return report(name);
         });
   }
 
-  /** Shows an account's {@code balances}, or the {@code largest} tenants. */
+  /**
+   * Shows an account's {@code balances} or the {@code largest} tenants, or for {@code explain} the
+   * present state in words.
+   */
   @ReadOperation
   public Object usage(
       @Selector String name,
@@ -164,7 +180,8 @@ public final class BulkheadsEndpoint {
           return switch (part) {
             case "balances" -> Balances.of(request.balances());
             case "largest" -> Balances.of(request.largest(unit, count));
-            default -> throw unknownPath("balances or largest");
+            case "explain" -> new WebEndpointResponse<>(bulkheads.get(name).explain(), PLAIN_TEXT);
+            default -> throw unknownPath("balances, largest or explain");
           };
         });
   }
@@ -217,10 +234,11 @@ public final class BulkheadsEndpoint {
       @Nullable String tenant,
       @Nullable String admissionClass,
       @Nullable String total) {
-    LlmBulkhead bulkhead = bulkheads.get(name);
-    String usageName = Objects.requireNonNullElse(settings(name).usageName(), name);
     return new UsageRequest(
-        bulkhead, usageName, tenant, admissionClass, Objects.equals(Arguments.flag(total), true));
+        bulkheads.get(name),
+        tenant,
+        admissionClass,
+        Objects.equals(Arguments.flag("total", total), true));
   }
 
   private static IllegalArgumentException unknownPath(String parts) {
@@ -228,25 +246,27 @@ public final class BulkheadsEndpoint {
   }
 
   /** A failure is a reply of its own, since Boot by default hides an exception's message. */
-  private static Object answer(Supplier<OperationResponseBody> operation) {
+  private static Object answer(Supplier<Object> operation) {
     try {
       return operation.get();
-    } catch (IllegalArgumentException | IllegalStateException e) {
+    } catch (IllegalArgumentException e) {
+      return badRequest(String.valueOf(e.getMessage()));
+    } catch (IllegalStateException e) {
       return new WebEndpointResponse<>(
           new Failure(String.valueOf(e.getMessage())),
-          e instanceof IllegalArgumentException
-              ? WebEndpointResponse.STATUS_BAD_REQUEST
-              : WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+          WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }
 
-  private BulkheadProperties settings(String name) {
-    return Objects.requireNonNull(properties.get(name));
+  static WebEndpointResponse<Failure> badRequest(String reason) {
+    return new WebEndpointResponse<>(new Failure(reason), WebEndpointResponse.STATUS_BAD_REQUEST);
   }
 
   private Report report(String name) {
-    BulkheadProperties settings = settings(name);
+    LlmBulkhead bulkhead = bulkheads.get(name);
     return new Report(
-        settings.models(), settings.mode(), PlainData.fieldsOf(bulkheads.get(name).stats()));
+        Objects.requireNonNull(properties.get(name)).models(),
+        bulkhead.mode(),
+        PlainData.fieldsOf(bulkhead.stats()));
   }
 }

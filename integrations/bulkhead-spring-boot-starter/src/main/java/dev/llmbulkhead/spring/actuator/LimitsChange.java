@@ -3,6 +3,7 @@ package dev.llmbulkhead.spring.actuator;
 import static dev.llmbulkhead.spring.config.Settings.with;
 
 import dev.llmbulkhead.LlmBulkhead;
+import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Quota;
@@ -10,9 +11,10 @@ import dev.llmbulkhead.spring.config.AllowancesChange;
 import dev.llmbulkhead.spring.config.ClassProperties;
 import dev.llmbulkhead.spring.config.QuotaProperties;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** New figures for some of a bulkhead's limits. */
+/** New figures for some of a bulkhead's limits, and perhaps a new mode. */
 record LimitsChange(
     @Nullable Integer maxConcurrent,
     @Nullable Integer maxQueue,
@@ -23,29 +25,36 @@ record LimitsChange(
     @Nullable String admissionClass,
     ClassProperties classLimits,
     @Nullable String deployment,
-    @Nullable Boolean draining) {
+    DeploymentChange ofDeployment,
+    @Nullable Mode mode) {
 
   /** Applies this on top of whatever others change meanwhile. */
   void applyTo(LlmBulkhead bulkhead) {
-    // Actuator drops arguments that it does not know, so this is how a misspelt one shows.
-    if (equals(
-        new LimitsChange(
-            null,
-            null,
-            null,
-            null,
-            QuotaProperties.NONE,
-            AllowancesChange.NONE,
-            admissionClass,
-            ClassProperties.NONE,
-            deployment,
-            null))) {
+    if (mode != null && (deployment != null || admissionClass != null)) {
+      throw new IllegalArgumentException(
+          "mode is the whole bulkhead's, so give it without deployment and admissionClass");
+    }
+    if (changesLimits()) {
+      boolean applied;
+      do {
+        applied = bulkhead.applyLimits(edit(bulkhead.limits().nextRevision()));
+      } while (!applied);
+    } else if (mode == null) {
       throw new IllegalArgumentException("No known limit is given, such as maxConcurrent");
     }
-    boolean applied;
-    do {
-      applied = bulkhead.applyLimits(edit(bulkhead.limits().nextRevision()));
-    } while (!applied);
+    // This cannot fail, so it comes last.
+    if (mode != null) {
+      bulkhead.setMode(mode);
+    }
+  }
+
+  private boolean changesLimits() {
+    return Stream.of(maxConcurrent, maxQueue, tokenBudget, highPriorityReserve)
+            .anyMatch(Objects::nonNull)
+        || !rates.equals(QuotaProperties.NONE)
+        || !allowances.equals(AllowancesChange.NONE)
+        || !classLimits.equals(ClassProperties.NONE)
+        || !ofDeployment.equals(DeploymentChange.NONE);
   }
 
   private Limits edit(Limits limits) {
@@ -54,7 +63,9 @@ record LimitsChange(
     limits = with(limits, highPriorityReserve, Limits::withHighPriorityReserve);
     limits = limits.withAllowances(allowances.applyTo(limits.allowances()));
     limits =
-        deployment == null && draining == null ? editOwnUpstream(limits) : editDeployment(limits);
+        deployment == null && ofDeployment.equals(DeploymentChange.NONE)
+            ? editOwnUpstream(limits)
+            : editDeployment(limits);
     return classLimits.equals(ClassProperties.NONE) ? limits : editClass(limits);
   }
 
@@ -72,7 +83,7 @@ record LimitsChange(
               .formatted(deployment, limits.deployments().keySet()));
     }
     one = with(one, maxConcurrent, Deployment::withMaxConcurrent);
-    one = with(one, draining, Deployment::withDraining);
+    one = ofDeployment.applyTo(one);
     return limits.withDeployment(
         deployment, with(one, edited(one.quota().orElse(null)), Deployment::withQuota));
   }

@@ -16,11 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param total whether the account is the whole bulkhead's
  */
 record UsageRequest(
-    LlmBulkhead bulkhead,
-    String usageName,
-    @Nullable String tenant,
-    @Nullable String admissionClass,
-    boolean total) {
+    LlmBulkhead bulkhead, @Nullable String tenant, @Nullable String admissionClass, boolean total) {
 
   List<Balance> balances() {
     return bulkhead.usage().balances(account());
@@ -31,7 +27,7 @@ record UsageRequest(
         .usage()
         .largest(
             unit == null ? Unit.MONEY : AllowanceText.unit(unit),
-            Objects.requireNonNullElse(Arguments.smallCount(count), 10));
+            Objects.requireNonNullElse(Arguments.smallCount("count", count), 10));
   }
 
   List<Balance> grant(@Nullable String unit, @Nullable String amount) {
@@ -72,7 +68,7 @@ record UsageRequest(
       return Account.tenant(tenant);
     }
     return total
-        ? Account.bulkhead(usageName)
+        ? bulkhead.usage().bulkheadAccount()
         : Account.admissionClass(Arguments.classIn(bulkhead.limits(), admissionClass));
   }
 }

@@ -40,7 +40,8 @@ final class Adapters {
       case "org.springframework.web.client.RestClient" ->
           (client, routes) -> BulkheadRestClient.protect((RestClient) client, routes);
       case "org.springframework.web.reactive.function.client.WebClient" ->
-          (client, routes) -> BulkheadWebClient.protect((WebClient) client, routes);
+          (client, routes) ->
+              TraceParents.OfWebClient.addTo(BulkheadWebClient.protect((WebClient) client, routes));
       case "com.google.genai.Client" ->
           (client, routes) -> BulkheadGenAi.protect((Client) client, routes);
       case "software.amazon.awssdk.services.bedrockruntime.BedrockRuntimeClient" ->

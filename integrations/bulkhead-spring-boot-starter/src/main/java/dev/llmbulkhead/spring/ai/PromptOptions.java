@@ -73,6 +73,10 @@ final class PromptOptions {
   }
 
   Prompt promptFor(ChatModel model) {
+    return ToolCallIds.completedFor(model, withOptionsFor(model));
+  }
+
+  private Prompt withOptionsFor(ChatModel model) {
     if (prompt.getOptions() == null || isOwn(given, model)) {
       return prompt;
     }

@@ -59,7 +59,8 @@ public final class RoutedChatModel implements ChatModel {
     var options = new PromptOptions(prompt, all);
     return Flux.deferContextual(
         context -> {
-          RoutedCall<ChatModel> call = newCall(options, Callers.in(context));
+          RoutedCall<ChatModel> call =
+              newCall(options, TraceParents.in(context, Callers.in(context)));
           return call == null
               ? options.owner().stream(options.promptFor(options.owner()))
               : Mono.fromFuture(call::admit, true)

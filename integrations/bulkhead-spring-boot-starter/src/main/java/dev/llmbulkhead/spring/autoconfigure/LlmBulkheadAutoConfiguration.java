@@ -3,15 +3,19 @@ package dev.llmbulkhead.spring.autoconfigure;
 import static dev.llmbulkhead.spring.config.StarterProperties.PREFIX;
 
 import dev.llmbulkhead.micrometer.BulkheadMetrics;
+import dev.llmbulkhead.micrometer.BulkheadObservations;
 import dev.llmbulkhead.spring.BulkheadAdvisor;
 import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.actuator.BulkheadsEndpoint;
+import dev.llmbulkhead.spring.actuator.KnownArguments;
+import dev.llmbulkhead.spring.actuator.UnreadableBodies;
 import dev.llmbulkhead.spring.ai.Callers;
 import dev.llmbulkhead.spring.config.ConfiguredBulkheads;
 import dev.llmbulkhead.spring.config.StarterProperties;
 import dev.llmbulkhead.spring.web.ReactiveRefusals;
 import dev.llmbulkhead.spring.web.ServletRefusals;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.observation.ObservationRegistry;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.client.ChatClientBuilderCustomizer;
 import org.springframework.ai.chat.client.ChatClientCustomizer;
@@ -35,7 +39,7 @@ import org.springframework.core.env.Environment;
 @AutoConfiguration
 // Anything but "false" is on, so that a misspelt value is refused instead of turning all off.
 @ConditionalOnProperty(name = PREFIX + ".enabled", matchIfMissing = true)
-@Import(BulkheadBeans.class)
+@Import({BulkheadBeans.class, HealthBean.class})
 public final class LlmBulkheadAutoConfiguration {
   LlmBulkheadAutoConfiguration() {}
 
@@ -107,6 +111,15 @@ public final class LlmBulkheadAutoConfiguration {
   }
 
   @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({ObservationRegistry.class, BulkheadObservations.class})
+  static class ForObservations {
+    @Bean
+    Tracing llmBulkheadTracing(ObjectProvider<ObservationRegistry> registries) {
+      return new Tracing(registries);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
   static class ForActuator {
     @Bean
@@ -114,7 +127,18 @@ public final class LlmBulkheadAutoConfiguration {
     BulkheadsEndpoint llmBulkheadsEndpoint(Bulkheads bulkheads, Environment environment) {
       return new BulkheadsEndpoint(bulkheads, StarterProperties.of(environment));
     }
+
+    @Bean
+    KnownArguments llmBulkheadKnownArguments() {
+      return new KnownArguments();
+    }
   }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  @ConditionalOnWebApplication
+  @Import(UnreadableBodies.class)
+  static class ForActuatorOnTheWeb {}
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)

@@ -12,6 +12,7 @@ import dev.llmbulkhead.spring.Bulkheads;
 import dev.llmbulkhead.spring.ai.Callers;
 import dev.llmbulkhead.spring.ai.DefaultTarget;
 import dev.llmbulkhead.spring.ai.ModelClients;
+import dev.llmbulkhead.spring.ai.TraceParents;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -45,7 +46,8 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
       LOG.log(WARNING, "Nothing is set under {0}.bulkheads, so no call is limited", PREFIX);
     }
     HttpBulkhead byModel =
-        withCallers(withTargets(HttpBulkhead.byModel(this::covering), properties), beans);
+        withCallers(withTargets(HttpBulkhead.byModel(this::covering), properties), beans)
+            .withAttachment(TraceParents::onThisThread);
     routes = Settings.under(PREFIX + ".clients", () -> properties.clients().applyTo(byModel));
     stores = new Stores(properties, beans);
     try {

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.spring.config;
 
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -14,6 +15,8 @@ import org.springframework.core.env.Environment;
  * @param enabled Whether the starter does anything.
  * @param problemDetails Whether a refusal that leaves a controller becomes a 429 or 503 problem
  *     detail.
+ * @param degradedStatus The status of the health indicator while a bulkhead has a problem, such as
+ *     OUT_OF_SERVICE. By default it stays UP.
  * @param bulkheads The bulkheads, by name.
  * @param clients How the calls of protected clients are treated.
  * @param redis How shared bulkheads and the usage store use Redis.
@@ -26,6 +29,7 @@ import org.springframework.core.env.Environment;
 public record StarterProperties(
     @DefaultValue("true") Boolean enabled,
     @DefaultValue("true") Boolean problemDetails,
+    @DefaultValue("UP") String degradedStatus,
     @DefaultValue Map<String, BulkheadProperties> bulkheads,
     @DefaultValue @NestedConfigurationProperty ClientProperties clients,
     @DefaultValue @NestedConfigurationProperty RedisProperties redis,
@@ -42,6 +46,18 @@ public record StarterProperties(
 
   /** What every property begins with. */
   public static final String PREFIX = "llm-bulkhead";
+
+  /** Boot would take {@code down} for a status of its own, and ignore it. */
+  public StarterProperties {
+    degradedStatus = degradedStatus.strip().toUpperCase(Locale.ROOT).replace('-', '_');
+    if (!degradedStatus.matches("[A-Z_]+")) {
+      throw new IllegalArgumentException(
+          PREFIX
+              + ".degraded-status is '"
+              + degradedStatus
+              + "', but must be a status such as DOWN");
+    }
+  }
 
   /** Reads the properties, and refuses an unknown key. */
   public static StarterProperties of(Environment environment) {

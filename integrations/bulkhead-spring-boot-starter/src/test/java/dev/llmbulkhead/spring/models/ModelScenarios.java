@@ -137,6 +137,7 @@ abstract class ModelScenarios {
 
     subscription.dispose();
 
+    await(() -> !events(BulkheadEvent.Rejected.class).isEmpty());
     awaitIdle();
     assertThat(tenantsAdmitted()).isEmpty();
   }

@@ -8,9 +8,15 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Answers Ollama's own chat API. Like the simulated provider, it calls an offered tool once. */
 final class OllamaServer implements AutoCloseable {
+  /** Each request's headers and body. */
+  final List<String> requests = new CopyOnWriteArrayList<>();
+
+  volatile boolean fails;
   private final HttpServer server;
 
   OllamaServer() {
@@ -19,7 +25,7 @@ final class OllamaServer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    server.createContext("/api/chat", OllamaServer::chat);
+    server.createContext("/api/chat", this::chat);
     server.start();
   }
 
@@ -27,8 +33,14 @@ final class OllamaServer implements AutoCloseable {
     return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 
-  private static void chat(HttpExchange exchange) throws IOException {
+  private void chat(HttpExchange exchange) throws IOException {
     String request = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+    requests.add(exchange.getRequestHeaders().entrySet() + request);
+    if (fails) {
+      exchange.sendResponseHeaders(500, -1);
+      exchange.close();
+      return;
+    }
     boolean callsTool = request.contains("\"count\"") && !request.contains("\"role\":\"tool\"");
     String says =
         callsTool

@@ -31,8 +31,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullAndEmptySource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.ai.chat.client.ChatClient;
+import org.springframework.ai.chat.messages.AssistantMessage;
+import org.springframework.ai.chat.messages.ToolResponseMessage;
+import org.springframework.ai.chat.messages.UserMessage;
 import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.chat.prompt.ChatOptions;
 import org.springframework.ai.chat.prompt.Prompt;
@@ -159,12 +163,15 @@ class SeveralDeploymentsTest {
         """
             .formatted(
                 Stream.of(east, west, claude, unused).map(it -> it.provider.uri()).toArray());
-    return SpringApplication.run(
-        Application.class,
-        properties
-            .lines()
-            .map(line -> (line.startsWith("spring.") ? "--" : "--llm-bulkhead.bulkheads.") + line)
-            .toArray(String[]::new));
+    return SpringApplication.run(Application.class, asArguments(properties));
+  }
+
+  /** Takes each line that is not Spring's as a bulkhead's property. */
+  static String[] asArguments(String properties) {
+    return properties
+        .lines()
+        .map(line -> (line.startsWith("spring.") ? "--" : "--llm-bulkhead.bulkheads.") + line)
+        .toArray(String[]::new);
   }
 
   /** A deployment that is added anew has forgotten its failures. */
@@ -259,6 +266,30 @@ class SeveralDeploymentsTest {
     claude.fail(401);
     assertThatThrownBy(() -> answer(prompt(), streamed)).hasMessageContaining("401");
     assertThat(callsBySite()).containsExactly(2, 1, 1);
+  }
+
+  /** Gemini gives a tool call an empty id, and Ollama none. */
+  @ParameterizedTest
+  @NullAndEmptySource
+  void aToolLoopThatBeganWithoutIdsGetsMatchingOnes(String id) {
+    var calls =
+        List.of(
+            new AssistantMessage.ToolCall(id, "function", "count", "{}"),
+            new AssistantMessage.ToolCall(id, "function", "weigh", "{}"));
+    var results =
+        List.of(
+            new ToolResponseMessage.ToolResponse(id, "count", "7"),
+            new ToolResponseMessage.ToolResponse(id, "weigh", "9"));
+
+    context
+        .getBean(ChatModel.class)
+        .call(
+            new UserMessage("Hello"),
+            AssistantMessage.builder().content("").toolCalls(calls).build(),
+            ToolResponseMessage.builder().responses(results).build());
+
+    assertThat(east.calls().getFirst().body())
+        .containsSubsequence("call00001", "call00002", "call00001", "call00002");
   }
 
   /** Counts how often it is run. */

@@ -1,12 +1,11 @@
 package dev.llmbulkhead.spring.models;
 
-import com.google.genai.Client;
-import com.google.genai.types.HttpOptions;
 import dev.llmbulkhead.simulator.SimulatedProvider;
 import dev.llmbulkhead.spring.autoconfigure.LlmBulkheadAutoConfiguration;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
-import org.springframework.ai.google.genai.GoogleGenAiChatModel;
+import org.springframework.ai.chat.model.ChatModel;
 import org.springframework.ai.ollama.OllamaChatModel;
 import org.springframework.ai.ollama.api.OllamaApi;
 import org.springframework.context.ApplicationContext;
@@ -33,12 +32,10 @@ class SpringAi2Test extends ModelScenarios {
       context.registerBean(
           name, OllamaChatModel.class, () -> OllamaChatModel.builder().ollamaApi(api).build());
     }
-    HttpOptions address = HttpOptions.builder().baseUrl(provider.uri().toString()).build();
-    Client client = Client.builder().apiKey("key").httpOptions(address).build();
     context.registerBean(
         "gemini",
-        GoogleGenAiChatModel.class,
-        () -> GoogleGenAiChatModel.builder().genAiClient(client).build());
+        ChatModel.class,
+        () -> HandBuilt.gemini(provider.uri().toString(), ObservationRegistry.NOOP));
     context.refresh();
   }
 
