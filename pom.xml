@@ -501,6 +501,14 @@
     </profile>
 
     <profile>
+      <id>service</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <format.skip>true</format.skip>
+      </properties>
+    </profile>
+
+    <profile>
       <id>jlink</id>
       <properties>
         <maven.test.skip>true</maven.test.skip>

@@ -41,6 +41,7 @@
         <module>bulkhead-micrometer</module>
         <module>bulkhead-spring-boot-starter</module>
         <module>bulkhead-spring-boot-3-tests</module>
+        <module>../examples/spring-boot</module>
 
         <module>../tools/table-fitter</module>
         <module>../bulkhead-races</module>
@@ -59,6 +60,27 @@
     </profile>
     <profile>
       <id>jlink</id>
+    </profile>
+
+    <!-- The example service, and no more than it needs. -->
+    <profile>
+      <id>service</id>
+      <modules>
+        <module>bulkhead-wire</module>
+        <module>bulkhead-http</module>
+        <module>bulkhead-openai</module>
+        <module>bulkhead-anthropic</module>
+        <module>bulkhead-okhttp</module>
+        <module>bulkhead-bedrock</module>
+        <module>bulkhead-genai</module>
+        <module>bulkhead-spring-web</module>
+        <module>bulkhead-redis-client</module>
+        <module>bulkhead-redis</module>
+        <module>bulkhead-jdbc</module>
+        <module>bulkhead-micrometer</module>
+        <module>bulkhead-spring-boot-starter</module>
+        <module>../examples/spring-boot</module>
+      </modules>
     </profile>
   </profiles>
 </project>
