@@ -146,7 +146,7 @@ class TenantUsageTest extends InShop {
       delimiter = '|',
       textBlock =
           """
-          /grant      | {"tennant": "x", "unit": "money", "amount": 1}  | 'tennant' is unknown
+          /grant      | {"tennant": "x", "unit": "money", "amount": 1}  | tennant. is unknown
           /grant      | {"tenant": "x", "unit": "euros", "amount": 1}   | unit is 'euros'
           /grant      | {"tenant": "x", "unit": "money", "amount": -1}  | amount is '-1'
           /grant      | {"tenant": "x", "unit": "tokens", "amount": 1}  | (?i)tokens

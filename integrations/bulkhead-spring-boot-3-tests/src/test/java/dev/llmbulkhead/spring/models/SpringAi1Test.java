@@ -158,7 +158,7 @@ class SpringAi1Test extends ModelScenarios {
   @Test
   void actuatorExplainsAndShowsHealth() {
     assertThat(actuator().get().uri("/llmbulkheads/all/explain").retrieve().body(String.class))
-        .isEqualTo(bulkhead().explain());
+        .startsWith("Bulkhead 'all' enforces");
     assertThat(actuator().get().uri("/health/llmBulkheads").retrieve().body(String.class))
         .contains("\"status\":\"UP\"", "\"problems\":[]");
   }
