@@ -82,6 +82,12 @@ public sealed interface BulkheadEvent {
     /** Returns whether that usage is the whole of a finished call. */
     boolean complete();
 
+    /**
+     * Returns how many {@linkplain CallOptions#within attempts} that usage is the sum of. It is 1
+     * for a call that made none.
+     */
+    int attempts();
+
     /** Returns the tokens that it held at the end. */
     long held();
 

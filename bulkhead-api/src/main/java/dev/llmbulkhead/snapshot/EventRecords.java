@@ -36,6 +36,7 @@ public final class EventRecords {
       CallInfo call,
       Optional<TokenUsage> usage,
       boolean complete,
+      int attempts,
       long held,
       long refunded,
       Duration running,

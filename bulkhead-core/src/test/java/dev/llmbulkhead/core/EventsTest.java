@@ -59,7 +59,15 @@ class EventsTest {
             new EventRecords.Admitted(permit, Duration.ZERO, Duration.ZERO),
             new EventRecords.UsageReported(permit, usage, report),
             new EventRecords.Released(
-                permit, Optional.of(usage), true, 130, 40, Duration.ZERO, usage, Optional.empty()));
+                permit,
+                Optional.of(usage),
+                true,
+                1,
+                130,
+                40,
+                Duration.ZERO,
+                usage,
+                Optional.empty()));
     assertThat(threads).containsExactly(Thread.currentThread());
   }
 

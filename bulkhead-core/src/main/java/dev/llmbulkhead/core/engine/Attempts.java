@@ -21,9 +21,13 @@ final class Attempts {
 
   boolean complete = true;
 
+  /** How many parts that sum has. */
+  int summed;
+
   void ended(Ending attempt) {
     TokenUsage usage = attempt.usage();
     if (usage != null) {
+      summed++;
       complete &= attempt.complete();
       total = total == null ? usage : Figures.sum(total, usage);
     }

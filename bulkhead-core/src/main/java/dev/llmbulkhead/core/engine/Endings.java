@@ -164,6 +164,7 @@ record Endings(
                     call,
                     usage,
                     ending.complete(),
+                    ticket.attempts == null ? 1 : Math.max(1, ticket.attempts.summed),
                     held,
                     refunded,
                     ending.running(),

@@ -75,7 +75,7 @@ final class CallMeters implements Consumer<BulkheadEvent> {
       }
       case BulkheadEvent.Released released -> {
         ofClass(running, released.call()).record(released.running());
-        released.usage().ifPresent(usage -> count(released.call(), usage, released.complete()));
+        released.usage().ifPresent(usage -> count(released, usage));
         released.cost().ifPresent(cost -> charge(released.call(), cost));
       }
       case BulkheadEvent.BypassReleased released ->
@@ -92,14 +92,16 @@ final class CallMeters implements Consumer<BulkheadEvent> {
     ofClass(costs, call).increment(cost.doubleValue());
   }
 
-  private void count(CallInfo call, TokenUsage usage, boolean complete) {
+  private void count(BulkheadEvent.Released released, TokenUsage usage) {
     input.increment((double) usage.input());
     output.increment((double) usage.output());
     cacheRead.increment((double) usage.cacheRead());
     cacheWrite.increment((double) usage.cacheWrite());
     reasoning.increment((double) usage.reasoning());
-    if (complete && usage.input() > 0) {
-      double error = (double) (call.reservation().input() - usage.input()) / (double) usage.input();
+    // The estimate is of one request, so a sum over several says nothing about it.
+    if (released.complete() && released.attempts() == 1 && usage.input() > 0) {
+      long estimate = released.call().reservation().input();
+      double error = (double) (estimate - usage.input()) / (double) usage.input();
       (error < 0 ? underestimates : overestimates).record(Math.abs(error));
     }
   }

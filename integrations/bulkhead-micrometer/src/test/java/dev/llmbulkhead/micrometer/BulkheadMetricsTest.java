@@ -315,6 +315,24 @@ class BulkheadMetricsTest {
   }
 
   @Test
+  void anEstimateIsComparedWithOneAttemptButNotWithTheSumOfSeveral() {
+    LlmBulkhead bulkhead = bound(builder(1).tokenBudget(1_000));
+
+    for (int attempts = 1; attempts <= 2; attempts++) {
+      try (Permit call = bulkhead.acquire(REQUEST).orElseThrow()) {
+        for (int i = 0; i < attempts; i++) {
+          bulkhead.acquire(REQUEST, ACME.within(call)).orElseThrow().release(TokenUsage.of(80, 1));
+        }
+      }
+    }
+
+    assertThat(scrape())
+        .containsEntry("usage_tokens_total type=input", 240.0)
+        .containsEntry("estimate_error_count direction=over", 1.0)
+        .containsEntry("estimate_error_count direction=under", 0.0);
+  }
+
+  @Test
   void aRefusalNamesWhatHeldItAlsoAfterATimeout() {
     LlmBulkhead bulkhead =
         bound(
