@@ -22,6 +22,7 @@
     <bench.quick/>
     <bench.rows/>
     <bench.traces/>
+    <bench.model/>
     <bench.exchanges/>
     <bench.texts/>
     <bench.forks/>
@@ -267,6 +268,7 @@
                     <argument>-Dbench.traces=${bench.traces}</argument>
                     <argument>-Dbench.exchanges=${bench.exchanges}</argument>
                     <argument>-Dbench.texts=${bench.texts}</argument>
+                    <argument>-Dbench.model=${bench.model}</argument>
                     <argument>-Dbench.forks=${bench.forks}</argument>
                     <argument>-Dbench.warmups=${bench.warmups}</argument>
                     <argument>-Dbench.iterations=${bench.iterations}</argument>

@@ -9,6 +9,7 @@ module dev.llmbulkhead.simulator {
 
   exports dev.llmbulkhead.simulator;
   exports dev.llmbulkhead.simulator.quota;
+  exports dev.llmbulkhead.simulator.server;
 
   provides java.util.spi.ToolProvider with
       dev.llmbulkhead.simulator.ProviderTool;

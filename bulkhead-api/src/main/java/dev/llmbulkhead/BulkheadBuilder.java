@@ -40,6 +40,7 @@ public final class BulkheadBuilder {
   private @Nullable Duration queueTimeout;
   private boolean fair;
   private boolean requiresTenant;
+  private boolean adaptsConcurrency;
   private OptionalLong tokenBudget = OptionalLong.empty();
   private long highPriorityReserve;
   private @Nullable Quota quota;
@@ -326,6 +327,28 @@ public final class BulkheadBuilder {
     return this;
   }
 
+  /**
+   * Makes {@code maxConcurrent} a ceiling, under which each upstream or deployment finds the number
+   * of calls at which its server is full and the server's own queue is short. This is for servers
+   * that queue and never refuse, such as vLLM and llama.cpp. It goes by the time to each call's
+   * first {@linkplain Call#reportUsage reported output}, or else to its end, less what the call's
+   * own tokens explain. A queue is then always {@linkplain #fairQueue fair}.
+   *
+   * <p>Calls are refused for that limit only after their delay has been seen to grow with the calls
+   * in flight, or has stayed above 2 s for 20 s while the ceiling was reached. Until then the limit
+   * holds only calls that can wait, and lets them go at their timeout; it starts at 32 and doubles
+   * as calls are answered. Each limit begins by halving the calls in flight. If that or a later cut
+   * does not shorten the delay, the limit is lifted, and is not tried again for 8 to 64 minutes
+   * unless the delay doubles. A nested call is never held, and {@link LlmBulkhead#resetQuota}
+   * forgets the limit.
+   *
+   * @see dev.llmbulkhead.quota.QuotaStats#adaptiveLimit
+   */
+  public BulkheadBuilder adaptiveConcurrency() {
+    this.adaptsConcurrency = true;
+    return this;
+  }
+
   /** Sets the mode of calls that name none. The default is {@link Mode#ENFORCE}. */
   public BulkheadBuilder mode(Mode mode) {
     this.mode = Objects.requireNonNull(mode, "mode");
@@ -408,8 +431,9 @@ public final class BulkheadBuilder {
             model,
             limits,
             resolveDefaultClass(),
-            fair || !deployments.isEmpty(),
+            fair || adaptsConcurrency || !deployments.isEmpty(),
             requiresTenant,
+            adaptsConcurrency,
             queueTimeout == null
                 ? profile.queueTimeout().orElse(null)
                 : Checks.notNegative("queueTimeout", queueTimeout),

@@ -90,6 +90,11 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
         RejectReason.RATE_LIMIT,
         Constraint.GLOBAL,
         "the provider's quota as learned from its replies"),
+    /** The calls at once that {@code adaptiveConcurrency()} has found to fill the server. */
+    LEARNED_SLOTS(
+        RejectReason.CONCURRENCY_LIMIT,
+        Constraint.GLOBAL,
+        "the server's slots as found by adaptiveConcurrency"),
     /** The wait after a 429, or the slower pace after overloads. */
     PROVIDER_PAUSE(
         RejectReason.RATE_LIMIT,
@@ -107,7 +112,7 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
     CLASS_SPEND(RejectReason.SPEND_LIMIT, Constraint.ADMISSION_CLASS, "the class's spend limit"),
     /** The money that all calls together may spend. */
     TOTAL_SPEND(RejectReason.SPEND_LIMIT, Constraint.GLOBAL, "the bulkhead's spend limit"),
-    /** The slots of the working deployments in the first tier that the call may use. */
+    /** The slots, set or found, of the working deployments in the call's first tier. */
     DEPLOYMENT_SLOTS(
         RejectReason.CONCURRENCY_LIMIT, Constraint.DEPLOYMENT, "the deployments' slots"),
     /** The quotas or pauses of the deployments that the call may use. */

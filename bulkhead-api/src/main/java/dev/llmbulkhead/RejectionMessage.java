@@ -124,6 +124,7 @@ final class RejectionMessage {
                       + use.limits().tenantTokens().orElse(0)
                       + in(use));
       case QUOTA, LEARNED_QUOTA -> rate;
+      case LEARNED_SLOTS -> Optional.of("the server has as many calls as it can start promptly");
       case PROVIDER_PAUSE -> Optional.of("the provider has no room for it now, as after a 429");
       case TENANT_QUOTA, CLASS_QUOTA, TOTAL_QUOTA, TENANT_SPEND, CLASS_SPEND, TOTAL_SPEND ->
           rejection.balance().map(RejectionMessage::allowance);

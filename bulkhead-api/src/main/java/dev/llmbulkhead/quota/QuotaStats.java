@@ -27,6 +27,12 @@ public sealed interface QuotaStats permits Snapshots.QuotaStats {
    */
   OptionalInt concurrencyCap();
 
+  /**
+   * Returns the calls at once that {@link dev.llmbulkhead.BulkheadBuilder#adaptiveConcurrency} has
+   * found to fill a server; empty while no server has shown a queue.
+   */
+  OptionalInt adaptiveLimit();
+
   /** Returns whether several named upstreams are known. Each keeps its own feedback. */
   boolean mixedUpstreams();
 
@@ -45,7 +51,7 @@ public sealed interface QuotaStats permits Snapshots.QuotaStats {
   /** Returns the state of a bulkhead with no quota that has had no feedback. */
   static QuotaStats none() {
     return new Snapshots.QuotaStats(
-        List.of(), Duration.ZERO, OptionalInt.empty(), false, 0, 0, 0, 0);
+        List.of(), Duration.ZERO, OptionalInt.empty(), OptionalInt.empty(), false, 0, 0, 0, 0);
   }
 
   /** Returns the level of a meter's rate with the shortest period, if the meter has any. */

@@ -190,6 +190,7 @@ public final class Snapshots {
       List<dev.llmbulkhead.quota.QuotaStats.Level> levels,
       Duration pause,
       OptionalInt concurrencyCap,
+      OptionalInt adaptiveLimit,
       boolean mixedUpstreams,
       long throttled,
       long refused,

@@ -20,6 +20,7 @@ public record BulkheadConfig(
     @Nullable String defaultClass,
     boolean fair,
     boolean requiresTenant,
+    boolean adaptsConcurrency,
     @Nullable Duration queueTimeout,
     TokenEstimator estimator,
     long outputCap,

@@ -38,6 +38,7 @@ class PackageOrderTest {
           "ledger",
           "route",
           "upstream",
+          "upstream.capacity",
           "upstream.learn",
           "rate",
           "scope",

@@ -27,7 +27,7 @@ record HarmTrial(Trouble trouble, double perSecond, int together, int minutes, l
   private static final Duration SPOILED_EVERY = Duration.ofSeconds(31);
 
   /** A call that waits longer than this, once the trouble is a minute past, is not normal. */
-  private static final Duration NORMAL_WAIT = Duration.ofSeconds(1);
+  static final Duration NORMAL_WAIT = Duration.ofSeconds(1);
 
   /** The ways to set up a bulkhead that the matrix has as its columns. */
   enum SetUp {
@@ -40,6 +40,20 @@ record HarmTrial(Trouble trouble, double perSecond, int together, int minutes, l
 
     SetUp(String heading) {
       this.heading = heading;
+    }
+
+    BulkheadBuilder builder(double perSecond) {
+      BulkheadBuilder builder = LlmBulkhead.builder(OPENAI.model(), 2_000);
+      long perMinute = (long) (3 * 60 * perSecond);
+      switch (this) {
+        case DEFAULT -> {}
+        case MAX_QUEUE -> builder.maxQueue(1_000).queueTimeout(Duration.ofSeconds(10));
+        case FAIR_QUEUE -> builder.fairQueue(1_000).queueTimeout(Duration.ofSeconds(10));
+        case QUOTA ->
+            builder.quota(
+                Quota.openAi().requestsPerMinute(perMinute).tokensPerMinute(1_500 * perMinute));
+      }
+      return builder;
     }
   }
 
@@ -68,16 +82,7 @@ record HarmTrial(Trouble trouble, double perSecond, int together, int minutes, l
   }
 
   private Client protect(Link link, SetUp setUp, AtomicBoolean disturbed) {
-    BulkheadBuilder builder = LlmBulkhead.builder(OPENAI.model(), 2_000).timeSource(link.time());
-    long perMinute = (long) (3 * 60 * perSecond);
-    switch (setUp) {
-      case DEFAULT -> {}
-      case MAX_QUEUE -> builder.maxQueue(1_000).queueTimeout(Duration.ofSeconds(10));
-      case FAIR_QUEUE -> builder.fairQueue(1_000).queueTimeout(Duration.ofSeconds(10));
-      case QUOTA ->
-          builder.quota(
-              Quota.openAi().requestsPerMinute(perMinute).tokensPerMinute(1_500 * perMinute));
-    }
+    BulkheadBuilder builder = setUp.builder(perSecond).timeSource(link.time());
     var client = new BulkheadClient(link, OPENAI, builder);
     long normalFrom = Duration.ofMinutes(minutes + 1).toNanos();
     var calls = new AtomicLong();

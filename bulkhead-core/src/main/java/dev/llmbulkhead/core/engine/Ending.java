@@ -2,7 +2,7 @@ package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
-import dev.llmbulkhead.core.route.Router;
+import dev.llmbulkhead.core.upstream.Fate;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -19,15 +19,12 @@ record Ending(Outcome outcome, @Nullable TokenUsage usage, boolean complete, Dur
   private static final long IMPLAUSIBLE = 20_000_000;
 
   /** Returns what this says of the deployment that the call ran on. */
-  Router.Fate fate() {
+  Fate fate() {
     return switch (outcome) {
-      case UNSENT -> Router.Fate.UNSENT;
-      case UNREACHED -> Router.Fate.FAILED;
-      case FINISHED -> Router.Fate.SERVED;
-      default ->
-          complete || (usage != null && usage.output() > 0)
-              ? Router.Fate.SERVED
-              : Router.Fate.UNKNOWN;
+      case UNSENT -> Fate.UNSENT;
+      case UNREACHED -> Fate.FAILED;
+      case FINISHED -> Fate.SERVED;
+      default -> complete || (usage != null && usage.output() > 0) ? Fate.SERVED : Fate.UNKNOWN;
     };
   }
 

@@ -154,7 +154,7 @@ record Rejections(String name, Ledger ledger, WaitingRoom room, Confirmations co
         timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
         retryAfter == NO_RATE || balance != null
             ? Optional.empty()
-            : ledger.providers().of(ticket).shortfall(ticket),
+            : ledger.providers().of(ticket).delays().shortfall(ticket),
         Optional.ofNullable(balance));
   }
 

@@ -5,8 +5,9 @@ import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.core.ledger.Kind;
 import dev.llmbulkhead.core.ledger.Ledger;
 import dev.llmbulkhead.core.ledger.Providers;
-import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Charges;
+import dev.llmbulkhead.core.upstream.Fate;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.Upstream;
 import dev.llmbulkhead.core.usage.Figures;
@@ -45,6 +46,10 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
           announce(ticket, now);
         }
       }
+      Charge charge = ticket.charge();
+      if (charge != null && ledger.providers().of(ticket).charges().timeOutput(charge, now)) {
+        dispatcher.dispatch();
+      }
     }
     return standing(ticket);
   }
@@ -53,7 +58,7 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
     Charge charge = ticket.charge();
     Quotas quotas = ledger.providers().of(ticket);
     if (charge != null && quotas.wantsPrefixes() && !Ending.isAbsurd(usage, ticket.reserved())) {
-      ticket.quotaHold().settle(quotas.settleInput(charge, ticket, usage));
+      ticket.quotaHold().settle(quotas.charges().settleInput(charge, ticket, usage));
       dispatcher.dispatch();
     }
   }
@@ -103,8 +108,8 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
   }
 
   void feedback(Ticket ticket, Feedback feedback) {
-    Router.Fate fate = fateOf(feedback);
-    if (ticket.bill != null && fate != Router.Fate.UNKNOWN) {
+    Fate fate = Fate.of(feedback);
+    if (ticket.bill != null && fate.isTurnedAway()) {
       ticket.bill.unserved = true;
     }
     Providers providers = ledger.providers();
@@ -114,41 +119,28 @@ record Reports(Ledger ledger, Dispatcher dispatcher, Confirmations confirmations
       return;
     }
     Charge charge = providers.chargeOf(ticket);
-    ticket.quotaHold().settle(providers.of(ticket).hear(charge, feedback, ticket));
+    ticket.quotaHold().settle(providers.of(ticket).charges().hear(charge, feedback, ticket));
     if (!ticket.isRunning()) {
       // A call that had no charge when it ended has just been given one.
-      providers.of(ticket).settle(charge, null, false);
+      providers.of(ticket).charges().settle(charge, null, false);
     }
     sharePause(ticket, charge.upstream());
     dispatcher.dispatch();
-  }
-
-  private static Router.Fate fateOf(Feedback feedback) {
-    return switch (feedback) {
-      case Feedback.Down down -> Router.Fate.FAILED;
-      case Feedback.Overloaded busy -> Router.Fate.FAILED;
-      case Feedback.Refused refused ->
-          refused.cause() == Feedback.Refused.Cause.TOO_LARGE
-              ? Router.Fate.DECLINED
-              : Router.Fate.FAILED;
-      case Feedback.Throttled throttled -> Router.Fate.DECLINED;
-      case Feedback.Unserved unserved -> Router.Fate.DECLINED;
-      default -> Router.Fate.UNKNOWN;
-    };
   }
 
   /** Settles a call's charge on its quota, and gives back its slot of a deployment. */
   void settleQuota(Ticket ticket, Ending ending) {
     Charge charge = ticket.charge();
     if (charge != null) {
-      Quotas quotas = ledger.providers().of(ticket);
-      quotas.learnCache(charge, ticket, ending.usage());
+      Charges charges = ledger.providers().of(ticket).charges();
+      charges.learnCache(charge, ticket, ending.usage());
+      charges.timeEnd(charge, ending.usage(), ending.fate());
       ticket
           .quotaHold()
           .settle(
               ending.outcome() == Outcome.UNSENT
-                  ? quotas.undo(charge)
-                  : quotas.settle(charge, ending.usage(), ending.complete()));
+                  ? charges.undo(charge)
+                  : charges.settle(charge, ending.usage(), ending.complete()));
       sharePause(ticket, charge.upstream());
     }
     if (ticket.trip != null && ticket.trip.isStaying()) {

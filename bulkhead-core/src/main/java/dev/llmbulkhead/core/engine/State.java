@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** All that the engine's lock guards, and the few steps that concern the bulkhead as a whole. */
@@ -64,8 +65,9 @@ final class State {
       Reentry reentry,
       Function<Ticket, CallInfo> describe) {
     clock = new StepClock(time);
-    quotas = new Quotas(config.limits().quota().orElse(null), config.model(), clock);
-    router = new Router(config.model(), clock);
+    IntSupplier ceiling = config.adaptsConcurrency() ? this::maxConcurrent : null;
+    quotas = new Quotas(config.limits().quota().orElse(null), config.model(), clock, ceiling);
+    router = new Router(config.model(), clock, ceiling);
     router.configure(config.limits().deployments());
     ledger = new Ledger(config.limits(), new Providers(quotas, router));
     room = new WaitingRoom(ledger, config.fair());
@@ -189,5 +191,9 @@ final class State {
         leakedStreams,
         leakedPermits,
         router.stats());
+  }
+
+  private int maxConcurrent() {
+    return ledger.limits().maxConcurrent();
   }
 }

@@ -5,6 +5,7 @@ import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.route.Router;
 import dev.llmbulkhead.core.route.Site;
 import dev.llmbulkhead.core.upstream.Charge;
+import dev.llmbulkhead.core.upstream.Fate;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.limits.Limits;
 import java.util.Comparator;
@@ -47,7 +48,7 @@ public record Providers(Quotas quotas, Router router) {
     if (claim.trip == null && !quotas.isActive()) {
       return null;
     }
-    if (claim.trip == null && !claim.isPrepaid() && quotas.configuredDelay(claim) > 0) {
+    if (claim.trip == null && !claim.isPrepaid() && quotas.delays().configured(claim) > 0) {
       return Obstacle.QUOTA;
     }
     return upstreamDelay(claim) > 0 ? Obstacle.UPSTREAM : null;
@@ -58,7 +59,7 @@ public record Providers(Quotas quotas, Router router) {
       return Obstacle.NO_ROUTE;
     }
     // A route has deployments that are too small only if it has no others.
-    return !claim.isPrepaid() && of(claim).neverFits(claim) ? Obstacle.QUOTA : null;
+    return !claim.isPrepaid() && of(claim).delays().neverFits(claim) ? Obstacle.QUOTA : null;
   }
 
   /** Returns the limit that an obstacle stands for, in a claim's case. */
@@ -67,12 +68,19 @@ public record Providers(Quotas quotas, Router router) {
       return obstacle.limit;
     }
     if (claim.trip != null) {
-      return obstacle == Obstacle.QUOTA ? Limit.DEPLOYMENT_QUOTA : router.limitOf(claim.trip);
+      return obstacle == Obstacle.QUOTA
+          ? Limit.DEPLOYMENT_QUOTA
+          : router.limitOf(claim, claim.trip);
     }
-    if (obstacle == Obstacle.QUOTA && quotas.configuredDelay(claim) > 0) {
+    if (obstacle == Obstacle.QUOTA && quotas.delays().configured(claim) > 0) {
       return Limit.QUOTA;
     }
-    return quotas.shortfall(claim).isPresent() ? Limit.LEARNED_QUOTA : Limit.PROVIDER_PAUSE;
+    if (quotas.delays().lacksSlot(claim)) {
+      return Limit.LEARNED_SLOTS;
+    }
+    return quotas.delays().shortfall(claim).isPresent()
+        ? Limit.LEARNED_QUOTA
+        : Limit.PROVIDER_PAUSE;
   }
 
   /** Returns how soon time alone could remove {@code obstacle} from a claim's way. */
@@ -80,7 +88,7 @@ public record Providers(Quotas quotas, Router router) {
     if (obstacle != Obstacle.QUOTA && obstacle != Obstacle.UPSTREAM) {
       return Nanos.FOREVER;
     }
-    return obstacle == Obstacle.QUOTA ? quotas.configuredDelay(claim) : upstreamDelay(claim);
+    return obstacle == Obstacle.QUOTA ? quotas.delays().configured(claim) : upstreamDelay(claim);
   }
 
   /**
@@ -95,25 +103,25 @@ public record Providers(Quotas quotas, Router router) {
       // These hold capacity that the waiter whose turn it is may need.
       return router.delay(claim, claim.trip, claim.kind() == Kind.ATTEMPT || claim.isNested());
     }
-    return quotas.isActive() ? quotas.learnedDelay(claim) : 0;
+    return quotas.isActive() ? quotas.delays().learned(claim) : 0;
   }
 
   /** Returns the nanoseconds until the quota allows {@code claim} and still {@code ahead} of it. */
   public long delayBeside(Claim ahead, Claim claim) {
     Quotas own = of(claim);
-    return own.isActive() && own.equals(of(ahead)) ? own.delayBeside(ahead, claim) : 0;
+    return own.isActive() && own.equals(of(ahead)) ? own.delays().beside(ahead, claim) : 0;
   }
 
   /** Returns a delay that a claim is sure to have, whatever running calls give back or hear. */
   public long leastDelay(Claim claim) {
     ToLongFunction<Quotas> delay =
-        each -> each.isActive() ? each.leastDelay(claim, claim.isPrepaid()) : 0;
+        each -> each.isActive() ? each.delays().least(claim, claim.isPrepaid()) : 0;
     return claim.trip != null ? router.least(claim.trip, delay) : delay.applyAsLong(quotas);
   }
 
   /** Returns the wait to tell a refused caller. */
   public long retryAfter(Claim claim) {
-    ToLongFunction<Quotas> delay = each -> each.retryAfter(claim);
+    ToLongFunction<Quotas> delay = each -> each.delays().retryAfter(claim);
     return claim.trip != null ? router.least(claim.trip, delay) : delay.applyAsLong(quotas);
   }
 
@@ -133,10 +141,10 @@ public record Providers(Quotas quotas, Router router) {
     Claim payer = claim.prepaidBy;
     Quotas own = of(claim);
     if (payer != null && payer.charge != null) {
-      own.redirect(payer.charge, claim);
+      own.charges().redirect(payer.charge, claim);
       handOver(payer, claim);
     } else if (own.isActive()) {
-      claim.charge = own.take(claim, payer == null);
+      claim.charge = own.charges().take(claim, payer == null);
       if (claim.trip != null) {
         router.start(claim.trip);
       }
@@ -154,7 +162,8 @@ public record Providers(Quotas quotas, Router router) {
   /** Returns a claim's charge. One that has none gets one that spends no configured quota. */
   public Charge chargeOf(Claim claim) {
     if (claim.charge == null) {
-      claim.charge = of(claim).take(claim, false);
+      of(claim).activate();
+      claim.charge = of(claim).charges().take(claim, false);
     }
     return claim.charge;
   }
@@ -164,11 +173,11 @@ public record Providers(Quotas quotas, Router router) {
     if (charge != null && claim.prepaidBy != null && claim.prepaidBy.charge == null) {
       handOver(claim, claim.prepaidBy);
     } else if (charge != null) {
-      of(claim).undo(charge);
+      of(claim).charges().undo(charge);
       claim.charge = null;
     }
     if (claim.trip != null) {
-      router.leave(claim.trip, Router.Fate.UNSENT);
+      router.leave(claim.trip, Fate.UNSENT);
     }
   }
 }

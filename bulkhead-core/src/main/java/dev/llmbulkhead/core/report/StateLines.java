@@ -98,6 +98,11 @@ record StateLines(BulkheadStats stats) {
     quota
         .concurrencyCap()
         .ifPresent(cap -> lines.add(whose + "it takes at most " + count(cap, "call") + " at once"));
+    quota
+        .adaptiveLimit()
+        .ifPresent(
+            found ->
+                lines.add(whose + "its server is full at " + count(found, "call") + " at once"));
     if (quota.throttled() + quota.refused() + quota.overloaded() > 0) {
       lines.add(
           "%sreplies so far: %s throttled (429), %s refused for good, %s overloaded"

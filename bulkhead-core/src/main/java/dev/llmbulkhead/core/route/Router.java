@@ -3,6 +3,7 @@ package dev.llmbulkhead.core.route;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.upstream.Billable;
+import dev.llmbulkhead.core.upstream.Fate;
 import dev.llmbulkhead.core.upstream.PromptCache;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.core.upstream.StepClock;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
@@ -34,6 +36,7 @@ public final class Router {
 
   private final String model;
   private final StepClock clock;
+  private final @Nullable IntSupplier ceiling;
   private final Pins pins = new Pins();
   private final PromptCache prompts = new PromptCache();
   private final Chooser chooser = new Chooser(prompts);
@@ -42,7 +45,9 @@ public final class Router {
   private List<Site> byTier = List.of();
   private long numbers;
 
-  public Router(String model, StepClock clock) {
+  /** Makes one with no deployments. With a ceiling, each finds its own limit on calls below it. */
+  public Router(String model, StepClock clock, @Nullable IntSupplier ceiling) {
+    this.ceiling = ceiling;
     this.model = model;
     this.clock = clock;
   }
@@ -53,7 +58,7 @@ public final class Router {
     deployments.forEach(
         (name, settings) -> {
           Site site = byName.get(name);
-          site = site != null ? site : new Site(name, settings, model, clock, ++numbers);
+          site = site != null ? site : new Site(name, settings, model, clock, ++numbers, ceiling);
           site.configure(settings);
           next.put(name, site);
         });
@@ -72,7 +77,7 @@ public final class Router {
   /** Works out which deployments a call may use. */
   public void plan(Billable call, Trip trip) {
     List<Site> route = allowed(trip);
-    route = preferring(route, site -> !site.quotas.neverFits(call));
+    route = preferring(route, site -> !site.quotas.delays().neverFits(call));
     long size = call.reserved().input() + (trip.capped ? call.reserved().maxOutput() : 0);
     long largest = 0;
     for (Site site : route) {
@@ -156,13 +161,18 @@ public final class Router {
   }
 
   /** Returns what holds a call that no deployment takes now. Later tiers may only not be due. */
-  public Limit limitOf(Trip trip) {
+  public Limit limitOf(Billable call, Trip trip) {
     List<Site> working = where(trip.route, site -> !site.health.isOut(clock.now()));
     if (working.isEmpty()) {
       return Limit.DEPLOYMENT_OUTAGE;
     }
     int first = working.getFirst().settings.tier();
-    return working.stream().allMatch(site -> site.settings.tier() > first || site.isFull())
+    return working.stream()
+            .allMatch(
+                site ->
+                    site.settings.tier() > first
+                        || site.isFull()
+                        || site.quotas.delays().lacksSlot(call))
         ? Limit.DEPLOYMENT_SLOTS
         : Limit.DEPLOYMENT_QUOTA;
   }
@@ -227,23 +237,13 @@ public final class Router {
     call.stay = null;
   }
 
-  /** What is known of a call that says how its deployment is doing. */
-  public enum Fate {
-    SERVED,
-    /** It was turned away, by a deployment that works. */
-    DECLINED,
-    FAILED,
-    UNKNOWN,
-    UNSENT
-  }
-
   /** Takes in a call's fate. Only the first that is heard counts towards health. */
   public void hear(Trip trip, Fate fate) {
     Trip.Stay stay = trip.stay;
     if (stay == null || fate == Fate.UNKNOWN) {
       return;
     }
-    stay.turnedAway |= fate == Fate.DECLINED || fate == Fate.FAILED;
+    stay.turnedAway |= fate.isTurnedAway();
     if (!stay.judged) {
       stay.judged = true;
       switch (fate) {

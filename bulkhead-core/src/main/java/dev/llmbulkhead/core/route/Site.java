@@ -7,6 +7,7 @@ import dev.llmbulkhead.core.upstream.StepClock;
 import dev.llmbulkhead.core.upstream.learn.Leeway;
 import dev.llmbulkhead.limits.Deployment;
 import java.util.Optional;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One deployment at work: its quota, what was learned of it, its running calls and its health. */
@@ -38,10 +39,21 @@ public final class Site {
   private long deniedUntil = Nanos.LONG_AGO;
   private long mayAsk = Integer.MAX_VALUE;
 
-  Site(String name, Deployment settings, String model, StepClock clock, long number) {
+  Site(
+      String name,
+      Deployment settings,
+      String model,
+      StepClock clock,
+      long number,
+      @Nullable IntSupplier ceiling) {
     this.name = name;
     this.settings = settings;
-    this.quotas = new Quotas(settings.quota().orElse(null), settings.model().orElse(model), clock);
+    this.quotas =
+        new Quotas(
+            settings.quota().orElse(null),
+            settings.model().orElse(model),
+            clock,
+            ceiling == null ? null : () -> Math.min(ceiling.getAsInt(), slots()));
     this.place = number * 0xD1B54A32D192ED03L;
     quotas.activate();
   }
@@ -56,8 +68,12 @@ public final class Site {
     return settings.model();
   }
 
+  private int slots() {
+    return settings.maxConcurrent().orElse(Integer.MAX_VALUE);
+  }
+
   boolean isFull() {
-    return running >= settings.maxConcurrent().orElse(Integer.MAX_VALUE);
+    return running >= slots();
   }
 
   boolean isPaused() {
@@ -73,19 +89,17 @@ public final class Site {
     long out = call.leeway() == Leeway.WAITS || health.isSurelyOut(now) ? health.delay(now) : 0;
     return Math.max(
         Math.max(out, deniedUntil - now),
-        Math.max(quotas.configuredDelay(call), quotas.learnedDelay(call)));
+        Math.max(quotas.delays().configured(call), quotas.delays().learned(call)));
   }
 
   /** Returns a wait that a call can count on having here. */
   long sureDelay(Billable call, long now) {
-    return isPaused() || health.isOut(now) ? Nanos.FOREVER : quotas.leastDelay(call, false);
+    return isPaused() || health.isOut(now) ? Nanos.FOREVER : quotas.delays().least(call, false);
   }
 
   /** Returns how much of its tightest limit is in use, from 0 to 1. */
   double load() {
-    return Math.max(
-        quotas.load(),
-        (double) running / Math.max(1, settings.maxConcurrent().orElse(Integer.MAX_VALUE)));
+    return Math.max(quotas.load(), (double) running / Math.max(1, slots()));
   }
 
   void enter() {

@@ -1,9 +1,11 @@
 package dev.llmbulkhead.core.upstream;
 
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.upstream.capacity.Flight;
 import dev.llmbulkhead.core.upstream.learn.Learner;
 import dev.llmbulkhead.core.upstream.learn.Send;
 import dev.llmbulkhead.shared.QuotaCost;
+import org.jspecify.annotations.Nullable;
 
 /** What one call took from the quota, with which it is later settled. */
 public final class Charge {
@@ -42,6 +44,10 @@ public final class Charge {
   Learner learner;
 
   Send send;
+
+  /** The send as an adaptive limit knows it, if there is one. */
+  @Nullable Flight flight;
+
   boolean turnedAway;
   boolean ended;
 

@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.upstream;
 
 import dev.llmbulkhead.Reservation;
+import dev.llmbulkhead.core.upstream.capacity.AdaptiveLimit;
 import dev.llmbulkhead.core.upstream.learn.Learner;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Meter;
@@ -8,6 +9,7 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.util.List;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One quota at a provider: how it prices calls, and what its replies have taught. */
@@ -29,15 +31,24 @@ public final class Upstream {
   /** The rule that prices calls: the configured one, else the one that the provider named. */
   ChargingRule rule = ChargingRule.SETTLED;
 
+  /** Null unless the bulkhead adapts its concurrency. */
+  @Nullable AdaptiveLimit adaptiveLimit;
+
   private @Nullable Quota quota;
   private int waiting;
   private ChargingRule named = ChargingRule.SETTLED;
 
   /** Makes one that has learned nothing. Some providers' prices depend on the bulkhead's model. */
-  Upstream(String key, String model, @Nullable Quota quota, PromptCache prompts) {
+  Upstream(
+      String key,
+      String model,
+      @Nullable Quota quota,
+      PromptCache prompts,
+      @Nullable IntSupplier ceiling) {
     this.key = key;
     this.cache = new CachedInput(prompts, key.hashCode() * 0xD1B54A32D192ED03L);
     this.model = model;
+    this.adaptiveLimit = ceiling == null ? null : new AdaptiveLimit(ceiling);
     configure(quota);
   }
 
@@ -50,6 +61,9 @@ public final class Upstream {
   public void waiting(int calls) {
     waiting = calls;
     learner.waiting(calls);
+    if (adaptiveLimit != null) {
+      adaptiveLimit.waiting(calls);
+    }
   }
 
   void configure(@Nullable Quota quota) {
@@ -103,6 +117,7 @@ public final class Upstream {
   }
 
   void forget() {
+    adaptiveLimit = adaptiveLimit == null ? null : adaptiveLimit.afresh();
     learner = new Learner();
     learner.waiting(waiting);
     configure(quota);
@@ -114,6 +129,10 @@ public final class Upstream {
     String uncapped = call.uncappedModel();
     long assumed = uncapped == null ? -1 : MissingCaps.assumedBy(rule, uncapped);
     return assumed < 0 ? reserved : Reservation.of(reserved.input(), assumed);
+  }
+
+  QuotaCost price(Billable call, long now) {
+    return price(need(call), cached(call, now));
   }
 
   QuotaCost price(Reservation need, long cached) {

@@ -1,10 +1,13 @@
 package dev.llmbulkhead.core.upstream;
 
+import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Quota;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,16 +18,24 @@ final class Upstreams {
   /** So many of the longest unused are looked at for one that has nothing to lose. */
   private static final int CANDIDATES = 16;
 
-  final Upstream unnamed;
+  private final Upstream unnamed;
+  private final @Nullable IntSupplier ceiling;
   private final PromptCache prompts = new PromptCache();
   private final String model;
   private final LinkedHashMap<String, Upstream> byLastUse = new LinkedHashMap<>(4, 0.75f, true);
   private @Nullable Quota quota;
+  private volatile boolean cacheReadsFree;
 
-  Upstreams(String model, @Nullable Quota quota) {
+  Upstreams(String model, @Nullable Quota quota, @Nullable IntSupplier ceiling) {
     this.model = model;
+    this.ceiling = ceiling;
     this.quota = quota;
-    unnamed = new Upstream("", model, quota, prompts);
+    unnamed = new Upstream("", model, quota, prompts, ceiling);
+    cacheReadsFree = unnamed.rule.cacheReadsFree();
+  }
+
+  Upstream of(Billable call) {
+    return Objects.requireNonNullElse(call.upstream, unnamed);
   }
 
   Upstream find(String key, LongSupplier clock) {
@@ -33,7 +44,7 @@ final class Upstreams {
       if (byLastUse.size() >= MOST) {
         evictOne(clock.getAsLong());
       }
-      upstream = new Upstream(key, model, quota, prompts);
+      upstream = new Upstream(key, model, quota, prompts, ceiling);
       byLastUse.put(key, upstream);
     }
     return upstream;
@@ -51,6 +62,18 @@ final class Upstreams {
   void configure(@Nullable Quota quota) {
     this.quota = quota;
     all().forEach(upstream -> upstream.configure(quota));
+    cacheReadsFree = all().stream().anyMatch(upstream -> upstream.rule.cacheReadsFree());
+  }
+
+  /** Takes in the rule that an upstream's provider has named. */
+  void chargesBy(Upstream upstream, ChargingRule rule) {
+    upstream.chargesBy(rule);
+    cacheReadsFree = cacheReadsFree || upstream.rule.cacheReadsFree();
+  }
+
+  /** Returns whether any does not count cache reads. This needs no lock. */
+  boolean haveFreeCacheReads() {
+    return cacheReadsFree;
   }
 
   boolean areSeveral() {

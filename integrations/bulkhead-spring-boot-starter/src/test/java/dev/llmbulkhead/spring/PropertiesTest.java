@@ -3,6 +3,7 @@ package dev.llmbulkhead.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
+import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.http.Caller;
 import dev.llmbulkhead.http.HttpBulkhead;
@@ -58,6 +59,18 @@ class PropertiesTest {
         .getEnvironment()
         .getPropertySources()
         .addFirst(new SystemEnvironmentPropertySource("a-systemEnvironment", Map.of(name, value)));
+  }
+
+  @Test
+  void adaptiveConcurrencyHoldsAQueueBelowTheCeilingAtFirst() throws IOException {
+    LlmBulkhead bulkhead =
+        bulkheads("local: {max-concurrent: 100, fair-queue: 100, adaptive-concurrency: true}")
+            .get("local");
+    for (int i = 0; i < 40; i++) {
+      var _ =
+          bulkhead.acquireAsync(LlmRequest.builder().user("Hi").build(), CallOptions.defaults());
+    }
+    assertThat(bulkhead.stats().pending()).isEqualTo(8);
   }
 
   @Test

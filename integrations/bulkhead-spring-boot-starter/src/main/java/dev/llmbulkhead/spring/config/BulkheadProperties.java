@@ -27,6 +27,7 @@ import org.springframework.util.StringUtils;
  * @param models The models that it covers, in which * stands for any text. By default, all that no
  *     other bulkhead covers.
  * @param maxConcurrent How many calls may run at once. Required.
+ * @param adaptiveConcurrency Whether each upstream finds its own limit, up to max-concurrent.
  * @param tokenBudget The most tokens that running calls may hold at once.
  * @param highPriorityReserve The part of the budget that only high-priority calls may use.
  * @param outputCap The output reserved for a request that sets no maximum. By default, 2,048.
@@ -69,6 +70,7 @@ public record BulkheadProperties(
     @Nullable String usageName,
     @DefaultValue("false") Boolean deduplicate,
     @DefaultValue("false") Boolean requireTenant,
+    @DefaultValue("false") Boolean adaptiveConcurrency,
     @DefaultValue("enforce") Mode mode,
     @DefaultValue("false") Boolean shared,
     @DefaultValue("0") Long initialRevision) {
@@ -101,6 +103,9 @@ public record BulkheadProperties(
         rates ->
             builder.quota(
                 Settings.under("quota", () -> rates.toQuota(QuotaProperties.Rule.SETTLED))));
+    if (adaptiveConcurrency) {
+      builder.adaptiveConcurrency();
+    }
     if (requireTenant) {
       builder.requireTenant();
     }
