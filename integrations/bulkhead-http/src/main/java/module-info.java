@@ -16,5 +16,6 @@ module dev.llmbulkhead.http {
   exports dev.llmbulkhead.http.sdk to
       dev.llmbulkhead.anthropic,
       dev.llmbulkhead.genai,
-      dev.llmbulkhead.openai;
+      dev.llmbulkhead.openai,
+      dev.llmbulkhead.springweb;
 }

@@ -9,6 +9,8 @@ module dev.llmbulkhead.springweb {
   requires static org.jspecify;
   requires transitive dev.llmbulkhead.http;
   requires transitive spring.web;
+  requires java.net.http;
+  requires jdk.unsupported;
   requires spring.core;
 
   // Only WebClient needs these.

@@ -70,6 +70,37 @@ class GivingUpTest extends Scenario {
   }
 
   @Test
+  void aBlockingCallThatIsNeverAnsweredIsCutOffAndLeavesNoInterrupt() throws Exception {
+    use(slots(1));
+    var impatient = HttpBulkhead.of(bulkhead).withLongestSilence(Duration.ofMillis(300));
+    for (Clients each : List.of(Clients.JDK, Clients.REST_CLIENT, Clients.REST_CLIENT_FACTORY)) {
+      provider.enqueue(Reply.normal().held());
+      client = open(each, impatient, "key", 0);
+
+      Throwable failure = ask(Ask.plain()).failure();
+
+      assertThat(failure).as(each.name()).hasStackTraceContaining("withLongestSilence");
+      assertThat(Thread.interrupted()).isFalse();
+      awaitIdle();
+    }
+  }
+
+  @Test
+  void aBackgroundResponseCostsItsWholeReservation() throws Exception {
+    use(slots(1));
+    provider.enqueue(Reply.status(200).body("{\"status\":\"queued\",\"usage\":null}"));
+    var request =
+        HttpRequest.newBuilder(provider.uri().resolve("/v1/responses"))
+            .POST(
+                HttpRequest.BodyPublishers.ofString(
+                    "{\"input\":\"Hi\",\"background\":true,\"max_output_tokens\":700}"));
+
+    jdk().send(request.build(), HttpResponse.BodyHandlers.discarding());
+
+    assertThat(releases(1).getFirst().charged().output()).isEqualTo(700);
+  }
+
+  @Test
   void aRequestsOwnLongerTimeoutRaisesOnlyTheDefaultLimit() {
     use(slots(1));
     HttpBulkhead usual = HttpBulkhead.of(bulkhead);

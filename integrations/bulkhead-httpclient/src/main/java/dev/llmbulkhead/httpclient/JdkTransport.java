@@ -148,8 +148,10 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   private HttpResponse<T> send(Attempt attempt, BodyHandler<T> handler)
       throws IOException, InterruptedException {
     var watched = new WatchedReply<>(handler, attempt);
-    attempt.onCancel(watched::cutOff);
-    return LazyBodies.closedIfDropped(client.send(request, watched), watched::cutOff);
+    HttpResponse<T> reply =
+        attempt.<HttpResponse<T>, IOException>sendInterruptibly(
+            () -> client.send(request, watched), watched::cutOff);
+    return LazyBodies.closedIfDropped(reply, watched::cutOff);
   }
 
   @Override
@@ -167,13 +169,14 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
   @Override
   public HttpResponse<byte[]> fetch(Attempt attempt) throws IOException, InterruptedException {
     var watched = new WatchedReply<>(BodyHandlers.ofByteArray(), attempt);
-    attempt.onCancel(watched::cutOff);
     CompletableFuture<HttpResponse<byte[]>> inFlight = client.sendAsync(request, watched);
     try {
-      return await(inFlight);
-    } catch (InterruptedException e) {
-      watched.cancel(inFlight);
-      throw e;
+      return attempt.<HttpResponse<byte[]>, IOException>sendInterruptibly(
+          () -> await(inFlight), watched::cutOff);
+    } finally {
+      if (!inFlight.isDone()) {
+        watched.cancel(inFlight);
+      }
     }
   }
 

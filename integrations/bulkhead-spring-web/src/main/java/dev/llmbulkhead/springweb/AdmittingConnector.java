@@ -32,7 +32,7 @@ final class AdmittingConnector implements ClientHttpConnector {
 
   private static final String NATIVE_SETTINGS = "llm-bulkhead.httpRequest";
 
-  private final ClientHttpConnector connector;
+  final ClientHttpConnector connector;
   private final RequestAdmitter admitter;
 
   private record NativeSettings(Consumer<ClientHttpRequest> apply) {}
@@ -40,6 +40,10 @@ final class AdmittingConnector implements ClientHttpConnector {
   AdmittingConnector(ClientHttpConnector connector, HttpBulkhead bulkhead) {
     this.connector = Objects.requireNonNull(connector, "connector");
     this.admitter = new RequestAdmitter(bulkhead);
+    if (bulkhead.hasTargets()) {
+      // An unknown connector fails now, and not at the first failover.
+      var unused = ForeignConnectors.of(connector);
+    }
   }
 
   /** Does above the connector what cannot be done in it. */

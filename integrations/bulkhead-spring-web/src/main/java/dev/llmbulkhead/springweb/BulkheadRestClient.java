@@ -16,6 +16,12 @@ import org.springframework.web.client.RestClient;
  * }
  *
  * <p>A refusal is a {@link dev.llmbulkhead.BulkheadRejectedException}.
+ *
+ * <p>A request to a target with another host or credentials of its own follows no redirect, and
+ * passes no interceptor after the adapter's. That takes the requests of one of Spring's own
+ * factories: with any other, set-up fails where the adapter is given the factory, and otherwise the
+ * attempt fails unsent. Headers that Apache's or Jetty's client is itself set up to add go to every
+ * host.
  */
 public final class BulkheadRestClient {
   private BulkheadRestClient() {}
@@ -65,6 +71,9 @@ public final class BulkheadRestClient {
 
   private static ClientHttpRequestFactory requestFactory(
       ClientHttpRequestFactory factory, RequestAdmitter admitter) {
+    if (admitter.hasTargets()) {
+      ForeignRequests.check(factory);
+    }
     return (uri, method) -> new DeferredRequest(method, uri, factory, admitter);
   }
 

@@ -18,6 +18,9 @@ import org.springframework.web.reactive.function.client.WebClient;
  * Its caller is the one in the Reactor context under the key {@code Caller.class}, filled in by the
  * subscribing thread's, and then by that of the thread that built the request. A refusal is a
  * {@link dev.llmbulkhead.BulkheadRejectedException}.
+ *
+ * <p>A request to a target with another host or credentials of its own follows no redirect. Headers
+ * that Apache's or Jetty's client is itself set up to add go to every host.
  */
 public final class BulkheadWebClient {
   private BulkheadWebClient() {}
@@ -31,7 +34,8 @@ public final class BulkheadWebClient {
    * Returns a copy of {@code client} whose calls go where {@code bulkhead} says. Spring has no
    * getter for a client's connector, so this reads two private fields.
    *
-   * @throws IllegalArgumentException if the client was not built from a connector
+   * @throws IllegalArgumentException if the client was not built from a connector, or there are
+   *     targets and that is not one of Spring's own
    */
   public static WebClient protect(WebClient client, HttpBulkhead bulkhead) {
     return connectorOf(client)
@@ -49,6 +53,8 @@ public final class BulkheadWebClient {
    * {@code bulkhead} says. Do not give it another connector or an exchange function afterwards.
    *
    * @return {@code builder}
+   * @throws IllegalArgumentException if there are targets, and the connector is not one of Spring's
+   *     own
    */
   public static WebClient.Builder protect(
       WebClient.Builder builder, ClientHttpConnector connector, HttpBulkhead bulkhead) {

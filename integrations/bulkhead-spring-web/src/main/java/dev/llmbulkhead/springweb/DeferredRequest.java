@@ -1,11 +1,13 @@
 package dev.llmbulkhead.springweb;
 
 import dev.llmbulkhead.http.adapter.BodyEdit;
+import dev.llmbulkhead.http.adapter.Destination;
 import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestAdmitter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -21,7 +23,7 @@ final class DeferredRequest extends AbstractClientHttpRequest
     implements StreamingHttpOutputMessage, RestTransport.Sender {
   private final HttpMethod method;
   private final URI uri;
-  private final ClientHttpRequestFactory factory;
+  final ClientHttpRequestFactory factory;
   private final RequestAdmitter admitter;
   private @Nullable FastByteArrayOutputStream buffer;
   private @Nullable Body body;
@@ -82,16 +84,29 @@ final class DeferredRequest extends AbstractClientHttpRequest
   }
 
   @Override
-  public ClientHttpResponse send(URI to, HttpHeaders headers, @Nullable BodyEdit edit)
-      throws IOException {
+  public ClientHttpResponse send(@Nullable Destination to, HttpHeaders headers) throws IOException {
+    BodyEdit edit = to == null ? null : to.edit().orElse(null);
     Body given = body;
     Body sent =
         given == null || edit == null
             ? given
             : new Repeatable(out -> given.writeTo(edit.onto(out)));
-    ClientHttpRequest request = factory.createRequest(to, method);
+    ClientHttpRequest request =
+        to != null && to.foreign()
+            ? ForeignRequests.create(factory, to.uri(), method)
+            : factory.createRequest(to == null ? uri : to.uri(), method);
+    return execute(request, headers, getAttributes(), sent);
+  }
+
+  /** Fills in a request of a real factory, and sends it. */
+  static ClientHttpResponse execute(
+      ClientHttpRequest request,
+      HttpHeaders headers,
+      Map<String, Object> attributes,
+      @Nullable Body sent)
+      throws IOException {
     headers.forEach(request.getHeaders()::addAll);
-    request.getAttributes().putAll(getAttributes());
+    request.getAttributes().putAll(attributes);
     if (sent != null && request instanceof StreamingHttpOutputMessage streaming) {
       streaming.setBody(sent);
     } else if (sent != null) {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
+import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.support.HttpRequestWrapper;
@@ -29,8 +30,8 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
   interface Sender {
     void readBody(Payload into) throws IOException;
 
-    ClientHttpResponse send(URI uri, HttpHeaders headers, @Nullable BodyEdit edit)
-        throws IOException;
+    /** Sends the request to {@code to}, or where the client would if that is null. */
+    ClientHttpResponse send(@Nullable Destination to, HttpHeaders headers) throws IOException;
   }
 
   private final RequestHead head;
@@ -59,13 +60,23 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
           }
 
           @Override
-          public ClientHttpResponse send(URI uri, HttpHeaders headers, @Nullable BodyEdit edit)
+          public ClientHttpResponse send(@Nullable Destination to, HttpHeaders headers)
               throws IOException {
+            BodyEdit edit = to == null ? null : to.edit().orElse(null);
+            byte[] sent = edit == null ? body : edit.newPass().apply(ByteBuffer.wrap(body)).array();
+            if (to != null && to.foreign()) {
+              ClientHttpRequest direct =
+                  ForeignRequests.create(
+                      ForeignRequests.factoryOf(request), to.uri(), request.getMethod());
+              headers.setContentLength(sent.length);
+              return DeferredRequest.execute(
+                  direct, headers, request.getAttributes(), out -> out.write(sent));
+            }
             return next.execute(
                 new HttpRequestWrapper(request) {
                   @Override
                   public URI getURI() {
-                    return uri;
+                    return to == null ? request.getURI() : to.uri();
                   }
 
                   @Override
@@ -73,7 +84,7 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
                     return headers;
                   }
                 },
-                edit == null ? body : edit.newPass().apply(ByteBuffer.wrap(body)).array());
+                sent);
           }
         });
   }
@@ -105,10 +116,7 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
     HttpHeaders headers =
         SpringHeaders.addUnreserved(
             to == null ? head.headers() : to.headers(head.headers()), new HttpHeaders());
-    ClientHttpResponse reply =
-        to == null
-            ? sender.send(head.uri(), headers, null)
-            : sender.send(to.uri(), headers, to.edit().orElse(null));
+    ClientHttpResponse reply = sender.send(to, headers);
     try {
       var unused = reply.getStatusCode();
       return reply;

@@ -88,7 +88,8 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
 
   @Override
   public ClientHttpResponse send(Attempt attempt) throws Exception {
-    return new WatchedResponse(pass(), attempt);
+    return new WatchedResponse(
+        attempt.<ClientHttpResponse, Exception>sendInterruptibly(this::pass, () -> {}), attempt);
   }
 
   @Override
@@ -145,7 +146,7 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
 
   private Mono<ClientHttpResponse> exchange() {
     Destination to = destination;
-    return connector
+    return (to != null && to.foreign() ? ForeignConnectors.of(connector) : connector)
         .connect(
             request.getMethod(),
             to == null ? request.getURI() : to.uri(),

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -102,6 +103,31 @@ public final class Attempt implements AutoCloseable {
    */
   public void onCancel(Runnable stop) {
     abort.arm(stop);
+  }
+
+  /**
+   * Runs a blocking send that its client offers no way to cut off. A cancel or a long silence runs
+   * {@code stop}, and interrupts the send if the reply has not been {@linkplain #opened opened}.
+   *
+   * @throws E whatever {@code send} throws, or else the reason for the interrupt
+   */
+  public <T, E extends Exception> T sendInterruptibly(Callable<T> send, Runnable stop) throws E {
+    var sender = new BlockedSender();
+    try {
+      onCancel(
+          () -> {
+            stop.run();
+            if (reply == null) {
+              sender.interrupt();
+            }
+          });
+      expectBytes();
+      return send.call();
+    } catch (Exception e) {
+      throw Futures.<E>rethrow(sender.leave() ? abort.asFailure() : e);
+    } finally {
+      var unused = sender.leave();
+    }
   }
 
   /** Returns the failure to give to the reader of a reply that has been cut off. */
@@ -255,7 +281,9 @@ public final class Attempt implements AutoCloseable {
       if (reader == null ? unsent : reader.error().isPresent() && soFar.total() == 0) {
         // This is about the charge and teaches nothing, so no classifier has a say.
         call.feedback(Feedback.unserved());
-      } else if (complete == null && (soFar.total() == 0 || !soFar.equals(reported))) {
+      } else if (complete == null
+          && !goesOnUnseen(soFar)
+          && (soFar.total() == 0 || !soFar.equals(reported))) {
         // With no report at all, the call would be charged its whole reservation.
         call.reportUsage(soFar);
       }
@@ -264,6 +292,11 @@ public final class Attempt implements AutoCloseable {
       abort.done();
       release.accept(complete);
     }
+  }
+
+  /** A background response is made after its reply, so it is left to cost its whole reservation. */
+  private boolean goesOnUnseen(TokenUsage soFar) {
+    return soFar.input() == 0 && Boolean.TRUE.equals(request.request().params().get("background"));
   }
 
   /** Notes that requests of this likeness may be waiting for the reply. */

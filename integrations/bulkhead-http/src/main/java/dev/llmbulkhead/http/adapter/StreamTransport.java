@@ -58,7 +58,7 @@ public abstract class StreamTransport<R, E extends Exception>
     return new ReplayedBody(new byte[0], failure);
   }
 
-  /** Returns what makes {@link #pass} on another thread throw, or null if nothing can. */
+  /** Returns what makes {@link #pass} on another thread throw, or null to try an interrupt. */
   protected @Nullable Runnable sendBreaker() {
     return null;
   }
@@ -139,10 +139,11 @@ public abstract class StreamTransport<R, E extends Exception>
 
   private R open(Attempt attempt) throws E {
     Runnable breakSend = sendBreaker();
-    if (breakSend != null) {
-      attempt.onCancel(breakSend);
-      attempt.expectBytes();
+    if (breakSend == null) {
+      return attempt.<R, E>sendInterruptibly(this::pass, () -> {});
     }
+    attempt.onCancel(breakSend);
+    attempt.expectBytes();
     return pass();
   }
 

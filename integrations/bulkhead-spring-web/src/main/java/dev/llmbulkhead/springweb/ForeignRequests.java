@@ -1,0 +1,91 @@
+package dev.llmbulkhead.springweb;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.support.HttpRequestWrapper;
+
+/**
+ * Makes a blocking client's requests to other targets. They follow no redirect, and pass no further
+ * interceptor, which could read the target's credentials or add the client's.
+ */
+final class ForeignRequests {
+  private static final String SPRING = "org.springframework.http.client.";
+
+  private ForeignRequests() {}
+
+  /**
+   * Returns a request that has not been sent.
+   *
+   * @throws IllegalArgumentException if the factory's requests are of an unknown kind
+   */
+  static ClientHttpRequest create(ClientHttpRequestFactory factory, URI uri, HttpMethod method)
+      throws IOException {
+    return confined(factory.createRequest(uri, method));
+  }
+
+  /** Fails for a factory of an unknown kind. Making a request opens no connection. */
+  static void check(ClientHttpRequestFactory factory) {
+    try {
+      var unused = create(factory, URI.create("http://localhost/"), HttpMethod.POST);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Returns the factory at the end of an intercepted request's chain. */
+  static ClientHttpRequestFactory factoryOf(HttpRequest intercepted) {
+    return intercepted instanceof HttpRequestWrapper wrapper
+        ? factoryOf(wrapper.getRequest())
+        : (ClientHttpRequestFactory) Fields.required(intercepted, "requestFactory");
+  }
+
+  private static ClientHttpRequest confined(ClientHttpRequest request) throws IOException {
+    if (request instanceof DeferredRequest protectedTwice) {
+      return create(protectedTwice.factory, request.getURI(), request.getMethod());
+    }
+    switch (request.getClass().getName()) {
+      case SPRING + "InterceptingClientHttpRequest" -> {
+        return create(factoryOf(request), request.getURI(), request.getMethod());
+      }
+      case SPRING + "BufferingClientHttpRequestWrapper" -> {
+        return confined((ClientHttpRequest) Fields.required(request, "request"));
+      }
+      case SPRING + "JdkClientHttpRequest" ->
+          Fields.replace(request, "httpClient", Confinement::ofJdk);
+      case SPRING + "ReactorClientHttpRequest" ->
+          Fields.replace(request, "httpClient", Confinement::ofReactor);
+      case SPRING + "JettyClientHttpRequest" ->
+          Confinement.applyToJetty(Fields.required(request, "request"));
+      case SPRING + "SimpleClientHttpRequest" ->
+          ((HttpURLConnection) Fields.required(request, "connection"))
+              .setInstanceFollowRedirects(false);
+      case SPRING + "HttpComponentsClientHttpRequest" -> confineApache(request);
+      default -> {
+        // The requests of MockRestServiceServer go nowhere.
+        if (!request.getClass().getName().startsWith("org.springframework.test.")) {
+          throw Confinement.unknown(request);
+        }
+      }
+    }
+    return request;
+  }
+
+  /** A request's own settings go before its context's, which other requests may share. */
+  private static void confineApache(ClientHttpRequest request) {
+    Object apache = Fields.required(request, "httpRequest");
+    Object config =
+        Confinement.find(apache, "getConfig")
+            .orElseGet(
+                () ->
+                    Confinement.apacheConfig(
+                        Fields.required(request, "httpClient"),
+                        Fields.required(request, "httpContext")));
+    var unused = Confinement.find(apache, "setConfig", Confinement.ofApache(config));
+  }
+}
