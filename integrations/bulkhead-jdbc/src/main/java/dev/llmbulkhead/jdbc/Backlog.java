@@ -1,19 +1,27 @@
 package dev.llmbulkhead.jdbc;
 
 import dev.llmbulkhead.usage.Account;
+import dev.llmbulkhead.usage.store.Counter;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The accounts that are due to be written or read, and their way into batches. */
 final class Backlog {
+  /** How long a replica's holds count after it last wrote them, and so outlast a killed one. */
+  static final Duration LEASE = Duration.ofSeconds(30);
+
+  private static final long RENEW_EVERY = LEASE.toNanos() / 3;
+
   private static final int MOST_AWAITED = 300;
 
   /**
@@ -27,6 +35,10 @@ final class Backlog {
   private static final long PRUNE_AGAIN = Duration.ofMillis(200).toNanos();
 
   private final long interval;
+  private final Function<Account, Map<Counter, Long>> holds;
+
+  /** The accounts of which the database has been told that this replica holds something. */
+  private final Set<Account> leased = new HashSet<>();
 
   /** The accounts that were used since their last batch, the longest ago first. */
   private final LinkedHashMap<Account, Changes> used = new LinkedHashMap<>();
@@ -39,11 +51,13 @@ final class Backlog {
 
   private long batches;
   private long usedDueAt;
+  private long renewalDueAt;
   private long pruneDueAt = System.nanoTime();
   private boolean moreToPrune;
   private boolean closed;
 
-  Backlog(Duration interval) {
+  Backlog(Duration interval, Function<Account, Map<Counter, Long>> holds) {
+    this.holds = holds;
     this.interval = interval.toNanos();
   }
 
@@ -91,7 +105,11 @@ final class Backlog {
   }
 
   boolean isEmpty() {
-    return open == null && awaited.isEmpty() && used.isEmpty() && !moreToPrune;
+    return open == null && awaited.isEmpty() && used.isEmpty() && !moreToPrune && !renews();
+  }
+
+  private boolean renews() {
+    return !closed && !leased.isEmpty();
   }
 
   long nanosUntilDue() {
@@ -99,9 +117,11 @@ final class Backlog {
       return 0;
     }
     long now = System.nanoTime();
-    return Math.min(
-        used.isEmpty() ? Long.MAX_VALUE : usedDueAt - now,
-        moreToPrune ? pruneDueAt - now : Long.MAX_VALUE);
+    long due =
+        Math.min(
+            used.isEmpty() ? Long.MAX_VALUE : usedDueAt - now,
+            moreToPrune ? pruneDueAt - now : Long.MAX_VALUE);
+    return renews() ? Math.min(due, renewalDueAt - now) : due;
   }
 
   /** Returns the batch to send: the same one, until it is {@link #committed}. */
@@ -110,6 +130,11 @@ final class Backlog {
       return open;
     }
     long now = System.nanoTime();
+    if (leased.isEmpty() || now - renewalDueAt >= 0) {
+      renewalDueAt = now + RENEW_EVERY;
+      leased.forEach(this::use);
+      usedDueAt = leased.isEmpty() ? usedDueAt : now;
+    }
     var accounts = new HashMap<Account, Changes>();
     for (int i = 0; i < MOST_AWAITED && !awaited.isEmpty(); i++) {
       Account account = awaited.removeFirst();
@@ -119,8 +144,15 @@ final class Backlog {
       Map.Entry<Account, Changes> account = used.pollFirstEntry();
       accounts.put(account.getKey(), account.getValue());
     }
+    accounts.forEach(this::noteHolds);
     open = new Batch(++batches, now, accounts, !closed && now - pruneDueAt >= 0);
     return open;
+  }
+
+  private void noteHolds(Account account, Changes changes) {
+    Map<Counter, Long> held = holds.apply(account);
+    boolean wasLeased = held.isEmpty() ? leased.remove(account) : !leased.add(account);
+    changes.held = wasLeased || !held.isEmpty() ? held : null;
   }
 
   void committed(Batch batch, Batch.Reply reply) {

@@ -48,6 +48,9 @@ final class Changes {
   private final Map<String, Map<Counter, Long>> limitsByScope = new HashMap<>();
   private @Nullable String plan;
 
+  /** All that this replica holds of the account, if that is to be written. */
+  @Nullable Map<Counter, Long> held;
+
   void add(Entry entry) {
     var slice = new Slice(entry.counter(), entry.slice());
     additions.put(slice, additions.getOrDefault(slice, NO_ADDITIONS).then(entry));
@@ -67,7 +70,11 @@ final class Changes {
   }
 
   boolean isEmpty() {
-    return additions.isEmpty() && resets.isEmpty() && limitsByScope.isEmpty() && plan == null;
+    return additions.isEmpty()
+        && resets.isEmpty()
+        && limitsByScope.isEmpty()
+        && plan == null
+        && held == null;
   }
 
   void applyTo(Sheet sheet) {

@@ -142,7 +142,7 @@ final class Database {
   }
 
   private Batch.Reply exchange(Sql sql, Batch batch, long bulkheadNow) throws SQLException {
-    var rows = new Rows(sql);
+    var rows = new Rows(sql, writer);
     var changes = new HashMap<>(batch.accounts());
     changes.values().removeIf(Changes::isEmpty);
     if (!changes.isEmpty() || batch.prunes()) {
@@ -176,6 +176,7 @@ final class Database {
           }
         });
     sheets.putAll(rows.write(blocked, clocks));
+    sheets.values().forEach(sheet -> sheet.sumHolds(writer, clocks.database()));
     return new Batch.Reply(sheets, lapsed.size() == PRUNED_AT_ONCE);
   }
 
@@ -207,15 +208,15 @@ final class Database {
     return true;
   }
 
-  private static List<Account> findLapsed(Sql sql, Clocks clocks) throws SQLException {
+  private List<Account> findLapsed(Sql sql, Clocks clocks) throws SQLException {
     sql.update(
         "DELETE FROM llm_usage_writers WHERE written_at < ?",
         clocks.earlier() - WRITERS_KEPT.toMillis());
-    return new Rows(sql).lapsedBy(clocks.earlier(), PRUNED_AT_ONCE);
+    return new Rows(sql, writer).lapsedBy(clocks.earlier(), PRUNED_AT_ONCE);
   }
 
   List<Account> largest(Counter counter, int count, long now) throws SQLException {
-    return transact(LONGEST_RANKING, sql -> new Rows(sql).largest(counter, count, now));
+    return transact(LONGEST_RANKING, sql -> new Rows(sql, writer).largest(counter, count, now));
   }
 
   private <T> T transact(Duration longestStatement, Work<T> work) throws SQLException {

@@ -20,9 +20,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import javax.sql.DataSource;
 
@@ -30,9 +32,9 @@ import javax.sql.DataSource;
  * Keeps usage in PostgreSQL or H2. Calls are decided in memory, and written behind.
  *
  * <p>One replica is exact. If it is killed, it loses the charges of its last {@linkplain
- * Builder#writeInterval write interval} and of its running calls. Several replicas do not see each
- * other's running calls, and see the rest up to four intervals late, so together they may overshoot
- * a limit by that much. An idle store has no thread and no connection.
+ * Builder#writeInterval write interval} and of its running calls. Replicas see each other's holds,
+ * and agree through the database on each call that is near a limit. An idle store has no thread and
+ * no connection.
  *
  * <p>Give all of an application's bulkheads the same store, and {@link #close} it before its {@code
  * DataSource}.
@@ -50,10 +52,11 @@ import javax.sql.DataSource;
  * <caption>What each event costs</caption>
  * <tr><th>Event <th>What is lost or overshot, for each account
  * <tr><td>A replica is killed <td>Its running calls, and its charges of one interval and one
- *     write. At most, those of two intervals.
- * <tr><td>Several replicas serve one account <td>The overshoot is at most the other replicas'
- *     running calls, and their charges of four intervals. Each replica alone keeps to the
- *     limit, so <i>n</i> of them never spend more than <i>n</i> times what was left.
+ *     write. At most, those of two intervals. Its holds count for 30 seconds more.
+ * <tr><td>Several replicas serve one account <td>Between two reads, each takes up to a sixteenth
+ *     of what is left on its own. Beyond that a call waits for one transaction, which shows every
+ *     replica's holds. So the overshoot is at most what the others took on their own in the last
+ *     four intervals. While the database is lost, each decides alone.
  * <tr><td>A commit's answer is lost <td>Nothing. A batch that is sent again is counted once.
  * </table>
  *
@@ -189,14 +192,46 @@ public final class JdbcUsageStore implements UsageStore, AutoCloseable {
     Set<Account> accounts = new HashSet<>();
     accounts.add(demand.tenant());
     demand.draws(Map.of()).forEach(draw -> accounts.add(draw.account()));
-    return writer.when(accounts, Need.RECENT, () -> decide(demand, accounts));
+    return writer
+        .when(accounts, Need.RECENT, () -> confirmed(decide(demand, accounts), demand, accounts))
+        .thenCompose(answer -> answer);
+  }
+
+  /**
+   * Near a limit, a hold is written under its accounts' locks, and the call is decided anew with
+   * what that read back. Of two replicas that do so, the later one sees the other's hold.
+   */
+  private CompletionStage<Answer> confirmed(Answer answer, Demand demand, Set<Account> accounts) {
+    Set<Account> tight = new HashSet<>();
+    if (answer instanceof NotedHold hold) {
+      for (Draw draw : hold.draws()) {
+        if (writer.views.takesMuch(draw, demand.now())) {
+          tight.add(draw.account());
+        }
+      }
+      if (!tight.isEmpty()) {
+        Supplier<Answer> anew =
+            () -> {
+              hold.settle(unit -> 0);
+              return decide(demand, accounts);
+            };
+        // In an outage the first answer stands, as its views were within the grace.
+        return writer.when(tight, Need.CURRENT, anew).exceptionally(lost -> answer);
+      }
+    }
+    return CompletableFuture.completedFuture(answer);
   }
 
   private Answer decide(Demand demand, Set<Account> accounts) {
-    Answer answer = ready(memory.hold(demand));
+    var net = new NetDemand(demand, writer.views);
+    Answer answer = ready(memory.hold(net));
     accounts.forEach(writer.backlog::use);
-    if (demand.isTrial() || !(answer instanceof Answer.Hold hold)) {
-      return answer;
+    if (answer instanceof Answer.Denial denial) {
+      return net.restored(denial);
+    }
+    var hold = (Answer.Hold) answer;
+    if (demand.isTrial()) {
+      return hold;
     }
     String plan = demand.plan();
     for (Draw draw : hold.draws()) {

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes accounts' sheets, within one transaction. The tables are in schema.sql. */
-record Rows(Sql sql) {
+record Rows(Sql sql, String replica) {
   private static final String AT_SLOT = " WHERE account_id = ? AND counter_id = ? AND slice = ?";
 
   private record Row(String accountId, Slot slot, Amount amount) {
@@ -83,7 +83,12 @@ record Rows(Sql sql) {
         (id, account) -> {
           Sheet sheet = Objects.requireNonNull(sheets.get(account));
           Sheet before = sheet.copy();
-          Objects.requireNonNull(changes.get(account)).applyTo(sheet);
+          Changes news = Objects.requireNonNull(changes.get(account));
+          news.applyTo(sheet);
+          Map<Counter, Long> held = news.held;
+          if (held != null) {
+            sheet.setHeld(replica, held, clocks.database() + Backlog.LEASE.toMillis());
+          }
           sheet.rewind(clocks);
           sheet.dropLapsed(clocks);
           writes.note(id, before, sheet);

@@ -17,7 +17,12 @@ final class Sheet {
   private static final long NEVER = Long.MAX_VALUE;
   private static final long DAY = Duration.ofDays(1).toMillis();
 
-  /** One slice of a counter, or a tenant's own limit on it. */
+  /**
+   * Starts the key of what one replica holds of a counter: the mark, the replica, | and the key.
+   */
+  private static final String HELD = "~";
+
+  /** One slice of a counter, a tenant's own limit on it, or what one replica holds of it. */
   record Slot(String counterKey, long slice) {
     static Slot of(Entry entry) {
       return new Slot(entry.counter().key(), entry.slice());
@@ -39,12 +44,12 @@ final class Sheet {
 
   record Amount(long lapsesAt, long value) {
     Amount plus(Amount other) {
-      return new Amount(
-          Math.max(lapsesAt, other.lapsesAt), Math.min(value + other.value, Unit.MOST));
+      return new Amount(Math.max(lapsesAt, other.lapsesAt), sum(value, other.value));
     }
   }
 
   final Map<Slot, Amount> amounts = new HashMap<>();
+  final Map<Counter, Long> heldElsewhere = new HashMap<>();
   @Nullable String plan;
 
   Sheet copy() {
@@ -68,6 +73,35 @@ final class Sheet {
     limits.forEach(
         (counter, limit) ->
             amounts.put(new Slot(counter.key(), LIMIT_SLICE), new Amount(NEVER, limit)));
+  }
+
+  /** Replaces a replica's holds. They count until the lease ends, by the database's clock. */
+  void setHeld(String replica, Map<Counter, Long> held, long leaseEnd) {
+    amounts.keySet().removeIf(slot -> slot.counterKey.startsWith(HELD + replica));
+    held.forEach(
+        (counter, amount) ->
+            amounts.put(
+                new Slot(HELD + replica + "|" + counter.key(), 0), new Amount(leaseEnd, amount)));
+  }
+
+  /** Moves the holds out of {@link #amounts}, and keeps the sum of the others' that still count. */
+  void sumHolds(String replica, long databaseNow) {
+    amounts.forEach(
+        (slot, amount) -> {
+          String key = slot.counterKey;
+          if (key.startsWith(HELD)
+              && !key.startsWith(HELD + replica)
+              && amount.lapsesAt > databaseNow) {
+            new Slot(key.substring(key.indexOf('|') + 1), 0)
+                .counter()
+                .ifPresent(counter -> heldElsewhere.merge(counter, amount.value, Sheet::sum));
+          }
+        });
+    amounts.keySet().removeIf(slot -> slot.counterKey.startsWith(HELD));
+  }
+
+  static long sum(long one, long other) {
+    return Math.min(one + other, Unit.MOST);
   }
 
   Map<Counter, Long> limits() {

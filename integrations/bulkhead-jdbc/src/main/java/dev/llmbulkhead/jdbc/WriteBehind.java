@@ -101,7 +101,7 @@ final class WriteBehind {
   WriteBehind(Database database, Settings settings) {
     this.database = database;
     this.settings = settings;
-    backlog = new Backlog(settings.writeInterval());
+    backlog = new Backlog(settings.writeInterval(), views::heldHere);
   }
 
   /** Runs a step under the lock, and sees to the work that it leaves in the backlog. */
@@ -230,7 +230,10 @@ final class WriteBehind {
         gap = awaited.awaitNanos(gap);
       }
       while (!backlog.isEmpty() && backlog.nanosUntilDue() > 0) {
-        long unused = awaited.awaitNanos(backlog.nanosUntilDue());
+        // What is used meanwhile is due within an interval, and wakes nobody.
+        long unused =
+            awaited.awaitNanos(
+                Math.min(backlog.nanosUntilDue(), settings.writeInterval().toNanos()));
       }
       working = !backlog.isEmpty() && !(backlog.isClosed() && afterFailure && waiters.isEmpty());
       return working ? backlog.next() : null;
@@ -272,10 +275,13 @@ final class WriteBehind {
               backlog.committed(batch, reply);
               // Those that were awaited during this batch may have been in it.
               backlog.awaitNothing();
-              waiters.removeIf(waiter -> isServed(waiter) && tellings.add(waiter.run()));
-              waiters.forEach(this::await);
               boolean lost = outage != null;
               outage = null;
+              // A step may add a waiter.
+              List<Waiter<?>> served = new ArrayList<>();
+              waiters.removeIf(waiter -> isServed(waiter) && served.add(waiter));
+              served.forEach(waiter -> tellings.add(waiter.run()));
+              waiters.forEach(this::await);
               return lost;
             });
     tell(tellings);

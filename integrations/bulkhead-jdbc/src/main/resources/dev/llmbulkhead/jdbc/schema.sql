@@ -12,6 +12,7 @@ CREATE TABLE IF NOT EXISTS llm_usage_accounts (
 
 CREATE INDEX IF NOT EXISTS llm_usage_lapses ON llm_usage_accounts (lapses_at);
 
+-- A counter that starts with ~ is what one replica holds for its running calls.
 CREATE TABLE IF NOT EXISTS llm_usage_amounts (
   account_id VARCHAR(64) NOT NULL,
   counter_id VARCHAR(64) NOT NULL,

@@ -14,6 +14,7 @@ import dev.llmbulkhead.usage.Unit;
 import dev.llmbulkhead.usage.UsageStore;
 import dev.llmbulkhead.usage.store.Answer;
 import dev.llmbulkhead.usage.store.Counter;
+import dev.llmbulkhead.usage.store.Draw;
 import dev.llmbulkhead.usage.store.Entry;
 import dev.llmbulkhead.usage.store.Statement;
 import java.sql.Connection;
@@ -331,7 +332,7 @@ abstract class OnDatabase {
       IntStream.range(0, 450)
           .mapToObj(i -> store.hold(Ask.of("t" + i, 10, 1)))
           .toList()
-          .forEach(Views::ready);
+          .forEach(answer -> ((Answer.Hold) ready(answer)).settle(_ -> 1));
       ready(store.setLimits(Account.tenant("t1"), "", Map.of(MONTH, 5L)));
     }
     assertThat(select("SELECT COUNT(*) FROM llm_usage_accounts")).isEqualTo(451);
@@ -380,5 +381,38 @@ abstract class OnDatabase {
     assertThatIllegalStateException()
         .isThrownBy(() -> open(NEVER))
         .withMessageContaining("holds [2], but this version of bulkhead-jdbc knows only format 1");
+  }
+
+  @Test
+  void replicasThatBurstAtOnceShareWhatIsLeft() {
+    List<CompletionStage<Answer>> answers = new ArrayList<>();
+    List<JdbcUsageStore> replicas = List.of(open(NEVER), open(NEVER), open(NEVER));
+    for (int call = 0; call < 20; call++) {
+      replicas.forEach(replica -> answers.add(replica.hold(Ask.of("a", 100, 10))));
+    }
+
+    assertThat(answers.stream().map(Views::ready).filter(Answer.Hold.class::isInstance))
+        .hasSize(10);
+  }
+
+  @Test
+  void anotherReplicasHoldCountsUntilItIsSettledOrItsLeaseEnds() throws SQLException {
+    JdbcUsageStore first = open(OFTEN);
+    JdbcUsageStore second = open(OFTEN);
+    Ask ask = Ask.of("a", 100, 60);
+    var hold = (Answer.Hold) ready(first.hold(ask));
+
+    var denial = (Answer.Denial) ready(second.hold(ask));
+    assertThat(denial.draws()).extracting(Draw::limit).contains(100L);
+    assertThat(denial.statements().get(ask.tenant()).held()).containsEntry(Ask.MONTH, 60L);
+
+    hold.settle(_ -> 5);
+    eventually("the hold to end", () -> ready(second.hold(ask)) instanceof Answer.Hold);
+    second.close();
+    assertThat(ready(first.read(ask.tenant(), ask.now())).held()).containsEntry(Ask.MONTH, 60L);
+
+    update("UPDATE llm_usage_amounts SET lapses_at = lapses_at - 31000 WHERE counter LIKE '~%'");
+    eventually("the lease to end", () -> ask.spendOn(first));
+    assertThat(ask.spentOn(first)).isEqualTo(65);
   }
 }

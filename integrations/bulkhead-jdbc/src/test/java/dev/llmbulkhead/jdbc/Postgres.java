@@ -31,7 +31,6 @@ final class Postgres implements AutoCloseable {
     String missing = "No initdb is on the PATH or under " + DEBIAN + ": install PostgreSQL";
     if (found.isEmpty()) {
       assertThat(Boolean.getBoolean("postgres.required")).as(missing).isFalse();
-      System.err.println("Skipping the tests on PostgreSQL. " + missing);
     }
     assumeTrue(found.isPresent(), missing);
     programs = found.orElseThrow();
