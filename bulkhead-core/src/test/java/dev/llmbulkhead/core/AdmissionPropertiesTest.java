@@ -12,14 +12,17 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 
-/** Random sequences of operations under random limits, with the default and the fair queue. */
+/** Random sequences of operations under random limits, with either queue and with deployments. */
 class AdmissionPropertiesTest {
   record Step(Audit.Action action, long seed) {}
 
   @Property(seed = "1")
   void noGrantPassesALimitOrJumpsTheLineAndTheHoldsSumToTheLedger(
-      @ForAll long limits, @ForAll boolean fair, @ForAll("anySteps") List<Step> steps) {
-    var audit = new Audit(limits, fair);
+      @ForAll long limits,
+      @ForAll boolean fair,
+      @ForAll boolean routed,
+      @ForAll("anySteps") List<Step> steps) {
+    var audit = new Audit(limits, fair, routed);
     steps.forEach(step -> audit.play(step.action(), step.seed()));
     audit.finish();
   }
@@ -27,8 +30,11 @@ class AdmissionPropertiesTest {
   /** Only an overrun or a change of limits may put one class into the floor of another. */
   @Property(seed = "2")
   void floorsStayAvailable(
-      @ForAll long limits, @ForAll boolean fair, @ForAll("stepsWithinLimits") List<Step> steps) {
-    var audit = new Audit(limits, fair);
+      @ForAll long limits,
+      @ForAll boolean fair,
+      @ForAll boolean routed,
+      @ForAll("stepsWithinLimits") List<Step> steps) {
+    var audit = new Audit(limits, fair, routed);
     for (Step step : steps) {
       audit.play(step.action(), step.seed());
       audit.checkFloorsAreAvailable();

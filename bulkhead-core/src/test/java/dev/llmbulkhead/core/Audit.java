@@ -24,6 +24,7 @@ import dev.llmbulkhead.UsageReport;
 import dev.llmbulkhead.core.ReferenceLedger.Entry;
 import dev.llmbulkhead.core.ReferenceLedger.Refusal;
 import dev.llmbulkhead.limits.ClassLimits;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.monitor.AbandonCause;
 import dev.llmbulkhead.monitor.BulkheadStats;
@@ -69,21 +70,32 @@ final class Audit {
     CHANGE_LIMITS
   }
 
-  Audit(long seed, boolean fair) {
+  Audit(long seed, boolean fair, boolean routed) {
     var random = new SplittableRandom(seed);
-    Limits limits = randomLimits(random, 0, CLASSES.subList(0, random.nextInt(4)));
+    Limits limits =
+        randomLimits(
+            random,
+            0,
+            CLASSES.subList(0, random.nextInt(4)),
+            routed ? Fixtures.SPILLING : Map.of());
     BulkheadBuilder builder =
         Fixtures.builder(limits.maxConcurrent(), time)
             .tokenBudget(limits.tokenBudget().orElseThrow())
             .highPriorityReserve(limits.highPriorityReserve())
             .queueTimeout(SECOND.multipliedBy(4));
     limits.classes().forEach(builder::admissionClass);
-    this.fair = fair;
+    limits.deployments().forEach(builder::deployment);
+    // With deployments, any queue is a fair one.
+    this.fair = fair || routed;
     this.bulkhead =
         (fair ? builder.fairQueue(limits.maxQueue()) : builder.maxQueue(limits.maxQueue())).build();
   }
 
-  private static Limits randomLimits(SplittableRandom random, long revision, List<String> names) {
+  private static Limits randomLimits(
+      SplittableRandom random,
+      long revision,
+      List<String> names,
+      Map<String, Deployment> deployments) {
     var classes = new LinkedHashMap<String, ClassLimits>();
     int slots = random.nextInt(3);
     long budget = UNIT * random.nextLong(30);
@@ -117,7 +129,7 @@ final class Audit {
         classes,
         Optional.empty(),
         Allowances.none(),
-        Map.of());
+        deployments);
   }
 
   void play(Action action, long seed) {
@@ -134,7 +146,8 @@ final class Audit {
               randomLimits(
                   random,
                   bulkhead.limits().revision() + 1,
-                  List.copyOf(bulkhead.limits().classes().keySet())));
+                  List.copyOf(bulkhead.limits().classes().keySet()),
+                  bulkhead.limits().deployments()));
     }
     settle();
   }

@@ -16,6 +16,7 @@ import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import net.jqwik.api.ForAll;
@@ -28,6 +29,14 @@ class FairnessPropertiesTest {
   private static final long BUDGET = 1_000;
   private static final List<String> CLASSES = List.of("a", "b", "c");
 
+  /** Together they have fewer slots than most of the bulkheads. */
+  private static final Map<String, Deployment> TIGHT =
+      Map.of(
+          "east",
+          Deployment.of().withMaxConcurrent(2),
+          "west",
+          Deployment.of().withMaxConcurrent(5));
+
   private static <T> T any(List<T> choices, SplittableRandom random) {
     return choices.get(random.nextInt(choices.size()));
   }
@@ -37,9 +46,8 @@ class FairnessPropertiesTest {
   }
 
   private static BulkheadBuilder withDeployments(BulkheadBuilder builder) {
-    return builder
-        .deployment("east", Deployment.of().withMaxConcurrent(2))
-        .deployment("west", Deployment.of().withMaxConcurrent(5));
+    TIGHT.forEach(builder::deployment);
+    return builder;
   }
 
   /** Over any interval, two that both wait are served within 4 budgets of each other. */
@@ -108,9 +116,10 @@ class FairnessPropertiesTest {
 
   /** The small calls never run out, and may each come from a tenant never seen before. */
   @Property(tries = 150, seed = "2", shrinking = ShrinkingMode.OFF)
-  void theLargestCallThatCanFitIsNeverStarved(@ForAll long seed, @ForAll boolean freshTenants) {
+  void theLargestCallThatCanFitIsNeverStarved(
+      @ForAll long seed, @ForAll boolean freshTenants, @ForAll boolean routed) {
     var random = new SplittableRandom(seed);
-    FairTraffic traffic = randomClasses(random);
+    FairTraffic traffic = randomClasses(random, routed ? TIGHT : Map.of());
     String own = any(CLASSES, random);
     Job large = null;
     for (int step = 0; step < 20_000 && (large == null || large.isWaiting()); step++) {
@@ -148,9 +157,9 @@ class FairnessPropertiesTest {
   }
 
   @Property(tries = 400, seed = "3", shrinking = ShrinkingMode.OFF)
-  void nobodyWhoFitsWaitsWithoutCause(@ForAll long seed) {
+  void nobodyWhoFitsWaitsWithoutCause(@ForAll long seed, @ForAll boolean routed) {
     var random = new SplittableRandom(seed);
-    FairTraffic traffic = randomClasses(random);
+    FairTraffic traffic = randomClasses(random, routed ? Fixtures.SPILLING : Map.of());
     for (int step = 0; step < 300; step++) {
       int choice = random.nextInt(20);
       if (choice < 10) {
@@ -288,10 +297,12 @@ class FairnessPropertiesTest {
     }
   }
 
-  private static FairTraffic randomClasses(SplittableRandom random) {
+  private static FairTraffic randomClasses(
+      SplittableRandom random, Map<String, Deployment> deployments) {
     return new FairTraffic(
         random.nextInt(10, 30),
         builder -> {
+          deployments.forEach(builder::deployment);
           CLASSES.forEach(name -> builder.admissionClass(name, anyClass(random)));
           return builder.tokenBudget(BUDGET).highPriorityReserve(random.nextBoolean() ? 0 : 100);
         });

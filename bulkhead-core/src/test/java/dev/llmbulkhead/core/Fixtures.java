@@ -11,6 +11,7 @@ import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.monitor.BulkheadStats;
 import dev.llmbulkhead.request.LlmRequest;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
@@ -34,6 +36,14 @@ final class Fixtures {
   private static final long PATIENCE_SECONDS = 30;
 
   private static final List<Object> KEPT = Collections.synchronizedList(new ArrayList<>());
+
+  /** Calls fill the first and go on to the second, so together they limit nothing. */
+  static final Map<String, Deployment> SPILLING =
+      Map.of(
+          "east",
+          Deployment.of().withMaxConcurrent(1),
+          "west",
+          Deployment.of().withTier(1, Duration.ZERO));
 
   private Fixtures() {}
 

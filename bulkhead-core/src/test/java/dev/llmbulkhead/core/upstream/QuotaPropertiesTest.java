@@ -3,10 +3,12 @@ package dev.llmbulkhead.core.upstream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.Admission;
+import dev.llmbulkhead.BulkheadBuilder;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Meter;
@@ -55,10 +57,20 @@ class QuotaPropertiesTest {
   /** Calls, releases, waits and the passing of time, at random; the books are kept here. */
   @Property(tries = 400, seed = "5")
   void overAnyWindowChargesLessRefundsStayWithinBurstPlusRateTimesTime(
-      @ForAll("quotas") Quota quota, @ForAll boolean waits, @ForAll Random random) {
+      @ForAll("quotas") Quota quota,
+      @ForAll boolean waits,
+      @ForAll boolean routed,
+      @ForAll Random random) {
     Rate rate = quota.rates().getFirst();
     ChargingRule rule = quota.rule();
-    Rig rig = waits ? Rig.waiting(quota) : Rig.of(quota);
+    Rig rig =
+        Rig.with(
+            builder -> {
+              BulkheadBuilder queued = waits ? builder.fairQueue(1000) : builder;
+              return routed
+                  ? queued.deployment("only", Deployment.of().withQuota(quota))
+                  : queued.quota(quota);
+            });
     List<Entry> entries = new ArrayList<>();
     List<Running> running = new ArrayList<>();
     boolean dense = random.nextInt(4) == 0;
