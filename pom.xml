@@ -495,6 +495,8 @@
     <profile>
       <id>demo</id>
       <properties>
+        <!-- javac ignores this argument. It takes the place of Error Prone, which is half the build. -->
+        <errorprone>-XDunchecked</errorprone>
         <maven.test.skip>true</maven.test.skip>
         <format.skip>true</format.skip>
       </properties>

@@ -76,6 +76,7 @@
                 <configuration>
                   <executable>java</executable>
                   <arguments>
+                    <argument>-Djava.util.logging.config.file=../build/logging.properties</argument>
                     <argument>--module-path</argument>
                     <modulepath/>
                     <argument>--module</argument>
