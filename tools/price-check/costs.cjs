@@ -15,7 +15,6 @@ const providers = JSON.parse(read(pricesFile));
 updatePrices(({ setProviderData }) => setProviderData(providers));
 
 const TIMES = ['2026-01-01T18:00:00Z', '2026-10-15T12:00:00Z', '2027-01-02T02:00:00Z'];
-const TOKEN_KINDS = /^(input|output|cache_read|cache_write|cache_write_1h|output_reasoning)_tokens$/;
 const print = (row) => console.log(JSON.stringify(row));
 const price = (usage, model, providerId, at) => calcPrice(usage, model, { providerId, timestamp: new Date(at) });
 
@@ -57,9 +56,8 @@ read(exchangesFile).trim().split('\n').map((line) => JSON.parse(line)).forEach((
     const { model, usage } = extractUsage(provider, reply(exchange.response), flavor(provider, exchange.url));
     const asked = exchange.request.model ?? decodeURIComponent(exchange.url.match(/\/models?\/([^/]+?)[/:][a-zA-Z-]+(\?|$)/)[1]);
     const cost = (of, name) => price(of, name, provider.id, row.at)?.total_price;
-    const tokens = Object.fromEntries(Object.entries(usage).filter(([kind]) => TOKEN_KINDS.test(kind)));
     print({ ...row, model: model ?? asked, usage, cost: cost(usage, model ?? asked),
-      costAsAsked: cost(usage, asked), costOfText: cost(tokens, asked) });
+      costAsAsked: cost(usage, asked) });
   } catch (error) {
     print({ ...row, error: error.message });
   }

@@ -15,9 +15,22 @@ import dev.llmbulkhead.spi.Checks;
  * @param cacheWrite the part of the input that was written to the provider's cache
  * @param reasoning the part of the output that was reasoning
  * @param hourCacheWrite the part of {@code cacheWrite} that is kept for an hour, and costs more
+ * @param audioInput the part of the input that was audio, cached or not
+ * @param audioCacheRead the part of {@code audioInput} that was read from the cache
+ * @param audioOutput the part of the output that was audio
+ * @param webSearches how many web searches the provider ran for the call, and charges a fee for
  */
 public record TokenUsage(
-    long input, long output, long cacheRead, long cacheWrite, long reasoning, long hourCacheWrite) {
+    long input,
+    long output,
+    long cacheRead,
+    long cacheWrite,
+    long reasoning,
+    long hourCacheWrite,
+    long audioInput,
+    long audioCacheRead,
+    long audioOutput,
+    long webSearches) {
   /** Checks that every figure is from 0 to 10^12. */
   public TokenUsage {
     Checks.tokens("input", input);
@@ -26,11 +39,15 @@ public record TokenUsage(
     Checks.tokens("cacheWrite", cacheWrite);
     Checks.tokens("reasoning", reasoning);
     Checks.tokens("hourCacheWrite", hourCacheWrite);
+    Checks.tokens("audioInput", audioInput);
+    Checks.tokens("audioCacheRead", audioCacheRead);
+    Checks.tokens("audioOutput", audioOutput);
+    Checks.tokens("webSearches", webSearches);
   }
 
-  /** Makes usage with no cache writes that are kept for an hour. */
+  /** Makes usage with no hour-long cache writes, audio or web searches. */
   public TokenUsage(long input, long output, long cacheRead, long cacheWrite, long reasoning) {
-    this(input, output, cacheRead, cacheWrite, reasoning, 0);
+    this(input, output, cacheRead, cacheWrite, reasoning, 0, 0, 0, 0, 0);
   }
 
   /** Returns usage with no cached or reasoning tokens. */
@@ -47,17 +64,77 @@ public record TokenUsage(
   public TokenUsage withCache(long read, long write) {
     long cached = Checks.tokens("cacheRead", read) + Checks.tokens("cacheWrite", write);
     long whole = input > 0 && cached > input ? Math.min(input + cached, Checks.MAX_TOKENS) : input;
-    return new TokenUsage(whole, output, read, write, reasoning, hourCacheWrite);
+    return new TokenUsage(
+        whole,
+        output,
+        read,
+        write,
+        reasoning,
+        hourCacheWrite,
+        audioInput,
+        audioCacheRead,
+        audioOutput,
+        webSearches);
   }
 
   /** Returns a copy that says how much of what was written to the cache is kept for an hour. */
   public TokenUsage withHourCacheWrite(long tokens) {
-    return new TokenUsage(input, output, cacheRead, cacheWrite, reasoning, tokens);
+    return new TokenUsage(
+        input,
+        output,
+        cacheRead,
+        cacheWrite,
+        reasoning,
+        tokens,
+        audioInput,
+        audioCacheRead,
+        audioOutput,
+        webSearches);
   }
 
   /** Returns a copy that says how much of the output was reasoning. */
   public TokenUsage withReasoning(long tokens) {
-    return new TokenUsage(input, output, cacheRead, cacheWrite, tokens, hourCacheWrite);
+    return new TokenUsage(
+        input,
+        output,
+        cacheRead,
+        cacheWrite,
+        tokens,
+        hourCacheWrite,
+        audioInput,
+        audioCacheRead,
+        audioOutput,
+        webSearches);
+  }
+
+  /** Returns a copy that says how much of the input, the cache reads and the output was audio. */
+  public TokenUsage withAudio(long inInput, long inCacheRead, long inOutput) {
+    return new TokenUsage(
+        input,
+        output,
+        cacheRead,
+        cacheWrite,
+        reasoning,
+        hourCacheWrite,
+        inInput,
+        inCacheRead,
+        inOutput,
+        webSearches);
+  }
+
+  /** Returns a copy that says how many web searches the provider charges for. */
+  public TokenUsage withWebSearches(long searches) {
+    return new TokenUsage(
+        input,
+        output,
+        cacheRead,
+        cacheWrite,
+        reasoning,
+        hourCacheWrite,
+        audioInput,
+        audioCacheRead,
+        audioOutput,
+        searches);
   }
 
   /** Returns input plus output. */

@@ -15,8 +15,17 @@ import java.util.Optional;
 record OwnPrices(Map<String, Optional<Price>> byName, Prices others) implements Prices {
   @Override
   public Optional<Price> of(String model, Instant at) {
-    Optional<Price> own = byName.getOrDefault(key(model), Optional.empty());
+    Optional<Price> own = own(model);
     return own.isPresent() ? own : others.of(model, at);
+  }
+
+  @Override
+  public Optional<Price> ofReply(String model, String served, Instant at) {
+    return own(model).or(() -> own(served)).or(() -> others.ofReply(model, served, at));
+  }
+
+  private Optional<Price> own(String model) {
+    return byName.getOrDefault(key(model), Optional.empty());
   }
 
   @Override

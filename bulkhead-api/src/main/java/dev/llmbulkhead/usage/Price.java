@@ -4,6 +4,7 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.spi.Checks;
 import java.math.BigDecimal;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -21,6 +22,10 @@ public final class Price {
   private static final int PICO_DECIMALS = 12;
   private static final BigDecimal MOST_PICOS = BigDecimal.TEN.pow(18);
   private static final Charge[] CHARGES = Charge.values();
+  private static final Charge[] OF_INPUT =
+      EnumSet.range(Charge.INPUT, Charge.AUDIO_CACHE_READ).toArray(Charge[]::new);
+  private static final Charge[] OF_OUTPUT =
+      EnumSet.range(Charge.OUTPUT, Charge.AUDIO_OUTPUT).toArray(Charge[]::new);
 
   /** Picos for each unit, of the charges that were given a rate. */
   private final Map<Charge, Long> stated;
@@ -81,6 +86,20 @@ public final class Price {
     return with(Charge.REASONING, perMillion);
   }
 
+  /**
+   * Returns a copy with rates for audio. The defaults are those of other input, reads and output.
+   */
+  public Price withAudio(BigDecimal input, BigDecimal cacheRead, BigDecimal output) {
+    return with(Charge.AUDIO_INPUT, input)
+        .with(Charge.AUDIO_CACHE_READ, cacheRead)
+        .with(Charge.AUDIO_OUTPUT, output);
+  }
+
+  /** Returns a copy with a fee for each web search, in the range of {@link #withFee}. */
+  public Price withWebSearchFee(BigDecimal perSearch) {
+    return with(Charge.WEB_SEARCH, perSearch);
+  }
+
   /** Returns a copy with a fee for each call, of at most 10^6 and with up to twelve decimals. */
   public Price withFee(BigDecimal perCall) {
     return with(Charge.CALL, perCall);
@@ -130,23 +149,26 @@ public final class Price {
   }
 
   /**
-   * Returns the largest {@link #picoCost} of any usage with at most this input and output: the
-   * dearest tier, with every token at its dearest rate. Allocates nothing.
+   * Returns the largest {@link #picoCost} of any usage with at most this input and output, and no
+   * web search: the dearest tier, with every token at its dearest rate. Allocates nothing.
    */
   public long picoCostAtMost(long input, long maxOutput) {
     if (input < 0 || maxOutput < 0) {
       throw Checks.invalid("a count of tokens", Math.min(input, maxOutput), "at least 0");
     }
-    long dearestInput =
-        Math.max(
-            Math.max(rate(Charge.INPUT), rate(Charge.CACHE_READ)),
-            Math.max(rate(Charge.CACHE_WRITE), rate(Charge.HOUR_CACHE_WRITE)));
-    long dearestOutput = Math.max(rate(Charge.OUTPUT), rate(Charge.REASONING));
-    long prompt = plus(rate(Charge.CALL), Math.min(input, upTo), dearestInput);
-    long most = plus(prompt, maxOutput, dearestOutput);
+    long prompt = plus(rate(Charge.CALL), Math.min(input, upTo), dearest(OF_INPUT));
+    long most = plus(prompt, maxOutput, dearest(OF_OUTPUT));
     return longer == null || input <= upTo
         ? most
         : Math.max(most, longer.picoCostAtMost(input, maxOutput));
+  }
+
+  private long dearest(Charge[] charges) {
+    long dearest = 0;
+    for (Charge charge : charges) {
+      dearest = Math.max(dearest, rate(charge));
+    }
+    return dearest;
   }
 
   private Price tierOf(TokenUsage usage) {
@@ -185,7 +207,7 @@ public final class Price {
   }
 
   private static int decimals(Charge charge) {
-    return charge == Charge.CALL ? PICO_DECIMALS : RATE_DECIMALS;
+    return charge == Charge.CALL || charge == Charge.WEB_SEARCH ? PICO_DECIMALS : RATE_DECIMALS;
   }
 
   /** Drops trailing decimal zeros, but writes 100 as such and not as 1E+2. */

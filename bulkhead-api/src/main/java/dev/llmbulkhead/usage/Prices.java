@@ -30,6 +30,19 @@ public interface Prices {
   Optional<Price> of(String model, Instant at);
 
   /**
+   * Returns the price of a call to {@code model} whose reply names the model {@code served}, under
+   * the same rules as {@link #of}.
+   *
+   * <p>The built-in table and a file go by {@code served} if they know it, unless {@code model} is
+   * Bedrock's id for the same model, which shows its region. A price that {@link #with} gave to
+   * {@code model} goes before both. By default, {@code served} counts only where {@code model} has
+   * no price.
+   */
+  default Optional<Price> ofReply(String model, String served, Instant at) {
+    return of(model, at).or(() -> of(served, at));
+  }
+
+  /**
    * Returns list prices in US dollars, as of October 2026, of the main text and embedding models of
    * OpenAI, Anthropic, Gemini, Bedrock, Mistral, DeepSeek and xAI.
    *

@@ -33,7 +33,7 @@ class PriceTest {
 
   @Test
   void eachTokenIsChargedOnceAtItsOwnRate() {
-    var usage = new TokenUsage(1_000, 100, 600, 300, 40, 100);
+    var usage = new TokenUsage(1_000, 100, 600, 300, 40).withHourCacheWrite(100);
 
     // 100 * 3 + 600 * 0.3 + 200 * 3.75 + 100 * 6 + 60 * 15 + 40 * 20
     assertThat(FULL.cost(usage)).isEqualTo("0.00353");
@@ -43,7 +43,7 @@ class PriceTest {
 
   @Test
   void aPartWithNoRateCostsWhatItsWholeDoes() {
-    var usage = new TokenUsage(1_000, 100, 600, 300, 40, 100);
+    var usage = new TokenUsage(1_000, 100, 600, 300, 40).withHourCacheWrite(100);
 
     assertThat(PLAIN.cost(usage)).isEqualTo("0.0045");
     assertThat(PLAIN.withCacheWrite(new BigDecimal("4")).cost(usage)).isEqualTo("0.0048");
@@ -51,7 +51,8 @@ class PriceTest {
 
   @Test
   void partsCountForNoMoreThanTheirWhole() {
-    assertThat(FULL.cost(new TokenUsage(100, 10, 500, 500, 500, 500))).isEqualTo("0.0008");
+    assertThat(FULL.cost(new TokenUsage(100, 10, 500, 500, 500).withHourCacheWrite(500)))
+        .isEqualTo("0.0008");
   }
 
   @Test
@@ -151,7 +152,10 @@ class PriceTest {
     return counts()
         .list()
         .ofSize(6)
-        .map(n -> new TokenUsage(n.get(0), n.get(1), n.get(2), n.get(3), n.get(4), n.get(5)));
+        .map(
+            n ->
+                new TokenUsage(n.get(0), n.get(1), n.get(2), n.get(3), n.get(4))
+                    .withHourCacheWrite(n.get(5)));
   }
 
   /** Rates and tiers in any order of dearness. */
@@ -172,5 +176,21 @@ class PriceTest {
                         .withFee(r.get(6)));
     return Combinators.combine(flat, flat, flat)
         .as((first, second, third) -> first.above(20, second).above(40, third));
+  }
+
+  @Test
+  void audioIsChargedOnceAtItsOwnRatesAndSearchesByTheirFee() {
+    Price price =
+        Price.perMillion(new BigDecimal("1"), new BigDecimal("2"))
+            .withCacheRead(new BigDecimal("0.1"))
+            .withAudio(new BigDecimal("10"), new BigDecimal("3"), new BigDecimal("20"))
+            .withWebSearchFee(new BigDecimal("0.01"));
+    TokenUsage usage = TokenUsage.of(1_000, 100).withCache(600, 0).withAudio(500, 400, 30);
+
+    // 300 of text and 100 of audio are fresh, 200 and 400 are read, and 70 and 30 are put out.
+    assertThat(price.cost(usage)).isEqualTo("0.00326");
+    assertThat(price.cost(usage.withWebSearches(3))).isEqualTo("0.03326");
+    assertThat(price.picoCost(TokenUsage.of(1_000, 100).withAudio(9_999, 9_999, 9_999)))
+        .isEqualTo(price.picoCostAtMost(1_000, 100));
   }
 }

@@ -19,6 +19,7 @@ import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.usage.Account;
 import dev.llmbulkhead.usage.Balance;
 import dev.llmbulkhead.usage.Price;
@@ -49,6 +50,7 @@ class CostTest extends AdmissionRig {
             .withCacheRead(money("100"))
             .withCacheWrite(money("1250"))
             .withReasoning(money("3000"))
+            .withWebSearchFee(money("0.1"))
             .above(2_000, Price.perMillion(money("2000"), money("4000")));
     return builder(5)
         .prices(Prices.none().with("test-model", PRICE).with("tiered", tiered))
@@ -104,6 +106,32 @@ class CostTest extends AdmissionRig {
         _ -> TokenUsage.of(3_000, 10));
 
     assertCharged("6.04", 3_000, 10);
+  }
+
+  @Test
+  void webSearchesAreHeldForAndCharged() {
+    LlmRequest searching =
+        to("tiered").toBuilder().tool(ToolDefinition.ofBuiltIn("web_search_20250305")).build();
+
+    bulkhead.run(
+        searching,
+        options,
+        _ -> assertThat(balance(bulkhead, "acme").held()).isEqualTo("3.25"),
+        _ -> TokenUsage.of(1_000, 0).withWebSearches(2));
+
+    assertCharged("1.2", 1_000, 0);
+  }
+
+  @Test
+  void aCallIsChargedByTheModelThatItsReplyNames() {
+    LlmBulkhead listed =
+        builder(5).tenantSpend(SpendLimit.perMonth(money("100"))).prices(Prices.builtIn()).build();
+    Permit permit = listed.acquire(to("gpt-4o-mini"), options).orElseThrow();
+
+    permit.feedback(Feedback.served("gpt-4o-2024-11-20"));
+    permit.release(TokenUsage.of(1_000, 0));
+
+    assertThat(balance(listed, "acme").used()).isEqualTo("0.0025");
   }
 
   @Test

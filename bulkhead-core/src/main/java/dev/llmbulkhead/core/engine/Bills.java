@@ -34,15 +34,8 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     if (bill == null || !bill.needsHold() || !billing.answersAtOnce()) {
       return null;
     }
-    reprice(ticket, bill);
     Answer answer = billing.decide(bill, trial, ticket.phase == Phase.ARRIVING);
     return trial && answer instanceof Answer.Hold ? null : take(bill, answer);
-  }
-
-  private void reprice(Ticket ticket, Bill bill) {
-    if (ticket.trip != null) {
-      billing.runOn(bill, ticket.modelOfDeployment());
-    }
   }
 
   /** Returns whether a call has to ask a store that answers later. */
@@ -53,7 +46,6 @@ record Bills(Billing billing, Parking parking, Effects effects) {
   /** Asks once the lock is released. The answer, null for an error, is given outside it. */
   void ask(Ticket ticket, boolean trial, Consumer<@Nullable Answer> onAnswer) {
     Bill bill = Objects.requireNonNull(ticket.bill);
-    reprice(ticket, bill);
     effects.execute(() -> billing.ask(bill, trial, onAnswer));
   }
 
@@ -91,7 +83,6 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     if (call.bill.ofAttempts == null) {
       call.bill.ofAttempts = Cost.NOTHING;
       if (sameAccount) {
-        reprice(attempt, attempt.bill);
         attempt.bill.takeOver(call.bill);
       }
       giveBack(call);
@@ -111,7 +102,6 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     if (bill == null || bill.cost != null) {
       return;
     }
-    reprice(ticket, bill);
     Cost attempts = bill.ofAttempts;
     Cost own =
         attempts == null ? costOf(ticket, bill, ending) : beyond(ticket, bill, attempts, ending);
@@ -140,23 +130,19 @@ record Bills(Billing billing, Parking parking, Effects effects) {
   /** What the provider did not say is estimated, so that only a call it turned away is free. */
   private static Cost costOf(Ticket ticket, Bill bill, Ending ending) {
     TokenUsage usage = ending.usage();
-    Outcome outcome = ending.outcome();
-    boolean hasRun =
-        ending.complete() || bill.elements > 0 || (usage != null && usage.output() > 0);
-    if (outcome == Outcome.UNSENT
-        || (!hasRun
-            && (bill.unserved
-                || ((outcome == Outcome.FAILED || outcome == Outcome.UNREACHED)
-                    && usage == null)))) {
+    TokenUsage stated = usage == null ? Cost.NOTHING.tokens() : usage;
+    boolean hasRun = ending.complete() || bill.elements > 0 || stated.output() > 0;
+    if (bill.unserved && !hasRun) {
       return Cost.NOTHING;
     }
     long cap = ticket.reserved().maxOutput();
-    boolean silent =
-        outcome == Outcome.FINISHED
-            ? usage == null || usage.total() == 0
-            : outcome == Outcome.UNKNOWN && usage == null;
-    long leastOutput =
-        silent ? cap : outcome == Outcome.FINISHED ? 0 : Math.min(bill.elements, cap);
-    return bill.costOf(usage == null ? Cost.NOTHING.tokens() : usage, leastOutput);
+    long read = Math.min(bill.elements, cap);
+    return switch (ending.outcome()) {
+      case UNSENT -> Cost.NOTHING;
+      case FINISHED -> bill.costOf(stated, stated.total() == 0 ? cap : 0);
+      case UNKNOWN -> bill.costOf(stated, usage == null ? cap : read);
+      case STOPPED -> bill.costOf(stated, read);
+      case FAILED, UNREACHED -> hasRun || usage != null ? bill.costOf(stated, read) : Cost.NOTHING;
+    };
   }
 }

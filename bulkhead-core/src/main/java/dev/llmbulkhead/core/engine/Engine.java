@@ -157,7 +157,9 @@ public final class Engine {
           billing.open(
               ticket.tenantName(),
               ticket.account().name(),
+              ticket.request(),
               ticket.model(),
+              ticket.trip,
               ticket.reserved(),
               billed);
     }

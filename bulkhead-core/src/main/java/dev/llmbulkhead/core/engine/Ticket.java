@@ -196,6 +196,9 @@ public final class Ticket extends Contender {
 
   /** Adds to what the reply has said, up to a bound on its ids. */
   void servedAs(Feedback.Served news) {
+    if (bill != null) {
+      bill.servedBy(news.model());
+    }
     Feedback.Served before = served;
     served =
         before == null

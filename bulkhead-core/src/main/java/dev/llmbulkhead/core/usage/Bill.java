@@ -25,14 +25,11 @@ public final class Bill {
   private Account tenant;
   private @Nullable String className;
   private final Reservation reserved;
-  final @Nullable Price priceOfRequest;
+  private final Pricing pricing;
   final long openedAt;
 
   /** Whether the store is to know of it. If not, its cost is only for the listeners. */
   final boolean counted;
-
-  /** The price of the model that it runs on, which a deployment may set. */
-  @Nullable Price price;
 
   Answer.@Nullable Hold hold;
 
@@ -53,15 +50,14 @@ public final class Bill {
       Account tenant,
       @Nullable String className,
       Reservation reserved,
-      @Nullable Price price,
+      Pricing pricing,
       long openedAt,
       boolean counted) {
     this.plans = plans;
     this.tenant = tenant;
     this.className = className;
     this.reserved = reserved;
-    this.priceOfRequest = price;
-    this.price = price;
+    this.pricing = pricing;
     this.openedAt = openedAt;
     this.counted = counted;
   }
@@ -84,11 +80,13 @@ public final class Bill {
       case TOKENS -> reserved.input() + output;
       case INPUT_TOKENS -> reserved.input();
       case OUTPUT_TOKENS -> output;
-      case MONEY ->
-          price == null
-              ? Long.MAX_VALUE
-              : Math.min(price.picoCostAtMost(reserved.input(), output), Long.MAX_VALUE - 1);
+      case MONEY -> pricing.most(reserved.input(), output);
     };
+  }
+
+  /** Takes in the model that its reply names. That may run users' code, so never under the lock. */
+  public void servedBy(String model) {
+    pricing.servedBy(model, openedAt);
   }
 
   /** Charges this attempt to its call's tenant and class, whichever it names itself. */
@@ -134,6 +132,7 @@ public final class Bill {
   }
 
   private Cost priced(long requests, TokenUsage usage) {
+    Price price = pricing.price();
     long picos = price == null ? 0 : Math.min(price.picoCost(usage), Unit.MOST);
     return new Cost(requests, usage, picos, price != null && (requests == 0 || usage.input() > 0));
   }

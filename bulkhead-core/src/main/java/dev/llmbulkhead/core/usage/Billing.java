@@ -2,7 +2,9 @@ package dev.llmbulkhead.core.usage;
 
 import dev.llmbulkhead.Reservation;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.core.route.Trip;
 import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.spi.BulkheadConfig;
 import dev.llmbulkhead.spi.LimitRules;
 import dev.llmbulkhead.usage.Account;
@@ -70,17 +72,21 @@ public final class Billing {
                     .ifPresent(model -> pricesOfModels.put(model, priceOf(model, clock.now()))));
   }
 
-  private Optional<Price> priceOf(String model, long now) {
-    return Objects.requireNonNullElseGet(config.prices(), Prices::builtIn)
-        .of(model, Instant.ofEpochMilli(now));
+  Optional<Price> priceOf(String model, long now) {
+    return prices().of(model, Instant.ofEpochMilli(now));
   }
 
-  /** Prices a call by the model of its deployment, if that has one of its own. */
-  public void runOn(Bill bill, Optional<String> model) {
-    bill.price =
-        model.isEmpty()
-            ? bill.priceOfRequest
-            : pricesOfModels.getOrDefault(model.get(), Optional.empty()).orElse(null);
+  Optional<Price> priceOfReply(String model, String served, long now) {
+    return prices().ofReply(model, served, Instant.ofEpochMilli(now));
+  }
+
+  /** Returns the price of a deployment's model. This may be asked under the lock. */
+  @Nullable Price priceOfDeployed(String model) {
+    return pricesOfModels.getOrDefault(model, Optional.empty()).orElse(null);
+  }
+
+  private Prices prices() {
+    return Objects.requireNonNullElseGet(config.prices(), Prices::builtIn);
   }
 
   public void apply(Limits limits) {
@@ -100,7 +106,9 @@ public final class Billing {
   public Bill open(
       @Nullable String tenant,
       @Nullable String className,
+      LlmRequest request,
       String model,
+      @Nullable Trip trip,
       Reservation reserved,
       boolean counted) {
     long now = clock.now();
@@ -113,7 +121,7 @@ public final class Billing {
         Account.tenant(Objects.requireNonNullElse(tenant, "")),
         className,
         reserved,
-        priceOf(model, now).orElse(null),
+        new Pricing(this, request, model, trip, now),
         now,
         counted);
   }

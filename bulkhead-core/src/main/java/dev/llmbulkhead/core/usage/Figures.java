@@ -20,6 +20,10 @@ public final class Figures {
         figure.applyAsLong(a.cacheRead(), b.cacheRead()),
         figure.applyAsLong(a.cacheWrite(), b.cacheWrite()),
         figure.applyAsLong(a.reasoning(), b.reasoning()),
-        figure.applyAsLong(a.hourCacheWrite(), b.hourCacheWrite()));
+        figure.applyAsLong(a.hourCacheWrite(), b.hourCacheWrite()),
+        figure.applyAsLong(a.audioInput(), b.audioInput()),
+        figure.applyAsLong(a.audioCacheRead(), b.audioCacheRead()),
+        figure.applyAsLong(a.audioOutput(), b.audioOutput()),
+        figure.applyAsLong(a.webSearches(), b.webSearches()));
   }
 }

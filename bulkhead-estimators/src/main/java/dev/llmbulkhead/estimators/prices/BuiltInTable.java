@@ -71,10 +71,10 @@ final class BuiltInTable {
     String[] sides = line.split("=", 2);
     for (String name : words(sides[0])) {
       if (name.startsWith("*")) {
-        put("global." + name.substring(1), schedule(sides[1], BigDecimal.ONE));
-        put(name.substring(1), schedule(sides[1], REGIONAL));
+        put("global." + name.substring(1), schedule(name, sides[1], BigDecimal.ONE));
+        put(name.substring(1), schedule(name, sides[1], REGIONAL));
       } else {
-        put(name, schedule(sides[1], BigDecimal.ONE));
+        put(name, schedule(name, sides[1], BigDecimal.ONE));
       }
     }
   }
@@ -85,14 +85,14 @@ final class BuiltInTable {
     }
   }
 
-  private static Schedule schedule(String text, BigDecimal factor) {
+  private static Schedule schedule(String model, String text, BigDecimal factor) {
     String[] clauses = text.split(";", -1);
-    Price price = price(clauses[0], factor);
+    Price price = price(model, clauses[0], factor);
     Schedule schedule = Schedule.always(Optional.of(price));
     for (int i = 1; i < clauses.length; i++) {
       String[] sides = clauses[i].split(": ", 2);
       List<String> when = words(sides[0]);
-      Price other = price(sides[1], factor);
+      Price other = price(model, sides[1], factor);
       schedule =
           switch (when.getFirst()) {
             case "above" ->
@@ -106,14 +106,22 @@ final class BuiltInTable {
     return schedule;
   }
 
-  private static Price price(String text, BigDecimal factor) {
-    List<BigDecimal> rates =
-        words(text).stream().map(rate -> new BigDecimal(rate).multiply(factor)).toList();
+  private static Price price(String model, String text, BigDecimal factor) {
+    String[] kinds = text.split(" audio ", 2);
+    List<BigDecimal> rates = rates(kinds[0], factor);
     Price price = Price.perMillion(rates.get(0), rates.get(1));
     for (int column = 2; column < rates.size(); column++) {
       price = CACHE_COLUMNS.get(column - 2).apply(price, rates.get(column));
     }
-    return price;
+    if (kinds.length > 1) {
+      List<BigDecimal> audio = rates(kinds[1], factor);
+      price = price.withAudio(audio.get(0), audio.get(2), audio.get(1));
+    }
+    return SearchFees.addTo(price, model);
+  }
+
+  private static List<BigDecimal> rates(String text, BigDecimal factor) {
+    return words(text).stream().map(rate -> new BigDecimal(rate).multiply(factor)).toList();
   }
 
   private static List<String> words(String text) {

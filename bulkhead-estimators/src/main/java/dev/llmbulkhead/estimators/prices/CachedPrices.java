@@ -34,4 +34,11 @@ final class CachedPrices implements Prices {
   public Optional<Price> of(String model, Instant at) {
     return model.length() > LONGEST_NAME ? Optional.empty() : schedules.get(model).priceAt(at);
   }
+
+  @Override
+  public Optional<Price> ofReply(String model, String served, Instant at) {
+    return ModelNames.isBedrockIdOf(model, served)
+        ? Prices.super.ofReply(model, served, at)
+        : of(served, at).or(() -> of(model, at));
+  }
 }

@@ -17,29 +17,34 @@ import java.util.stream.Stream;
 final class FileRates {
   private static final int MOST_VARIATIONS = 100;
   private static final String INPUT = "input_mtok";
-  private static final List<String> MEDIA = List.of("audio", "image", "video");
+  private static final List<String> MEDIA = List.of("image", "video");
 
   private final Json rates;
+  private final String model;
 
   /**
-   * Usage does not say which tokens were media. Where most are, the dearest rate is the safe one.
+   * Usage does not say which tokens were pictures. Where most are, the dearest rate is the safe
+   * one.
    */
   private final boolean makesMedia;
 
-  private FileRates(Json rates) {
+  private FileRates(Json rates, String model) {
+    this.model = model;
     this.rates = rates;
     makesMedia = MEDIA.stream().anyMatch(kind -> rates.get("output_" + kind + "_mtok").isPresent());
   }
 
   /** Of a list of prices, the last whose constraint is met holds, or else the first. */
-  static Schedule schedule(Json prices) {
+  static Schedule schedule(Json model) {
+    Json prices = model.get("prices");
+    String id = model.get("id").isPresent() ? model.get("id").text() : "";
     if (!prices.isList()) {
-      return Schedule.always(price(prices));
+      return Schedule.always(price(prices, id));
     }
     Schedule schedule = null;
     for (Json entry : few(prices)) {
       Predicate<Instant> when = constraint(entry.get("constraint"));
-      Optional<Price> price = price(entry.get("prices"));
+      Optional<Price> price = price(entry.get("prices"), id);
       schedule = schedule == null ? Schedule.always(price) : schedule.except(when, price);
     }
     return schedule == null ? Schedule.NONE : schedule;
@@ -67,9 +72,9 @@ final class FileRates {
   }
 
   /** A model that is not priced by its input tokens has no price that we can work out. */
-  private static Optional<Price> price(Json rates) {
+  private static Optional<Price> price(Json rates, String model) {
     return rates.isPresent() && rates.get(INPUT).isPresent()
-        ? Optional.of(new FileRates(rates).withTiers())
+        ? Optional.of(new FileRates(rates, model).withTiers())
         : Optional.empty();
   }
 
@@ -102,10 +107,32 @@ final class FileRates {
     price = rate("cache_write_mtok", input).map(price::withCacheWrite).orElse(price);
     price = rate("cache_write_1h_mtok", input).map(price::withHourCacheWrite).orElse(price);
     price = rate("output_reasoning_mtok", input).map(price::withReasoning).orElse(price);
-    return rate("requests_kcount", input)
-        .map(perThousand -> perThousand.movePointLeft(3))
-        .map(price::withFee)
-        .orElse(price);
+    price = fee("requests_kcount").map(price::withFee).orElse(price);
+    price = withAudio(price, input);
+    // The file lists few of the search fees that there are.
+    return fee("web_searches_kcount")
+        .map(price::withWebSearchFee)
+        .orElse(SearchFees.addTo(price, model));
+  }
+
+  /** Cached audio with no rate of its own costs what other cached input does, or else audio. */
+  private Price withAudio(Price price, long input) {
+    Optional<BigDecimal> heard = rate("input_audio_mtok", input);
+    Optional<BigDecimal> spoken = rate("output_audio_mtok", input);
+    if (heard.isEmpty() && spoken.isEmpty()) {
+      return price;
+    }
+    BigDecimal fresh = heard.or(() -> dearest("input_%smtok", input)).orElseThrow();
+    return price.withAudio(
+        fresh,
+        rate("cache_audio_read_mtok", input)
+            .or(() -> dearest("cache_%sread_mtok", input))
+            .orElse(fresh),
+        spoken.or(() -> dearest("output_%smtok", input)).orElse(BigDecimal.ZERO));
+  }
+
+  private Optional<BigDecimal> fee(String key) {
+    return rate(key, 0).map(perThousand -> perThousand.movePointLeft(3));
   }
 
   private Optional<BigDecimal> dearest(String keyFormat, long input) {

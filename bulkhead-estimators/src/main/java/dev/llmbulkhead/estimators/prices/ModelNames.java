@@ -40,4 +40,9 @@ final class ModelNames {
   static String withoutBedrockVersion(String name) {
     return BEDROCK_VERSION.matcher(name).replaceFirst("$1");
   }
+
+  /** Bedrock's ids put the region and the maker before the name that a reply gives. */
+  static boolean isBedrockIdOf(String id, String model) {
+    return id.indexOf('.') > 0 && id.contains("." + withoutSnapshot(model));
+  }
 }

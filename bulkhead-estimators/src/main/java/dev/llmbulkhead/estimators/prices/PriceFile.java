@@ -78,9 +78,7 @@ record PriceFile(List<Provider> providers) {
         ruleOrNever(json.get("model_match")),
         fallbacks.isPresent() ? fallbacks.items().stream().map(Json::text).toList() : List.of(),
         json.get("models").items().stream()
-            .map(
-                m ->
-                    new Model(MatchRules.read(m.get("match")), FileRates.schedule(m.get("prices"))))
+            .map(m -> new Model(MatchRules.read(m.get("match")), FileRates.schedule(m)))
             .toList());
   }
 

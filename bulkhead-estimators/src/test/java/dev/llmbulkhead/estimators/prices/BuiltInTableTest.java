@@ -146,7 +146,7 @@ class BuiltInTableTest {
   @Test
   void theTableAgreesWithGenaiPrices() throws IOException {
     Path path = Path.of(System.getProperty("prices", "../../shared/data/genai-prices.json.gz"));
-    assumeTrue(Files.exists(path), "no genai-prices file at " + path);
+    assumeTrue(Files.exists(path), "No genai-prices file: name one with -Dprices");
     Prices file = Prices.read(path);
     var compared = new TreeSet<String>();
     var differing = new TreeSet<String>();
@@ -195,7 +195,7 @@ class BuiltInTableTest {
     TokenUsage written = plain.withCache(0, 3_001).withHourCacheWrite(1_013);
     TokenUsage tiered = TokenUsage.of(300_007, 1_009).withCache(5_003, 3_001);
     return ours.picoCost(plain) == theirs.picoCost(plain)
-        && Stream.of(cached, written, tiered)
+        && Stream.of(cached, written, tiered, cached.withAudio(7_001, 4_001, 503))
             .mapToLong(usage -> ours.picoCost(usage) - theirs.picoCost(usage))
             .allMatch(more -> more == 0 || (onBedrock && more > 0));
   }
@@ -218,5 +218,49 @@ class BuiltInTableTest {
                       : Stream.of(name))
           .toList();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "gpt-5, 0.01",
+    "o3, 0.01",
+    "claude-sonnet-4-5, 0.01",
+    "gemini-2.5-pro, 0.035",
+    "gemini-3.1-pro-preview, 0.014",
+    "grok-4.5, 0.005"
+  })
+  void aWebSearchHasItsMakersFeeInEveryTier(String model, BigDecimal fee) {
+    Price price = PRICES.of(model, NOW).orElseThrow();
+    for (TokenUsage usage : List.of(TokenUsage.of(10, 1), TokenUsage.of(900_000, 1))) {
+      assertThat(price.cost(usage.withWebSearches(1)).subtract(price.cost(usage)))
+          .isEqualByComparingTo(fee);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gemini-2.5-flash, 1, 2.5", "gemini-2.5-pro, 1.25, 10", "gpt-audio, 32, 64"})
+  void audioHasItsRates(String model, BigDecimal input, BigDecimal output) {
+    Price price = PRICES.of(model, NOW).orElseThrow();
+
+    assertThat(price.cost(TokenUsage.of(1, 0).withAudio(1, 0, 0)))
+        .isEqualByComparingTo(input.movePointLeft(6));
+    assertThat(price.cost(TokenUsage.of(0, 1).withAudio(0, 0, 1)))
+        .isEqualByComparingTo(output.movePointLeft(6));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "chat-prod, gpt-4o-2024-11-20, gpt-4o",
+    "gpt-4o-mini, gpt-4o-2024-11-20, gpt-4o",
+    "gpt-4o, some-new-snapshot, gpt-4o",
+    "eu.anthropic.claude-opus-4-7, claude-opus-4-7, eu.anthropic.claude-opus-4-7",
+    "gpt-5, gpt-5-2025-08-07, agreed",
+    "chat-prod, agreed, agreed"
+  })
+  void aReplyIsPricedByTheModelThatServedIt(String asked, String served, String pricedAs) {
+    Price agreed = Price.perMillion(BigDecimal.ONE, BigDecimal.ONE);
+    Prices prices = PRICES.with("gpt-5", agreed).with("agreed", agreed);
+
+    assertThat(prices.ofReply(asked, served, NOW)).isPresent().isEqualTo(prices.of(pricedAs, NOW));
   }
 }

@@ -109,8 +109,9 @@ class PriceFileTest {
                     + "'cache_write_1h_mtok':5,'output_reasoning_mtok':6e0,'requests_kcount':7,"
                     + "'input_audio_mtok':8,'web_searches_kcount':9}"))
         .hasToString(
-            "Price[input=0.000001, cacheRead=3, cacheWrite=4, hourCacheWrite=5, output=2,"
-                + " reasoning=6, fee=0.007]");
+            "Price[input=0.000001, cacheRead=3, cacheWrite=4, hourCacheWrite=5,"
+                + " audioInput=8, audioCacheRead=3, output=2,"
+                + " reasoning=6, audioOutput=2, fee=0.007, webSearchFee=0.009]");
   }
 
   @Test
@@ -127,7 +128,7 @@ class PriceFileTest {
   @Test
   void aModelThatPutsOutMediaIsChargedItsDearestRates() throws IOException {
     assertThat(
-            price("{'input_mtok':2,'output_mtok':10,'input_audio_mtok':32,'output_audio_mtok':64}"))
+            price("{'input_mtok':2,'output_mtok':10,'input_image_mtok':32,'output_image_mtok':64}"))
         .isEqualTo(Price.perMillion(new BigDecimal(32), new BigDecimal(64)));
   }
 

@@ -88,11 +88,22 @@ public final class Endpoint {
   private static final int MAX_MODEL_CHARS = 2048;
 
   private final WireFormat format;
+  private final Dialect usualDialect;
   private final Provider provider;
   private final @Nullable String model;
   private final boolean alwaysStreams;
 
   Endpoint(WireFormat format, Provider provider, @Nullable String model, boolean alwaysStreams) {
+    this(format, format.dialect(), provider, model, alwaysStreams);
+  }
+
+  Endpoint(
+      WireFormat format,
+      Dialect usualDialect,
+      Provider provider,
+      @Nullable String model,
+      boolean alwaysStreams) {
+    this.usualDialect = usualDialect;
     this.format = format;
     this.provider = provider;
     this.model = model != null && isModelName(model) ? model : null;
@@ -166,12 +177,12 @@ public final class Endpoint {
   WireRequest estimate(long bodyBytes, String modelInBody) {
     long tokens = Math.clamp(Math.ceilDiv(bodyBytes, BYTES_PER_TOKEN), 0, JsonObject.MAX_COUNT);
     LlmRequest request = WireRequest.unkeyed(builder(modelInBody)).extraInputTokens(tokens).build();
-    return new WireRequest(this, format.dialect(), request, alwaysStreams, false);
+    return new WireRequest(this, usualDialect, request, alwaysStreams, false);
   }
 
   WireRequest describe(BoundedTree body) {
     JsonObject json = body.root();
-    Dialect dialect = format.dialect().forBody(json);
+    Dialect dialect = usualDialect.forBody(json);
     LlmRequest.Builder builder = builder(json.text("model"));
     try {
       dialect.movePrompt(json, builder);

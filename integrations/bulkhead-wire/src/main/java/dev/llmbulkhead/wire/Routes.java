@@ -1,5 +1,6 @@
 package dev.llmbulkhead.wire;
 
+import dev.llmbulkhead.wire.dialect.Gemini;
 import dev.llmbulkhead.wire.feedback.Provider;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -77,8 +78,13 @@ final class Routes {
       return null;
     }
     boolean claude = format == WireFormat.ANTHROPIC_MESSAGES;
+    boolean onVertex = format == WireFormat.GEMINI && path.contains("/publishers/");
     return new Endpoint(
-        format, claude ? Provider.ANTHROPIC : Provider.GEMINI, model, verb.startsWith("stream"));
+        format,
+        onVertex ? new Gemini(false) : format.dialect(),
+        claude ? Provider.ANTHROPIC : Provider.GEMINI,
+        model,
+        verb.startsWith("stream"));
   }
 
   private static @Nullable WireFormat partnersFormat(String path, String model) {

@@ -42,7 +42,7 @@ public enum WireFormat {
       case OPENAI_RESPONSES -> new OpenAiResponses();
       case OPENAI_EMBEDDINGS -> new OpenAiEmbeddings();
       case ANTHROPIC_MESSAGES -> new AnthropicMessages();
-      case GEMINI -> new Gemini();
+      case GEMINI -> new Gemini(true);
       case BEDROCK_CONVERSE -> new BedrockConverse();
       case OLLAMA -> new Ollama();
       case OTHER, OTHER_EMBEDDINGS -> new AnyModel();

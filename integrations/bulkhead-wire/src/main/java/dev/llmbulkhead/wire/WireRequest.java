@@ -1,7 +1,9 @@
 package dev.llmbulkhead.wire;
 
+import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.request.LlmRequest;
+import dev.llmbulkhead.request.ToolDefinition;
 import dev.llmbulkhead.wire.dialect.Dialect;
 import dev.llmbulkhead.wire.feedback.FeedbackQueue;
 import java.util.List;
@@ -9,6 +11,9 @@ import java.util.Map;
 
 /** A request as an {@link Endpoint} read it. Immutable, so it serves any number of attempts. */
 public final class WireRequest {
+  /** These bear on what a call is charged. */
+  private static final List<String> PRICED_PARAMS = List.of("background", "web_search_options");
+
   private final Endpoint endpoint;
   private final Dialect dialect;
   private final LlmRequest request;
@@ -45,16 +50,28 @@ public final class WireRequest {
   }
 
   /**
-   * Returns a copy that holds the model, cap, choices, references and digests but no text, for a
-   * call that may wait long. Admit it with the reservation that was estimated for this one. The
+   * Returns a copy that holds the model, cap, choices, references and hosted tools but no text, for
+   * a call that may wait long. Admit it with the reservation that was estimated for this one. The
    * default key never deduplicates it.
+   *
+   * @param limits those of its bulkhead. The prompt's digests are worked out and kept only where
+   *     they are of use: to choose a deployment, or to forecast cache reads that a quota does not
+   *     count.
    */
-  public WireRequest withoutPrompt() {
+  public WireRequest withoutPrompt(Limits limits) {
     LlmRequest.Builder bare = unkeyed(LlmRequest.builder()).choices(request.choices());
     request.model().ifPresent(bare::model);
     request.maxTokens().ifPresent(bare::maxTokens);
     request.references().forEach(bare::reference);
-    bare.prefixes(request.prefixes());
+    PRICED_PARAMS.stream()
+        .filter(request.params()::containsKey)
+        .forEach(name -> bare.param(name, request.params().get(name)));
+    request.tools().stream().filter(ToolDefinition::isHosted).forEach(bare::tool);
+    if (!limits.deployments().isEmpty()
+        || endpoint.provider().hasFreeCacheReads()
+        || limits.quota().filter(quota -> quota.rule().cacheReadsFree()).isPresent()) {
+      bare.prefixes(request.prefixes());
+    }
     return new WireRequest(endpoint, dialect, bare.build(), streams, parsed);
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.quota.Feedback;
 import dev.llmbulkhead.usage.Price;
 import dev.llmbulkhead.usage.Prices;
 import java.io.IOException;
@@ -21,7 +22,10 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import tools.jackson.databind.JsonNode;
 
 /** Compares our costs with those that {@code tools/price-check} had genai-prices work out. */
-@EnabledIfSystemProperty(named = "costs", matches = ".+", disabledReason = "needs -Dcosts=FILE")
+@EnabledIfSystemProperty(
+    named = "costs",
+    matches = ".+",
+    disabledReason = "No costs to compare with: name the output of tools/price-check with -Dcosts")
 class CostsAgreeTest {
   private static final String UNEXPLAINED = "unexplained";
 
@@ -34,13 +38,13 @@ class CostsAgreeTest {
       JsonNode u = row.get("usage");
       var usage =
           new TokenUsage(
-              u.get("input_tokens").asLong(),
-              u.get("output_tokens").asLong(),
-              u.get("cache_read_tokens").asLong(),
-              u.get("cache_write_tokens").asLong(),
-              u.get("output_reasoning_tokens").asLong(),
-              u.get("cache_write_1h_tokens").asLong());
-      Optional<Double> ours = cost(row, row.get("model").asString(), usage);
+                  u.get("input_tokens").asLong(),
+                  u.get("output_tokens").asLong(),
+                  u.get("cache_read_tokens").asLong(),
+                  u.get("cache_write_tokens").asLong(),
+                  u.get("output_reasoning_tokens").asLong())
+              .withHourCacheWrite(u.get("cache_write_1h_tokens").asLong());
+      Optional<Double> ours = cost(row, row.get("model").asString(), "", usage);
       note(judgeModel(row, ours, usage), row, ours);
     }
     report();
@@ -58,7 +62,7 @@ class CostsAgreeTest {
     if (more > 0 && more < usage.total() * 1e-12) {
       return "a rate is rounded up to six decimals";
     }
-    return more > 0 && rates.matches(".*output_(audio|image|video).*")
+    return more > 0 && rates.matches(".*output_(image|video).*")
         ? "puts out media, so has its dearest rates"
         : UNEXPLAINED;
   }
@@ -73,8 +77,19 @@ class CostsAgreeTest {
         ReplyReader reader = call.readReply(recording.status(), recording.headers());
         var outcome = Replies.play(reader, recording.response().getBytes(UTF_8), () -> 1 << 20);
         TokenUsage usage = outcome.finalUsage().orElse(outcome.usage());
-        Optional<Double> ours = cost(row, call.request().model().orElseThrow(), usage);
-        note(judgeExchange(row, ours, usage, recording), row + " " + usage, ours);
+        String asked = call.request().model().orElseThrow();
+        String served = reader.takeServed().map(Feedback.Served::model).orElse("");
+        Optional<Double> ours = cost(row, asked, served, usage);
+        boolean onlyFeesDiffer =
+            !same(ours, row.path("cost"))
+                && !row.path("usage").has("web_searches")
+                && same(cost(row, asked, served, usage.withWebSearches(0)), row.path("cost"));
+        note(
+            onlyFeesDiffer
+                ? "a fee for web searches that the package lacks"
+                : judgeExchange(row, ours, usage, recording),
+            row + " " + usage,
+            ours);
       }
     }
     report();
@@ -88,13 +103,8 @@ class CostsAgreeTest {
     if (same(ours, row.path("cost"))) {
       return ours.isPresent() ? "equal" : "neither has a price";
     }
-    if (same(ours, row.path("costAsAsked"))) {
-      return "the reply names another model than the request";
-    }
-    if (same(ours, row.path("costOfText"))) {
-      return row.get("usage").path("web_searches").asInt(0) > 0
-          ? "a fee for web searches"
-          : "audio in the prompt";
+    if (!row.has("cost") && same(ours, row.path("costAsAsked"))) {
+      return "only the model of the request has a price";
     }
     JsonNode theirs = row.get("usage");
     boolean theyMissTokens =
@@ -111,13 +121,14 @@ class CostsAgreeTest {
         .toList();
   }
 
-  private Optional<Double> cost(JsonNode row, String model, TokenUsage usage) throws IOException {
+  private Optional<Double> cost(JsonNode row, String model, String served, TokenUsage usage)
+      throws IOException {
     String provider = row.get("provider").asString();
     if (!byProvider.containsKey(provider)) {
       byProvider.put(provider, Prices.read(Path.of(System.getProperty("prices")), provider));
     }
     Optional<Price> price =
-        byProvider.get(provider).of(model, Instant.parse(row.get("at").asString()));
+        byProvider.get(provider).ofReply(model, served, Instant.parse(row.get("at").asString()));
     return price.map(found -> found.cost(usage).doubleValue());
   }
 

@@ -8,8 +8,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.sun.management.ThreadMXBean;
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.dedup.RequestKey;
 import dev.llmbulkhead.estimate.TokenEstimator;
+import dev.llmbulkhead.limits.Deployment;
+import dev.llmbulkhead.limits.Limits;
+import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -145,7 +149,9 @@ class LargeRequestsTest {
 
   @Test
   void aRequestWithoutItsPromptKeepsItsSettingsAndSharesNoKey() {
-    WireRequest bare = CHAT.read(json("{" + SETTINGS + ",'n':3,'prompt':'a'}")).withoutPrompt();
+    WireRequest bare =
+        CHAT.read(json("{" + SETTINGS + ",'n':3,'prompt':'a'}"))
+            .withoutPrompt(Replies.PLAIN_LIMITS);
     assertSettingsWereFound(bare);
     assertThat(bare.request().choices()).isEqualTo(3);
     assertThat(bare.request().textLength()).isZero();
@@ -186,5 +192,23 @@ class LargeRequestsTest {
 
   private static long allocatedBytes() {
     return ((ThreadMXBean) ManagementFactory.getThreadMXBean()).getCurrentThreadAllocatedBytes();
+  }
+
+  @Test
+  void aWaitingPromptIsDigestedOnlyWhereThatIsOfUse() {
+    byte[] body = json("{'messages':[{'role':'user','content':'" + "word ".repeat(2_000) + "'}]}");
+    Limits routed = LlmBulkhead.builder("m", 1).deployment("a", Deployment.of()).build().limits();
+    Limits forecast =
+        LlmBulkhead.builder("m", 1).quota(Quota.anthropic().requestsPerMinute(9)).build().limits();
+    WireRequest chat = CHAT.read(body);
+    WireRequest claude = Endpoint.of(WireFormat.ANTHROPIC_MESSAGES).read(body);
+
+    assertThat(chat.withoutPrompt(Replies.PLAIN_LIMITS).request().prefixes().size()).isZero();
+    assertThat(
+            List.of(
+                chat.withoutPrompt(routed),
+                chat.withoutPrompt(forecast),
+                claude.withoutPrompt(Replies.PLAIN_LIMITS)))
+        .allMatch(bare -> bare.request().prefixes().size() > 0);
   }
 }

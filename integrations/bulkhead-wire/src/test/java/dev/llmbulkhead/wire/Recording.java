@@ -10,6 +10,7 @@ import java.io.InputStreamReader;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A real exchange with a provider. {@code -Dexchanges=FILE} reads another file of them. */
+/** An exchange with a provider. */
 record Recording(
     int line,
     URI uri,
@@ -29,11 +30,36 @@ record Recording(
     String response) {
   static final JsonMapper JSON = new JsonMapper();
 
+  /** Returns the samples that we wrote from the providers' documents. Their figures are made up. */
+  static List<Recording> own() {
+    List<Recording> samples = new ArrayList<>();
+    for (JsonNode sample :
+        JSON.readTree(Recording.class.getResourceAsStream("/own-exchanges.json"))) {
+      boolean streamed = sample.has("events");
+      ObjectNode whole = ((ObjectNode) sample).put("status", sample.path("status").asInt(200));
+      whole
+          .withObjectProperty("headers")
+          .put("content-type", streamed ? "text/event-stream" : "application/json");
+      String[] events =
+          sample
+              .path("events")
+              .valueStream()
+              .map(event -> event.isString() ? event.asString() : event.toString())
+              .toArray(String[]::new);
+      whole.put("response", streamed ? Replies.sse(events) : sample.get("reply").toPrettyString());
+      samples.add(of(samples.size() + 1, whole));
+    }
+    return samples;
+  }
+
+  /** Returns real ones, from the file that {@code -Dexchanges} names. */
   static List<Recording> all() throws IOException {
     Path file =
         Path.of(
             System.getProperty("exchanges", "../../../shared/data/recorded-exchanges.jsonl.gz"));
-    assumeTrue(Files.exists(file), "no recorded exchanges at " + file);
+    assumeTrue(
+        Files.exists(file),
+        "No recordings of real exchanges: name a file of them with -Dexchanges");
     try (var lines =
         new BufferedReader(
             new InputStreamReader(new GZIPInputStream(Files.newInputStream(file)), UTF_8))) {
@@ -97,6 +123,10 @@ record Recording(
           u.setAll(found);
         }
       }
+    }
+    JsonNode last = documents().getLast();
+    if (last.has("eval_count")) {
+      return Optional.of(TokenUsage.of(sum(last, "/prompt_eval_count"), sum(last, "/eval_count")));
     }
     if (u.isEmpty()) {
       return Optional.empty();

@@ -2,7 +2,9 @@ package dev.llmbulkhead.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.limits.Limits;
 import dev.llmbulkhead.quota.Feedback;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -19,6 +21,8 @@ import java.util.zip.GZIPOutputStream;
 
 /** Makes replies and plays them to a reader. In the JSON given here, ' stands for ". */
 final class Replies {
+  static final Limits PLAIN_LIMITS = LlmBulkhead.builder("m", 1).build().limits();
+
   private Replies() {}
 
   /** All that a reader says of a reply. */

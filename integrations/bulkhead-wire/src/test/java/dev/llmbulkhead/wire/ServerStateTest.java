@@ -46,7 +46,8 @@ class ServerStateTest {
   void aRequestNamesItsStateEvenWithoutItsPrompt(WireFormat format, Kind kind, String body) {
     WireRequest wire = read(format, body);
     assertThat(wire.request().references()).containsExactly(new StateId(kind, "x"));
-    assertThat(wire.withoutPrompt().request().references()).containsExactly(new StateId(kind, "x"));
+    assertThat(wire.withoutPrompt(Replies.PLAIN_LIMITS).request().references())
+        .containsExactly(new StateId(kind, "x"));
   }
 
   @Test

@@ -66,7 +66,7 @@ class UnstatedUsageTest {
     WireRequest whole = endpoint.read(Replies.json("{'messages':[],'model':'in-body'}"));
     WireRequest broken = endpoint.readOrEstimate(Replies.json("{'model':'in-body','messages':["));
 
-    assertThat(List.of(whole, whole.withoutPrompt(), broken))
+    assertThat(List.of(whole, whole.withoutPrompt(Replies.PLAIN_LIMITS), broken))
         .allSatisfy(call -> assertThat(call.request().model()).contains(model));
   }
 }

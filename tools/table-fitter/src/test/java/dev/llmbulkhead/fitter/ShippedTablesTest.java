@@ -32,7 +32,24 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Holds the tables that ship to their targets, on text that played no part in fitting. */
 class ShippedTablesTest {
-  private static final Path COUNTED_TEXTS = Path.of("../../../shared/data/token-corpus.jsonl.gz");
+  private static final Path COUNTED_TEXTS =
+      Path.of(System.getProperty("texts", "../../../shared/data/token-corpus.jsonl.gz"));
+
+  private static final List<String> OWN_TEXTS =
+      List.of(
+          "The harbour master keeps a list of every ship that waits outside, and lets each one in"
+              + " when a berth is free. Small boats go first in a storm, because they cannot wait.",
+          "Der Hafenmeister führt eine Liste aller Schiffe, die draußen warten, und lässt jedes"
+              + " einlaufen, sobald ein Liegeplatz frei wird.",
+          "Начальник порта ведёт список судов, которые ждут на рейде, и впускает их по очереди.",
+          "港务长记录每一艘在港外等候的船，有空泊位时就让它们依次进港。暴风雨来临时，小船优先。",
+          "for (Ship ship : waiting) {\n"
+              + "  if (berths.tryAcquire()) {\n"
+              + "    ship.enter(now);\n"
+              + "  }\n"
+              + "}\n",
+          "{\"ship\": \"Solveig\", \"length\": 84.5, \"cargo\": [\"salt\", \"timber\"], \"eta\":"
+              + " 1730}");
 
   private record Counted(String kind, String text, int tokens) {
     double error(Vocabulary vocabulary) {
@@ -41,7 +58,8 @@ class ShippedTablesTest {
   }
 
   private static List<Counted> countedTexts(Vocabulary vocabulary) throws IOException {
-    assumeTrue(Files.exists(COUNTED_TEXTS), "no counted texts at " + COUNTED_TEXTS);
+    assumeTrue(
+        Files.exists(COUNTED_TEXTS), "No texts with real token counts: name a file with -Dtexts");
     try (var in = new GZIPInputStream(Files.newInputStream(COUNTED_TEXTS))) {
       List<Counted> texts = new ArrayList<>();
       for (String line : new String(in.readAllBytes(), UTF_8).lines().toList()) {
@@ -76,6 +94,20 @@ class ShippedTablesTest {
         .allSatisfy(
             (kind, ofKind) ->
                 assertThat(percentile(50, ofKind, vocabulary)).as(kind).isLessThanOrEqualTo(0.10));
+  }
+
+  /** Of the other tokenizers there is no copy here, but on English all are close to o200k. */
+  @ParameterizedTest
+  @EnumSource
+  void textsOfOurOwn(Vocabulary vocabulary) {
+    boolean exact = vocabulary == Vocabulary.O200K || vocabulary == Vocabulary.CL100K;
+    Tokenizer truth = Tokenizer.of(exact ? vocabulary : Vocabulary.O200K, Path.of(""));
+
+    for (String text : exact ? OWN_TEXTS : OWN_TEXTS.subList(0, 1)) {
+      assertThat(vocabulary.tokens(text, 1))
+          .as(text)
+          .isCloseTo(truth.count(text), withinPercentage(20));
+    }
   }
 
   /** Joining texts can change the count by a token at each seam: far below what is measured. */

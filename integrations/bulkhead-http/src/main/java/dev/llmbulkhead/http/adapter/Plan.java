@@ -56,7 +56,13 @@ record Plan(
         options.reservation().orElseGet(() -> bulkhead.estimate(request(), options));
     CallOptions estimated = options.withReservation(reservation);
     boolean waits = bulkhead.wouldAdmit(request(), estimated).outcome() == Preview.Outcome.QUEUED;
-    return new Plan(bulkhead, waits ? wire.withoutPrompt() : wire, estimated, false, route, turn);
+    return new Plan(
+        bulkhead,
+        waits ? wire.withoutPrompt(bulkhead.limits()) : wire,
+        estimated,
+        false,
+        route,
+        turn);
   }
 
   /** Returns the plan of a request that has waited for identical ones in vain. */

@@ -146,6 +146,7 @@ public final class AnthropicMessages implements Dialect {
     } else if (!update.isEmpty()) {
       progress.withoutOutput(() -> usage(totals, progress));
     }
+    progress.webSearches(update.object("server_tool_use").count("web_search_requests"));
     progress.error(fields.get("error"));
     if (fields.tag("type").equals("message_stop")) {
       progress.end();

@@ -8,11 +8,14 @@ import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Gemini's generateContent. Any key of a request may be in camelCase or in snake_case. */
 public final class Gemini implements Dialect {
   private static final String PROMPT = "promptTokenCount";
   private static final String TOOL_PROMPT = "toolUsePromptTokenCount";
+  private static final String QUERIES = "candidates.groundingMetadata.webSearchQueries";
+  private static final Pattern ONE_FEE_A_CALL = Pattern.compile("gemini-[12]");
   private static final List<String> SCHEMA_KEYS =
       List.of("responseSchema", "response_schema", "responseJsonSchema", "response_json_schema");
 
@@ -23,18 +26,28 @@ public final class Gemini implements Dialect {
               "usageMetadata",
               "error",
               "candidates.finishReason",
+              QUERIES,
               "promptFeedback.blockReason"),
           List.of(
               "candidates.content.parts.text",
               "candidates.content.parts.functionCall",
               "candidates.content.parts.executableCode.code"));
 
+  private final boolean billsSignatures;
+
+  /**
+   * @param billsSignatures false for Vertex AI, which charges nothing for thought signatures
+   */
+  public Gemini(boolean billsSignatures) {
+    this.billsSignatures = billsSignatures;
+  }
+
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
     JsonObject config = body.object(body.keyOr("generationConfig", "generation_config"));
     String resolution = config.text(config.keyOr("mediaResolution", "media_resolution"));
     Parts parts = new Parts(resolution, Block.Opaque.SIGNATURE);
-    Parts partsOfThisTurn = new Parts(resolution, Block.Opaque.ENCRYPTED);
+    Parts partsOfThisTurn = billsSignatures ? new Parts(resolution, Block.Opaque.ENCRYPTED) : parts;
     String system = body.keyOr("systemInstruction", "system_instruction");
     Content.take(body, system, (instruction, all) -> all.addAll(parts.take(instruction)))
         .forEach(request::system);
@@ -158,9 +171,27 @@ public final class Gemini implements Dialect {
         Math.max(
             usage.count("candidatesTokenCount") + thoughts, usage.count("totalTokenCount") - input);
     progress.usage(input, output, usage.count("cachedContentTokenCount"), 0, thoughts);
+    progress.audio(
+        audio(usage, "promptTokensDetails") + audio(usage, "toolUsePromptTokensDetails"),
+        audio(usage, "cacheTokensDetails"),
+        audio(usage, "candidatesTokensDetails"));
+    if (fields.get(QUERIES) instanceof List<?> queries) {
+      long searches = queries.stream().filter(query -> !"".equals(query)).distinct().count();
+      boolean oneFee = ONE_FEE_A_CALL.matcher(fields.text("modelVersion")).find();
+      progress.webSearches(oneFee ? Math.min(searches, 1) : searches);
+    }
     progress.error(fields.get("error"));
     if (fields.has("candidates.finishReason") || fields.has("promptFeedback.blockReason")) {
       progress.mayEnd();
     }
+  }
+
+  private static long audio(JsonObject usage, String details) {
+    for (JsonObject part : usage.objects(details)) {
+      if (part.text("modality").equals("AUDIO")) {
+        return part.count("tokenCount");
+      }
+    }
+    return 0;
   }
 }

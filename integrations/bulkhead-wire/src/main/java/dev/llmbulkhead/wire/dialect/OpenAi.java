@@ -107,12 +107,25 @@ final class OpenAi {
         cache.has("cached_tokens")
             ? cache.count("cached_tokens")
             : usage.count(usage.keyOr("prompt_cache_hit_tokens", "num_cached_tokens"));
+    JsonObject generated = usage.object(outputKey + "_details");
     // Some servers count thinking in the total alone.
     progress.usage(
         input,
         Math.max(output, total - progress.inputOr(input)),
         cacheRead,
         cache.count("cache_write_tokens"),
-        usage.object(outputKey + "_details").count("reasoning_tokens"));
+        generated.count("reasoning_tokens"));
+    progress.audio(
+        cache.count("audio_tokens"),
+        cache.object("cached_tokens_details").count("audio_tokens"),
+        generated.count("audio_tokens"));
+    // OpenRouter and xAI count their searches.
+    JsonObject ofXai = usage.object("server_side_tool_usage_details");
+    progress.webSearches(
+        usage
+                .object(usage.keyOr("server_tool_use", "server_tool_use_details"))
+                .count("web_search_requests")
+            + ofXai.count("web_search_calls")
+            + ofXai.count("x_search_calls"));
   }
 }

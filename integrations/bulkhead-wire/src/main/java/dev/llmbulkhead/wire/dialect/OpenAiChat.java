@@ -68,13 +68,19 @@ public final class OpenAiChat implements Dialect {
 
   /** Moves messages and tools, which Ollama's own API writes the same way. */
   static void moveConversation(JsonObject body, LlmRequest.Builder request) {
-    for (JsonObject message : body.objects("messages")) {
-      request.message(message(message));
+    List<JsonObject> messages = body.objects("messages");
+    int lastPrompt = messages.size() - 1;
+    while (lastPrompt >= 0 && Content.role(messages.get(lastPrompt)) != Message.Role.USER) {
+      lastPrompt--;
+    }
+    for (int i = 0; i < messages.size(); i++) {
+      request.message(message(messages.get(i), i >= lastPrompt));
     }
     OpenAi.tools(body.objects("tools"), false, request);
   }
 
-  private static Message message(JsonObject message) {
+  /** Chat templates drop the reasoning from before the user's last message. */
+  private static Message message(JsonObject message, boolean ofThisTurn) {
     Message.Role role = Content.role(message);
     List<Block> blocks = Content.take(message, "content", OpenAi::part);
     if (role == Message.Role.TOOL) {
@@ -86,10 +92,12 @@ public final class OpenAiChat implements Dialect {
       return new Message(role, blocks);
     }
     Content.takeText(message, "refusal", blocks);
-    Content.takeText(
-        message,
-        message.keyOr("reasoning_content", message.keyOr("reasoning", "thinking")),
-        blocks);
+    if (ofThisTurn) {
+      Content.takeText(
+          message,
+          message.keyOr("reasoning_content", message.keyOr("reasoning", "thinking")),
+          blocks);
+    }
     for (JsonObject call : message.objects("tool_calls")) {
       blocks.add(call(call.text("id"), call.object(call.keyOr("function", "custom"))));
     }

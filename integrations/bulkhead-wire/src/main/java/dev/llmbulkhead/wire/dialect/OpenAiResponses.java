@@ -10,8 +10,10 @@ import dev.llmbulkhead.wire.json.JsonObject;
 import dev.llmbulkhead.wire.json.Selection;
 import dev.llmbulkhead.wire.json.Skim;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** OpenAI's Responses. */
 public final class OpenAiResponses implements Dialect {
@@ -29,6 +31,8 @@ public final class OpenAiResponses implements Dialect {
           Map.entry("item.id", Kind.ITEM),
           Map.entry("item.encrypted_content", Kind.ENCRYPTED),
           Map.entry("item.container_id", Kind.TOOL_STATE));
+
+  private static final Set<String> FREE_ACTIONS = Set.of("open_page", "find", "find_in_page");
 
   private static final Selection REPLY =
       Selection.of(
@@ -49,7 +53,8 @@ public final class OpenAiResponses implements Dialect {
                   "output.input",
                   "output.summary.text",
                   "output.arguments"))
-          .collecting(CREATED.keySet().toArray(String[]::new));
+          .collecting(CREATED.keySet().toArray(String[]::new))
+          .collecting("output.type", "output.action.type", "item.type", "item.action.type");
 
   @Override
   public void movePrompt(JsonObject body, LlmRequest.Builder request) {
@@ -129,6 +134,8 @@ public final class OpenAiResponses implements Dialect {
     if (!type.endsWith(".delta")) {
       progress.origins().model(fields, fields.keyOr("response.model", "model"));
       CREATED.forEach((path, kind) -> progress.origins().created(kind, fields, path));
+      progress.moreWebSearches(
+          searches(fields, type.equals("response.output_item.done") ? "item" : "output"));
     }
     OpenAi.usage(fields.object(fields.keyOr("response.usage", "usage")), progress);
     progress.error(fields.get(fields.keyOr("response.error", "error")));
@@ -137,5 +144,17 @@ public final class OpenAiResponses implements Dialect {
       case "response.failed", "error" -> progress.error(fields);
       default -> {}
     }
+  }
+
+  /** Opening a page, or finding text in one, is a search call that has no fee. */
+  private static long searches(JsonObject fields, String items) {
+    if (!(fields.get(items + ".type") instanceof List<?> types)) {
+      return 0;
+    }
+    long free =
+        fields.get(items + ".action.type") instanceof List<?> actions
+            ? actions.stream().filter(FREE_ACTIONS::contains).count()
+            : 0;
+    return Math.max(0, Collections.frequency(types, "web_search_call") - free);
   }
 }

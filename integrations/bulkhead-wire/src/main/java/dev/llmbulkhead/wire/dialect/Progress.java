@@ -18,6 +18,7 @@ public final class Progress {
   private boolean statedInAdvance;
   private double uncountedTokens;
   private long uncountedPieces;
+  private long shownSearches;
   private boolean mayEnd;
   private boolean ended;
   private @Nullable JsonObject error;
@@ -51,8 +52,48 @@ public final class Progress {
     long read = Math.min(latest(cacheRead, stated.cacheRead()), in);
     long write = Math.min(latest(cacheWrite, stated.cacheWrite()), in - read);
     long thought = Math.min(latest(reasoning, stated.reasoning()), out);
-    stated =
-        new TokenUsage(in, out, read, write, thought, Math.min(stated.hourCacheWrite(), write));
+    stated = restated(new TokenUsage(in, out, read, write, thought));
+  }
+
+  /** Returns these totals with the other figures that have been stated. */
+  private TokenUsage restated(TokenUsage totals) {
+    return new TokenUsage(
+        totals.input(),
+        totals.output(),
+        totals.cacheRead(),
+        totals.cacheWrite(),
+        totals.reasoning(),
+        Math.min(stated.hourCacheWrite(), totals.cacheWrite()),
+        stated.audioInput(),
+        stated.audioCacheRead(),
+        stated.audioOutput(),
+        stated.webSearches());
+  }
+
+  /**
+   * Notes how much of the input, the cache reads and the output is audio. A zero undoes nothing.
+   */
+  void audio(long input, long cacheRead, long output) {
+    if (input > 0 || output > 0) {
+      stated =
+          stated.withAudio(
+              latest(input, stated.audioInput()),
+              latest(cacheRead, stated.audioCacheRead()),
+              latest(output, stated.audioOutput()));
+    }
+  }
+
+  /** Notes how many web searches there have been in all, unless more are known. */
+  void webSearches(long total) {
+    if (total > stated.webSearches()) {
+      stated = stated.withWebSearches(Math.min(total, JsonObject.MAX_COUNT));
+    }
+  }
+
+  /** Notes web searches that a reply shows one by one. A stated total is not added to them. */
+  void moreWebSearches(long count) {
+    shownSearches += count;
+    webSearches(shownSearches);
   }
 
   /**
@@ -143,13 +184,9 @@ public final class Progress {
       return stated;
     }
     long output = Math.min(stated.output() + estimate, JsonObject.MAX_COUNT);
-    return new TokenUsage(
-        stated.input(),
-        output,
-        stated.cacheRead(),
-        stated.cacheWrite(),
-        stated.reasoning(),
-        stated.hourCacheWrite());
+    return restated(
+        new TokenUsage(
+            stated.input(), output, stated.cacheRead(), stated.cacheWrite(), stated.reasoning()));
   }
 
   /** Returns the provider's figures, if they cover the whole of a reply that ended normally. */

@@ -44,6 +44,11 @@ public enum Provider {
     return this == GEMINI || this == BEDROCK;
   }
 
+  /** Says whether its quotas leave cache reads out. */
+  public boolean hasFreeCacheReads() {
+    return rule("").filter(ChargingRule::cacheReadsFree).isPresent();
+  }
+
   Optional<ChargingRule> rule(String model) {
     return switch (this) {
       case OPENAI -> Optional.of(ChargingRule.OPENAI);

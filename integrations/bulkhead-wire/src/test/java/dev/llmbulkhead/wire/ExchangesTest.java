@@ -16,24 +16,31 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.IntSupplier;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-class RecordedExchangesTest {
+/** Whole exchanges in each format: our own samples, and real recordings where there are any. */
+@ParameterizedClass
+@ValueSource(strings = {"own", "recorded"})
+class ExchangesTest {
   /**
    * Reasoning and the provider's own tools bill output that a stream shows in part or not at all.
    */
   private static final Pattern HIDDEN_OUTPUT =
       Pattern.compile("\"reasoning_tokens\": ?[1-9]|executed_tools");
 
-  private static List<Recording> recordings;
+  @Parameter String source;
+  private List<Recording> recordings;
 
-  @BeforeAll
-  static void load() throws IOException {
+  @BeforeEach
+  void load() throws IOException {
     recordings = new ArrayList<>();
-    for (Recording recording : Recording.all()) {
+    for (Recording recording : source.equals("own") ? Recording.own() : Recording.all()) {
       boolean counts =
           recording.uri().getPath().matches(".*(count_tokens|input_tokens|countTokens)");
       assertThat(recording.call().isEmpty()).as("%s", recording).isEqualTo(counts);
@@ -61,7 +68,9 @@ class RecordedExchangesTest {
           .isEqualTo(!failed && stated.isPresent());
       if (stated.isPresent()) {
         TokenUsage usage = outcome.finalUsage().orElse(outcome.usage());
-        assertThat(usage.withReasoning(0)).as("%s", recording).isEqualTo(stated.get());
+        assertThat(usage.withReasoning(0).withAudio(0, 0, 0).withWebSearches(0))
+            .as("%s", recording)
+            .isEqualTo(stated.get());
       } else {
         assertThat(outcome.usage().input()).as("%s", recording).isZero();
       }
