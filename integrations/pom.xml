@@ -17,6 +17,35 @@
     <unpublished>true</unpublished>
   </properties>
 
+  <build>
+    <plugins>
+      <!-- This module is built after all that it lists, unless modules are built side by side. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>list-skipped-tests</id>
+            <phase>verify</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${session.parallel}</skip>
+              <executable>java</executable>
+              <workingDirectory>${project.basedir}/..</workingDirectory>
+              <arguments>
+                <argument>build/Skipped.java</argument>
+                <argument>.</argument>
+                <argument>${session.request.startTime.time}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <id>integrations</id>

@@ -75,8 +75,7 @@ class JudgedQuotaTest {
 
   @Test
   void quotasAreKeptOnProductionTraces() throws IOException {
-    assumeTrue(
-        Files.isDirectory(TRACES), "Skipped: give the folder of the public traces as -Dtraces");
+    assumeTrue(Files.isDirectory(TRACES), "No production traces: name their folder with -Dtraces");
     for (Trace whole : Trace.allIn(TRACES)) {
       Trace trace = whole.uncached();
       assertMeets(TOLD, play(trace, Account.ALL.getFirst(), BulkheadBalancer::splitting));

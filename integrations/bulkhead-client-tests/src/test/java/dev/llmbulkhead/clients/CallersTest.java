@@ -263,7 +263,7 @@ class CallersTest extends Scenario {
   void aRetryInsideACallbackIsAdmittedOnce() throws Exception {
     use(slots(1));
     client = open(HttpBulkhead.of(bulkhead), "key", 1);
-    assumeTrue(client.retries(), "This client never retries");
+    assumeTrue(client.retries(), "Does not apply to a client that never retries");
     provider.enqueue(Reply.status(500).header("retry-after-ms", "1"));
 
     String text = bulkhead.run(OUTER, _ -> ask(Ask.plain()).get());

@@ -207,7 +207,9 @@ class CallsTest extends Scenario {
   void anAsynchronousWaitIsFinite() throws Exception {
     use(slots(1).maxQueue(1));
     client = open(HttpBulkhead.of(bulkhead).withLongestWait(Duration.ofMillis(5)), "key", 0);
-    assumeTrue(client.async && kind != Clients.OKHTTP_ASYNC, "A blocked thread sees its cancel");
+    assumeTrue(
+        client.async && kind != Clients.OKHTTP_ASYNC,
+        "Does not apply to a client that blocks a thread");
 
     try (Permit _ = takeSlot()) {
       assertThat(refusal(ask(Ask.stream()))).isEqualTo(RejectReason.TIMEOUT);

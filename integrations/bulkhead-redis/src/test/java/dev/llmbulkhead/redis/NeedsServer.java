@@ -5,7 +5,7 @@ import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Skips tests, saying so, where no server is installed; with {@code -Dredis.required}, fails. */
+/** Skips tests where no server is installed; with {@code -Dredis.required}, fails. */
 final class NeedsServer implements ExecutionCondition {
   private static final boolean INSTALLED = isInstalled();
 
@@ -19,7 +19,7 @@ final class NeedsServer implements ExecutionCondition {
     if (Boolean.getBoolean("redis.required")) {
       throw new AssertionError(reason);
     }
-    System.err.println("Skipping " + context.getDisplayName() + ": " + reason);
+
     return ConditionEvaluationResult.disabled(reason);
   }
 

@@ -45,8 +45,7 @@ class SharedLimitsTest {
       if (Boolean.getBoolean("redis.required")) {
         throw missing;
       }
-      System.err.println("Skipping SharedLimitsTest: " + PROGRAM + " cannot be run");
-      abort();
+      abort(PROGRAM + " cannot be run: install it, or name another with -Dredis.server");
     }
     try (var config = server.outputWriter()) {
       config.write(

@@ -29,7 +29,10 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 /**
  * {@code -Dmatrix} is {@code all}, {@code likely}, or a regular expression for names of launches.
  */
-@EnabledIfSystemProperty(named = "matrix", matches = ".+")
+@EnabledIfSystemProperty(
+    named = "matrix",
+    matches = ".+",
+    disabledReason = "The outside projects take minutes: run them with mvn -Pmatrix package")
 @Execution(ExecutionMode.CONCURRENT)
 class MatrixTest {
   private static final String CHOICE = System.getProperty("matrix");
