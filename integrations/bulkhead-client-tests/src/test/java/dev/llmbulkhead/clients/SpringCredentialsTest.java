@@ -159,7 +159,7 @@ class SpringCredentialsTest {
 
   @Test
   void anUnknownTransportFailsAtSetUp() {
-    var real = new JdkClientHttpConnector(jdk());
+
     ClientHttpRequestFactory unknown =
         (_, _) ->
             (ClientHttpRequest)
@@ -169,7 +169,7 @@ class SpringCredentialsTest {
                     (_, _, _) -> null);
 
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> webClient(real::connect))
+        .isThrownBy(() -> webClient((_, _, _) -> Mono.empty()))
         .withMessageContaining("credential");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> BulkheadRestClient.requestFactory(unknown, routes))

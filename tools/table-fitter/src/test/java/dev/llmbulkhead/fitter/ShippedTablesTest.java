@@ -43,11 +43,13 @@ class ShippedTablesTest {
               + " einlaufen, sobald ein Liegeplatz frei wird.",
           "Начальник порта ведёт список судов, которые ждут на рейде, и впускает их по очереди.",
           "港务长记录每一艘在港外等候的船，有空泊位时就让它们依次进港。暴风雨来临时，小船优先。",
-          "for (Ship ship : waiting) {\n"
-              + "  if (berths.tryAcquire()) {\n"
-              + "    ship.enter(now);\n"
-              + "  }\n"
-              + "}\n",
+          """
+          for (Ship ship : waiting) {
+            if (berths.tryAcquire()) {
+              ship.enter(now);
+            }
+          }
+          """,
           "{\"ship\": \"Solveig\", \"length\": 84.5, \"cargo\": [\"salt\", \"timber\"], \"eta\":"
               + " 1730}");
 
