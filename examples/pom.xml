@@ -29,6 +29,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>dev.llmbulkhead</groupId>
+      <artifactId>bulkhead-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.failsafe</groupId>
       <artifactId>failsafe</artifactId>
       <version>3.3.2</version>

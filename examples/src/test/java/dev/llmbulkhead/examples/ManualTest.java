@@ -2,6 +2,7 @@ package dev.llmbulkhead.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.examples.Page.Code;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,9 +14,9 @@ import org.junit.jupiter.api.io.TempDir;
 class ManualTest {
   @Test
   void everyJavaBlockStandsInACompiledFile() throws IOException {
-    List<String> sources =
+    List<Code> sources =
         Checkout.files("**/src/{main,test}/java/**.java").stream()
-            .map(file -> Page.essenceOf(Checkout.read(file)))
+            .map(file -> Code.of(Checkout.read(file)))
             .toList();
     assertNone("code that no source file holds", page -> page.blocksMissingFrom(sources));
   }
@@ -32,7 +33,13 @@ class ManualTest {
         # A `title`, here
         [ok](page.md#a-title-here) [web](https://example.com) [file](gone.md) [heading](#gone)
         ```java
-        import module java.base;
+        import java.util.List;
+        import own.Neighbour;
+
+        int kept = 1;
+        ```
+        ```java
+        import moved.List;
 
         int kept = 1;
         ```
@@ -41,9 +48,10 @@ class ManualTest {
         ```
         """;
     var page = new Page(Files.writeString(folder.resolve("page.md"), text));
+    var source = Code.of("package own;\nimport java.util.List;\nint kept =\n 1; int changed = 3;");
 
-    assertThat(page.blocksMissingFrom(List.of(Page.essenceOf("int kept =\n 1; int changed = 3;"))))
-        .containsExactly("int changed = 2;\n");
+    assertThat(page.blocksMissingFrom(List.of(source)))
+        .containsExactly("import moved.List;\n\nint kept = 1;\n", "int changed = 2;\n");
     assertThat(page.brokenLinks()).containsExactly("gone.md", "#gone");
   }
 

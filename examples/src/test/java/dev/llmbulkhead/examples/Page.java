@@ -1,9 +1,12 @@
 package dev.llmbulkhead.examples;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -13,17 +16,31 @@ record Page(Path file) {
   private static final Pattern CODE = Pattern.compile("(?ms)^ *```.*?^ *```");
   private static final Pattern LINK = Pattern.compile("]\\((?![a-z]+:)([^)\\s]+)[^)]*\\)");
   private static final Pattern HEADING = Pattern.compile("(?m)^#+ +(.*)$");
-  private static final Pattern IMPORT = Pattern.compile("(?m)^\\s*import .*$");
+  private static final Pattern IMPORT = Pattern.compile("(?m)^\\s*import (.*);$");
+  private static final Pattern PACKAGE = Pattern.compile("(?m)^package (.*);$");
 
-  /** Leaves out imports and all white space, since the formatter chooses where lines break. */
-  static String essenceOf(String code) {
-    return IMPORT.matcher(code).replaceAll("").replaceAll("\\s+", "");
+  /** Java code, without white space, since the formatter chooses where lines break. */
+  record Code(String statements, Set<String> imports, String ownPackage) {
+    static Code of(String text) {
+      return new Code(
+          IMPORT.matcher(text).replaceAll("").replaceAll("\\s+", ""),
+          matches(IMPORT, text).collect(toSet()),
+          matches(PACKAGE, text).findFirst().orElse(""));
+    }
+
+    boolean holds(Code block) {
+      return statements.contains(block.statements) && block.imports.stream().allMatch(this::sees);
+    }
+
+    private boolean sees(String type) {
+      return imports.contains(type) || type.equals(ownPackage + type.replaceAll(".*\\.", "."));
+    }
   }
 
-  /** Returns the Java blocks that stand in none of {@code sources}, which are essences. */
-  List<String> blocksMissingFrom(List<String> sources) {
+  /** Returns the Java blocks that stand, with their imports, in none of {@code sources}. */
+  List<String> blocksMissingFrom(List<Code> sources) {
     return matches(JAVA_BLOCK, Checkout.read(file))
-        .filter(block -> !isIn(sources, essenceOf(block)))
+        .filter(block -> !isIn(sources, Code.of(block)))
         .toList();
   }
 
@@ -34,8 +51,8 @@ record Page(Path file) {
         .toList();
   }
 
-  private static boolean isIn(List<String> sources, String essence) {
-    return sources.stream().anyMatch(source -> source.contains(essence));
+  private static boolean isIn(List<Code> sources, Code block) {
+    return sources.stream().anyMatch(source -> source.holds(block));
   }
 
   private boolean resolves(String link) {

@@ -10,10 +10,9 @@ import java.time.Duration;
 public class QuickStart {
   public static void main(String[] args) {
     LlmBulkhead bulkhead =
-        LlmBulkhead.builder("gpt-4o", 50) // model, calls at once
-            .tokenBudget(200_000) // tokens in flight
+        LlmBulkhead.builder("gpt-4o", 50) // at most 50 calls at once
             .quota(Quota.openAi().tokensPerMinute(450_000))
-            .fairQueue(1_000) // wait for room, fairly between tenants
+            .fairQueue(1_000) // up to 1,000 may wait
             .queueTimeout(Duration.ofSeconds(10))
             .build();
 

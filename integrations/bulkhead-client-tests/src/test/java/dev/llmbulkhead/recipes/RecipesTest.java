@@ -89,7 +89,7 @@ class RecipesTest {
 
   /** Returns what the manual's table says to require, and to pass to java, for this adapter. */
   private static String rowInManual(Recipe recipe) throws Exception {
-    return Files.readAllLines(Path.of("../../docs/clients.md")).stream()
+    return Files.readAllLines(Path.of("../../docs/reference/clients.md")).stream()
         .filter(line -> line.contains("`requires dev.llmbulkhead." + recipe.adapter + ";"))
         .findFirst()
         .orElseThrow();

@@ -71,7 +71,7 @@ class AllowancePropertiesTest {
 
   @Test
   void theManualsExampleReachesTheBulkheads() throws IOException {
-    Bulkheads all = load(Manual.yamlWith("tenant-spend"));
+    Bulkheads all = load(Manual.yamlWith("prod_EU"));
 
     Limits chat = all.get("chat").limits();
     assertThat(chat.allowances().eachTenant())

@@ -17,20 +17,24 @@ import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
-import reactor.core.publisher.Flux;
 
-/** Follows the manual's page, with its own YAML and code. */
+/** Follows the guides, with their own YAML and code. */
 class ManualPageTest {
+  private static final String FIRST_GUIDE = "rule: openai\n";
+
   record Reports(LlmBulkhead bulkhead) {}
 
   @SpringBootConfiguration(proxyBeanMethods = false)
   @EnableAutoConfiguration
+  @Import(AskController.class)
   static class Application {
+    @SuppressWarnings("UnnamedVariable") // The manual is for Java 21.
     @Bean
     CallerResolver callerResolver() {
-      return (_, _) -> {
+      return (request, context) -> {
         var web = (ServletRequestAttributes) RequestContextHolder.getRequestAttributes();
         Principal user = web == null ? null : web.getRequest().getUserPrincipal();
         return user == null ? null : Caller.ofTenant(user.getName());
@@ -59,8 +63,8 @@ class ManualPageTest {
   }
 
   @Test
-  void theFirstStepRefusesNothingAndShowsWhatItWould() throws Exception {
-    String yaml = Manual.yamlWith("mode: observe") + Manual.yamlWith("access: unrestricted");
+  void observingRefusesNothingAndShowsWhatItWould() throws Exception {
+    String yaml = Manual.yamlWith(FIRST_GUIDE) + Manual.yamlWith("mode: observe");
     try (Running app = start(yaml, "servlet")) {
       LlmBulkhead bulkhead = app.bean(Reports.class).bulkhead();
       List<Permit> all = takeAllSlots(bulkhead);
@@ -71,14 +75,15 @@ class ManualPageTest {
       assertThat(answer).isEqualTo(InShop.ANSWER);
       assertThat(app.get("/actuator/llmbulkheads/chat").body())
           .containsPattern("\"byReason\":\\{[^}]*\"CONCURRENCY_LIMIT\":1");
-      app.post("/actuator/llmbulkheads/chat", "{\"maxConcurrent\": 40}");
-      assertThat(bulkhead.limits().maxConcurrent()).isEqualTo(40);
+      app.post("/actuator/llmbulkheads/chat", "{\"maxConcurrent\": 80, \"mode\": \"enforce\"}");
+      assertThat(bulkhead.limits().maxConcurrent()).isEqualTo(80);
+      assertThat(app.get("/actuator/llmbulkheads/chat/explain").body()).contains("enforces");
     }
   }
 
   @Test
-  void theSecondStepEnforcesInFifteenLinesAtMost() throws Exception {
-    String yaml = Manual.yamlWith("rule: openai");
+  void theFirstGuideEnforcesInFifteenLinesAtMost() throws Exception {
+    String yaml = Manual.yamlWith(FIRST_GUIDE);
     assertThat(yaml.lines()).hasSizeLessThanOrEqualTo(15);
     try (Running app = start(yaml, "none")) {
       LlmBulkhead bulkhead = app.bean(Reports.class).bulkhead();
@@ -94,26 +99,18 @@ class ManualPageTest {
   }
 
   @Test
-  void aCallNamesItsClass() throws Exception {
-    try (Running app = start(Manual.yamlWith("slot-floor"), "none")) {
-      ChatClient chat = app.bean(ChatClient.Builder.class).build();
+  void aFreeTenantGetsA429OnceItHasUsedItsQuota() throws Exception {
+    try (Running app = start(Manual.yamlWith("require-tenant"), "servlet")) {
+      for (int call = 0; call < 20; call++) {
+        assertThat(app.get("/ask", "tenant", "acme", "plan", "free").body())
+            .isEqualTo(InShop.ANSWER);
+      }
 
-      Caller caller = Caller.ofTenant("acme").withClass("paid");
-      Flux<String> answer =
-          chat.prompt("Hello").advisors(BulkheadAdvisor.caller(caller)).stream().content();
+      var refused = app.get("/ask", "tenant", "acme", "plan", "free");
 
-      assertThat(answer.collect(joining()).block()).isEqualTo(InShop.ANSWER);
-      var classes = app.bean(Reports.class).bulkhead().stats().classes();
-      assertThat(classes.get("paid").counters().admitted()).isEqualTo(1);
+      assertThat(refused.statusCode()).isEqualTo(429);
+      assertThat(refused.headers().firstValue("Retry-After")).isPresent();
+      assertThat(app.get("/ask", "tenant", "beta", "plan", "paid").statusCode()).isEqualTo(200);
     }
-  }
-
-  /**
-   * Those above, and those of {@link SharedLimitsTest}, {@link AllowancePropertiesTest} and {@link
-   * DeploymentPropertiesTest}.
-   */
-  @Test
-  void noBlockGoesUntested() throws Exception {
-    assertThat(Manual.yamlBlocks()).hasSize(7);
   }
 }

@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 
 /** The manual's table of the stacks. */
 final class VersionTable {
-  static final Path PAGE = Build.ROOT.resolve("docs/compatibility.md");
+  static final Path PAGE = Build.ROOT.resolve("docs/reference/compatibility.md");
 
   private static final String HEAD =
       "| Stack | Versions | Artifacts | Module path |\n|---|---|---|---|\n";
