@@ -34,11 +34,7 @@
               <skip>${session.parallel}</skip>
               <executable>java</executable>
               <workingDirectory>${project.basedir}/..</workingDirectory>
-              <arguments>
-                <argument>build/Skipped.java</argument>
-                <argument>.</argument>
-                <argument>${session.request.startTime.time}</argument>
-              </arguments>
+              <commandlineArgs>build/Skipped.java . ${session.request.startTime.time}</commandlineArgs>
             </configuration>
           </execution>
         </executions>
