@@ -18,6 +18,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Those made here are immutable. You may write your own, such as one that forwards to the latest
  * file that you read.
+ *
+ * <p>A price covers tokens, audio and web searches. It leaves out the fees for other hosted tools
+ * and for storing a cache; batch, flex, priority and fast rates; and regional surcharges that the
+ * model's name does not show.
  */
 @FunctionalInterface
 public interface Prices {

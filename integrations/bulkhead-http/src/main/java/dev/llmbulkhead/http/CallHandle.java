@@ -13,6 +13,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * #caller}. Closing the handle withdraws those that wait, cuts off those that run, and fails later
  * ones, all with a {@link java.util.concurrent.CancellationException} or the client's I/O error. A
  * handle stays in memory until it is closed.
+ *
+ * <p>A handle breaks into a blocking send by interrupting it, except OkHttp's, which it cancels.
+ * That does not end a send of the SDKs on OkHttp or Apache on a platform thread, and nothing ends
+ * an asynchronous call of anthropic-java, or any call of openai-java before 4.9. Such a call is cut
+ * off, and releases, when its reply's headers arrive or its client's own timeout passes.
  */
 public final class CallHandle implements AutoCloseable {
   private static final Map<String, CallHandle> OPEN = new ConcurrentHashMap<>();

@@ -89,6 +89,8 @@ public final class HttpBulkhead {
    * Returns a copy that cuts a reply off, and frees its capacity, once none of it has passed to the
    * caller for this long. The default is 30 minutes, or the request's own timeout if that is
    * longer.
+   *
+   * <p>A blocking send that gets no headers is ended in the way that a {@link CallHandle} ends it.
    */
   public HttpBulkhead withLongestSilence(Duration silence) {
     if (!silence.isPositive()) {
@@ -172,7 +174,8 @@ public final class HttpBulkhead {
    * it came. A stream's headers are held back until its first event; after that nothing moves.
    *
    * <p>Uploads, polls and all else that runs no model go to the client's own address. So state of
-   * unknown origin is looked for there first, and a {@code background} response is made there.
+   * unknown origin is looked for there first, and a {@code background} response is made there. A
+   * response that was made elsewhere can be continued, but not retrieved.
    *
    * <h4>Credentials</h4>
    *

@@ -81,7 +81,8 @@
  * function says. Only tracing headers, request ids and the SDKs' retry count are left out of that.
  * Your {@code withShareResult} is not applied to these replies. If a leader is cancelled or meets
  * its HTTP timeout, a follower takes over. A follower fails with its client's own timeout error
- * once its leader has been silent for that long.
+ * once its leader has been silent for that long. Spring's clients do not show their timeouts, so
+ * their followers keep none.
  *
  * <p>A shared call that is asynchronous, goes by a handle or uses OkHttp runs on a virtual thread
  * of its own, where the caller's thread-locals are not set.

@@ -106,6 +106,13 @@ import org.jspecify.annotations.Nullable;
  *       error's members and sentences, and the reset of a gateway's spent window. On a success
  *       those headers are ignored.
  * </ul>
+ *
+ * <h2>What it cannot see</h2>
+ *
+ * <p>It undoes gzip and deflate, but Brotli and Zstandard bodies yield no usage. OpenAI's Chat
+ * streams bring usage only if the request sets {@code stream_options.include_usage}. Without it the
+ * output is estimated from the text, which misses hidden reasoning. A Responses call with {@code
+ * background: true} returns at once with no usage, so the adapters charge its whole reservation.
  */
 public final class ReplyReader implements AutoCloseable {
   private static final int COPY_BYTES = 16 << 10;
