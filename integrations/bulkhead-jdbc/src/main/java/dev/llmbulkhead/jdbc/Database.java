@@ -182,6 +182,9 @@ final class Database {
 
   private static void limitLocking(Sql sql) throws SQLException {
     if (sql.connection().getMetaData().getDatabaseProductName().equals("PostgreSQL")) {
+      // The row locks are enough. At a stricter level, busy replicas would fail each other's
+      // writes.
+      sql.update("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
       sql.update(FREE_LOCKS_OF_THE_LOST);
     }
   }
