@@ -22,10 +22,6 @@ import org.springframework.web.client.RestClient;
  * factories: with any other, set-up fails where the adapter is given the factory, and otherwise the
  * attempt fails unsent. Headers that Apache's or Jetty's client is itself set up to add go to every
  * host.
- *
- * <p>With targets, a request to another host, or with credentials of its own, follows no redirect
- * and passes no interceptor after this adapter's. A request factory that is not Spring's own is
- * refused. Default headers that are set inside Apache's or Jetty's own client go to every host.
  */
 public final class BulkheadRestClient {
   private BulkheadRestClient() {}
