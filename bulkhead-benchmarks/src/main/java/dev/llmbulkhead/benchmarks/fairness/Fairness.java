@@ -55,8 +55,9 @@ public final class Fairness implements Experiment {
    * @param limiter makes one, given the mean size of a running call
    */
   private String row(String name, DoubleFunction<Limiter> limiter) {
-    Flood.Result flood = Flood.run(limiter, length.toNanos());
+    // The contest goes first, so that no wait is timed on cold code.
     Served contest = Contest.run(limiter, length.toNanos());
+    Flood.Result flood = Flood.run(limiter, length.toNanos());
     String cell = cell("%,.0f ms", flood.p99Wait() / 1e6, flood.served());
     table.row(name, cell, cell("%.3f", contest.jainIndex(), contest));
     return cell;

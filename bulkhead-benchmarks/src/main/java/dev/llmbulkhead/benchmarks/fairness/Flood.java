@@ -51,16 +51,16 @@ final class Flood {
     long asked = System.nanoTime();
     Runnable work =
         () -> {
-          waited(tenant, (double) (System.nanoTime() - asked));
+          waited(tenant, asked, (double) (System.nanoTime() - asked));
           served.call(tenant, tokens);
         };
     if (!limiter.run(tenant, tokens, work)) {
-      waited(tenant, Double.POSITIVE_INFINITY);
+      waited(tenant, asked, Double.POSITIVE_INFINITY);
     }
   }
 
-  private void waited(int tenant, double nanos) {
-    if (tenant != NOISY) {
+  private void waited(int tenant, long asked, double nanos) {
+    if (tenant != NOISY && asked >= served.start) {
       quietWaits.add(nanos);
     }
   }

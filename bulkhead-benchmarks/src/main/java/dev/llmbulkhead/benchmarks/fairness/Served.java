@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.LongAdder;
 
 /** Plays the provider, and counts what it serves in a time that begins after a second's warm-up. */
 final class Served {
-  private final long start = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+  final long start = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
   final long end;
   private final AtomicLongArray byTenant = new AtomicLongArray(Workload.TENANTS);
   private final LongAdder tokenNanos = new LongAdder();

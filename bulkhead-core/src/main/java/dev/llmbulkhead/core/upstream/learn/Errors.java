@@ -6,6 +6,10 @@ final class Errors {
   private static final double NEGLIGIBLE = 0.018;
   private static final double RARE = 0.05;
   private static final int OVERSHOOTS_TO_DOUBT = 3;
+  private static final int TRIES = 2;
+
+  /** A limit that has just fallen to half takes this many cuts to get below. */
+  private static final int NAMED_TRIES = 4;
 
   /** One call in some thousands sets off a false alarm. */
   private final Surge surge = new Surge(5.5);
@@ -27,6 +31,8 @@ final class Errors {
 
   /** The calls since slowing down last lowered the share of errors. */
   private final ErrorCount inVain = new ErrorCount();
+
+  private int triesInVain;
 
   private double usualShare() {
     return Math.min(usual.share(0), 1.5 * safe.share(0.25));
@@ -71,13 +77,16 @@ final class Errors {
 
   /**
    * Ends the stretch up to a surge. Returns whether slowing down has now left the share of errors
-   * as it was twice running, in which case that share is taken for the usual one.
+   * as it was too many times running, in which case that share is taken for the usual one.
+   *
+   * @param named whether the errors name a limit
    */
-  boolean isSlowingFutile(boolean slowed) {
+  boolean isSlowingFutile(boolean slowed, boolean named) {
     double share = sinceSurge.share(0);
     boolean noBetter =
         slowed && share > Math.max(RARE / 2, shareBefore / 2) && share < 3 * shareBefore;
-    boolean futile = noBetter && !inVain.isEmpty();
+    triesInVain = noBetter ? triesInVain + 1 : 0;
+    boolean futile = triesInVain >= (named ? NAMED_TRIES : TRIES);
     inVain.add(sinceSurge);
     if (futile) {
       usual.add(inVain);
@@ -86,6 +95,7 @@ final class Errors {
     }
     if (futile || !noBetter) {
       inVain.clear();
+      triesInVain = 0;
     }
     shareBefore = share;
     sinceSurge.clear();
@@ -109,6 +119,11 @@ final class Errors {
     return Math.max(usualShare(), sinceSurge.share(0)) < RARE;
   }
 
+  /** Returns whether next to no errors come whatever we send. */
+  boolean noneAreUsual() {
+    return usualShare() < 2 * LEAST_USUAL_SHARE;
+  }
+
   /** Returns 1 while few errors come anyway, and next to 0 when those of a surge hardly matter. */
   double surgeCost() {
     return Math.min(1, Math.pow(NEGLIGIBLE / usualShare(), 3));
@@ -119,7 +134,7 @@ final class Errors {
     return shareBefore;
   }
 
-  /** Returns whether slowing down has been in vain once. */
+  /** Returns whether slowing down has lately been in vain. */
   boolean isInDoubt() {
     return !inVain.isEmpty();
   }

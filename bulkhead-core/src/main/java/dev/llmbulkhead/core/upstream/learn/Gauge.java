@@ -61,6 +61,13 @@ final class Gauge {
   private long doubtedAt;
   private @Nullable Send probe;
   private int servedProbes;
+
+  /** The remainder when the probe was sent. A figure that stays there is stuck. */
+  private long beforeProbe;
+
+  /** Whether the probe's own reply showed a live counter with something left after it. */
+  private boolean probeHadRoom;
+
   private boolean surprised;
 
   /** Whether calls got through that it had no room for. It then holds nobody until a 429. */
@@ -101,6 +108,9 @@ final class Gauge {
   /** Takes in a reading of the limit {@code rate}, and returns false if it is out of date. */
   boolean read(
       Reading reading, Rate rate, Send send, Spending spending, ChargingRule rule, long now) {
+    if (send.equals(probe)) {
+      probeHadRoom = reading.remaining() > 0 && reading.remaining() != beforeProbe;
+    }
     Send before = latest;
     if (before != null && send.number < before.number) {
       boolean overtaken = before.time - send.time < 2 * Spending.OVERTAKING;
@@ -257,7 +267,11 @@ final class Gauge {
     if (cost <= rate.amount()) {
       double available = available(now);
       if (available < cost && now >= nextProbe) {
-        probe = available < cost / 2 && (probe == null || probe.isTurnedAway()) ? send : probe;
+        if (available < cost / 2 && (probe == null || probe.isTurnedAway())) {
+          probe = send;
+          probeHadRoom = false;
+          beforeProbe = last.remaining();
+        }
         probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
         nextProbe = now + probeInterval;
       }
@@ -271,7 +285,7 @@ final class Gauge {
     if (send.equals(probe)) {
       boolean unexplained =
           (latest != null && latest.number < send.number)
-              || lowest.remaining() < cost(send.price) / 2;
+              || (!probeHadRoom && lowest.remaining() < cost(send.price) / 2);
       servedProbes = unexplained ? servedProbes + 1 : 0;
       // Output is counted as it is produced, so a call can start on the very last of it.
       disproved |= servedProbes >= (meter == Meter.OUTPUT_TOKENS ? 3 : 1);

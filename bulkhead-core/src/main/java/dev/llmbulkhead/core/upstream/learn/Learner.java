@@ -180,7 +180,7 @@ public final class Learner {
       }
     }
     if (verdict.meter() != null) {
-      send.limitNamed = true;
+      send.named = verdict.meter();
       Gauge bare =
           gauges.first(gauge -> gauge.meter == verdict.meter() && gauge.statesOnlyLimit(send));
       Gauge hit = bare != null ? bare : gauges.first(gauge -> gauge.meter == verdict.meter());

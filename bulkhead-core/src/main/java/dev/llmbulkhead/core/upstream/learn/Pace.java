@@ -31,6 +31,9 @@ final class Pace {
   /** The part of a cycle that is surely below the measured rate. */
   private static final double SAFE_PART = 0.3;
 
+  /** The part of a cycle after which some of what it saved should still be there. */
+  private static final double SAVING_PART = 0.5;
+
   /** A pace that has held nobody back for this long is dropped. */
   private static final long IDLE = 2 * Nanos.MINUTE;
 
@@ -75,6 +78,9 @@ final class Pace {
   private long lastCallBeforeCut;
   private double reached;
   private boolean cameEarly;
+
+  /** Whether it came in the saving part, from a provider that does not count in windows. */
+  private boolean lacksCushion;
 
   /** The rate before slowing down was first in vain. */
   private double undoTo;
@@ -175,7 +181,7 @@ final class Pace {
     boolean failed = send.failed();
     if (failed) {
       lastFailure = now;
-      lastWasNamed = send.limitNamed;
+      lastWasNamed = send.named != null;
     } else {
       throughput.accepted(send.price, now);
     }
@@ -195,9 +201,11 @@ final class Pace {
     }
     boolean safe = measured && cycles < SAFE_PART && !send.duringPause;
     onset = failed && errors.areCalm() ? perSecond() : onset;
-    // Above the measured rate, one 429 that names its limit is proof enough.
-    boolean expected =
-        failed && send.limitNamed && isActive(now) && measured && !safe && errors.areRare();
+    // Above the measured rate, one 429 that names its limit is proof enough. A busy provider blames
+    // tokens at random too, and a cut at each such error would bring the pace ever lower.
+    boolean credible =
+        errors.areRare() && (isContested() || meter == Meter.REQUESTS || errors.noneAreUsual());
+    boolean expected = failed && lastWasNamed && isActive(now) && measured && !safe && credible;
     if (errors.isSurgingAfter(failed, isActive(now) && safe && !isContested()) || expected) {
       errors.reset();
       lastCallBeforeCut = lastCall;
@@ -215,6 +223,7 @@ final class Pace {
             continues ? perSecond() : Double.MAX_VALUE,
             (continues ? 3 : 1) * throughput.recent(meter));
     cameEarly = continues && cycles < SAFE_PART;
+    lacksCushion = continues && measured && cycles < SAVING_PART && lastBlock == 0;
     if (!active) {
       throughput.begin(now);
     }
@@ -222,8 +231,10 @@ final class Pace {
     holdsUntil = now;
     boolean clean = errors.areRare();
     undoTo = errors.isInDoubt() ? undoTo : before;
-    if (errors.isSlowingFutile(
-        continues && measured && reached < 0.95 * before && !isContested())) {
+    // A surge that names its limit after the pace took off says nothing against slowing down.
+    boolean tookOff = lastWasNamed && cycles >= 1;
+    boolean slowed = continues && measured && reached < 0.95 * before && !tookOff;
+    if (errors.isSlowingFutile(slowed && !isContested(), lastWasNamed)) {
       undo(undoTo, now);
       return;
     }
@@ -252,6 +263,9 @@ final class Pace {
     lastBlock = remeasured ? blocked : 0;
     if (throttled
         && (stated < reached || (remeasured && (now >= blocksAreOutagesUntil || isContested())))) {
+      // Probes that failed during the block have cut the rate for no reason.
+      reached =
+          remeasured ? Math.max(reached, throughput.measured(meter).perSecond(meter)) : reached;
       restart(remeasured, now);
       upholdForCycle(now);
     } else {
@@ -334,10 +348,11 @@ final class Pace {
 
   /**
    * Returns how far below the measured rate a cycle starts. Tokens that go unused are mostly saved
-   * up for later, as a cushion for calls of mixed sizes; requests are often lost.
+   * up for later, as a cushion for calls of mixed sizes; requests are often lost. A cushion that
+   * proved too thin is doubled.
    */
   private double margin() {
-    return meter == Meter.REQUESTS ? 0.05 : 0.1;
+    return meter == Meter.REQUESTS ? 0.05 : lacksCushion ? 0.2 : 0.1;
   }
 
   /** Returns the pace as a rate a minute. */

@@ -1,5 +1,6 @@
 package dev.llmbulkhead.core.upstream.learn;
 
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.shared.QuotaCost;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +32,8 @@ public final class Send {
 
   Fate fate = Fate.UNKNOWN;
 
-  /** Whether its 429 said which limit it had hit. */
-  boolean limitNamed;
+  /** The limit that its 429 said it had hit. */
+  @Nullable Meter named;
 
   /** Whether its fate has been taken in. */
   boolean judged;

@@ -5,6 +5,7 @@ import dev.llmbulkhead.core.rate.Nanos;
 import dev.llmbulkhead.core.rate.RateLimit;
 import dev.llmbulkhead.core.rate.SlidingWindow;
 import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Rate;
 import java.util.List;
 import java.util.Objects;
@@ -18,11 +19,15 @@ final class Spread {
   /** With this share of errors among the calls that keep to it, the guess explains nothing. */
   private static final double HOPELESS = 0.12;
 
+  /** Few errors are proof enough if they name the limit on requests, which we were within. */
+  private static final double RARE = 0.02;
+
   private final Trial trial = new Trial();
   private final ErrorCount keptTo = new ErrorCount();
   private @Nullable Rate rate;
   private @Nullable ChargingRule rule;
   private boolean configured;
+  private boolean namesRequests;
   private List<Allowance> allowances = List.of();
   private long shownUntil = Nanos.LONG_AGO;
   private long lastServed = Nanos.LONG_AGO;
@@ -58,7 +63,9 @@ final class Spread {
     boolean holds =
         leeway == Leeway.WAITS
             || (leeway == Leeway.QUEUE_FULL && now - holdingSince > LONGEST_BURST);
-    return (holds && (configured || now < shownUntil)) || trial.isUpheld(now) ? wait : 0;
+    // Once the check has been shown, a call sent at its timeout would only trade that for a 429.
+    holds = now < shownUntil ? holds || leeway == Leeway.OUT_OF_TIME : holds && configured;
+    return holds || trial.isUpheld(now) ? wait : 0;
   }
 
   private long waitForOne(long now) {
@@ -85,6 +92,7 @@ final class Spread {
   /** Counts a call's fate, and returns whether that first showed the check to be real. */
   boolean count(Send send, long now) {
     boolean failed = send.fate == Send.Fate.THROTTLED;
+    namesRequests = failed ? send.named == Meter.REQUESTS : namesRequests;
     lastServed = send.failed() ? lastServed : send.time;
     if (send.time >= overrunUntil) {
       keptTo.add(failed);
@@ -94,12 +102,16 @@ final class Spread {
       return false;
     }
     // Such a check lets some calls through in each span. An outage does not.
-    boolean upheld =
-        send.time - lastServed <= felt
-            && trial.count(failed, Math.max(HOPELESS, keptTo.share(0)) + HOPELESS / 2, now);
+    boolean upheld = send.time - lastServed <= felt && trial.count(failed, byChance(), now);
     boolean first = upheld && now >= shownUntil;
     shownUntil = upheld ? now + Nanos.HOUR : shownUntil;
     return first;
+  }
+
+  /** Returns the share of errors that calls against the guess may have without upholding it. */
+  private double byChance() {
+    double kept = keptTo.share(0);
+    return namesRequests && configured ? RARE + 2 * kept : Math.max(HOPELESS, kept) + HOPELESS / 2;
   }
 
   void dismiss() {

@@ -13,7 +13,7 @@ class ErrorsTest {
   /** Sends calls of which every {@code nth} fails, and ends the stretch with a surge. */
   private boolean isFutileAfter(int calls, int nth, boolean slowed) {
     IntStream.range(0, calls).forEach(i -> errors.count(i % nth == 0));
-    return errors.isSlowingFutile(slowed);
+    return errors.isSlowingFutile(slowed, false);
   }
 
   private void usually(int nth, boolean below) {

@@ -301,6 +301,32 @@ class LearnerTest {
     assertThat(left()).isEqualTo(500);
   }
 
+  @ParameterizedTest
+  @CsvSource({"300, false", "100, true", "0, true"})
+  void aProbeThatLeavesLittleDisprovesOnlyARemainderThatIsStuckOrSpent(
+      long afterProbe, boolean disproved) {
+    hear(send(1_000), daily(TOKENS, 100));
+    now = 1;
+    Send probe = send(1_000);
+    hear(probe, daily(TOKENS, afterProbe));
+    end(probe);
+
+    assertThat(learner.levels(at(now)).isEmpty()).isEqualTo(disproved);
+  }
+
+  @Test
+  void aLongProbeIsJudgedByItsOwnRemainderAndNotByLaterOnes() {
+    hear(send(1_000), daily(TOKENS, 0));
+    now = 1;
+    Send probe = send(1_000);
+    hear(probe, daily(TOKENS, 5_000));
+    now = 2;
+    hear(send(4_900), daily(TOKENS, 100));
+    end(probe);
+
+    assertThat(delay(1_000, WAITS)).isPositive();
+  }
+
   @Test
   void aCallThatNearlyFittedIsNoProbe() {
     hear(send(1_000), daily(TOKENS, 600));

@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.llmbulkhead.core.rate.Bucket;
 import dev.llmbulkhead.core.rate.Nanos;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.time.Duration;
@@ -40,7 +41,7 @@ class PaceTest {
     Send send = sends.next(now, 100);
     pace.book(send);
     send.fate = fails ? THROTTLED : ACCEPTED;
-    send.limitNamed = limitNamed;
+    send.named = limitNamed ? Meter.REQUESTS : null;
     pace.count(send, send.number, now);
     served += fails ? 0 : 1;
   }

@@ -12,6 +12,7 @@ import static dev.llmbulkhead.quota.Meter.REQUESTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.quota.ChargingRule;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Rate;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,11 +29,13 @@ class SpreadTest {
   private final Spread spread = new Spread();
   private double now;
   private int timesShown;
+  private Meter named;
 
   private void send(Send.Fate fate) {
     Send send = sends.next(at(now), 100);
     spread.book(send);
     send.fate = fate;
+    send.named = fate == THROTTLED ? named : null;
     timesShown += spread.count(send, at(now)) ? 1 : 0;
   }
 
@@ -61,6 +64,36 @@ class SpreadTest {
     assertThat(holds(WAITS)).as("after the same rate again").isTrue();
     spread.follow(RATE, ChargingRule.SETTLED, true);
     assertThat(holds(WAITS)).as("under a rule with no such check").isFalse();
+  }
+
+  @Test
+  void onceTheCheckIsShownNoCallIsSentIntoItAtItsTimeout() {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    bursts(1, ACCEPTED);
+    assertThat(holds(Leeway.OUT_OF_TIME)).as("while it is a guess").isFalse();
+
+    bursts(5, THROTTLED);
+    now += 600;
+    send(ACCEPTED);
+    assertThat(holds(Leeway.OUT_OF_TIME)).isTrue();
+    assertThat(holds(NONE)).isFalse();
+
+    now += 3_600;
+    send(ACCEPTED);
+    assertThat(holds(Leeway.OUT_OF_TIME)).as("once that is forgotten").isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void fewErrorsShowTheCheckOnlyIfTheyNameRequests(boolean nameRequests) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    named = nameRequests ? REQUESTS : Meter.TOKENS;
+    for (int i = 0; i < 20; i++) {
+      bursts(1, ACCEPTED);
+      send(THROTTLED);
+    }
+
+    assertThat(timesShown).isEqualTo(nameRequests ? 1 : 0);
   }
 
   @Test
