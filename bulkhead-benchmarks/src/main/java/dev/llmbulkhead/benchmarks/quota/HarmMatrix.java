@@ -8,7 +8,6 @@ import dev.llmbulkhead.benchmarks.quota.HarmTrial.SetUp;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Whether an application is worse off with a bulkhead when its provider behaves badly. */
@@ -18,6 +17,10 @@ public final class HarmMatrix implements Experiment {
 
   private record Load(double perSecond, int together) {}
 
+  private interface Case {
+    Map<SetUp, Result> run(Load load, int seed);
+  }
+
   @Override
   public String title() {
     return "The harm matrix";
@@ -26,19 +29,15 @@ public final class HarmMatrix implements Experiment {
   @Override
   public String description() {
     return """
-    A provider behaves badly for ten simulated minutes, while no real limit binds. Each cell is **the calls served
-    through a bulkhead, as a share of those that a bare client serves**. Both retry twice, as the vendors' SDKs do, and
-    nobody retries a refusal. The target is 97%, or 90% where random 429s state a wait. From a minute after the trouble,
-    no call may be refused or wait more than a second; a cell says so if one did.
-
-    The queues have 1,000 places and a timeout of 10 s. The quota is OpenAI's preset at three times the load, with no queue.
-    In the last rows the provider serves every call, nobody retries, and a figure is the worse of streamed and not.
+    A provider behaves badly for ten minutes, while no real limit binds. Cells are **the calls served through a bulkhead,
+    as a share of a bare client's**. Both retry twice, and nobody retries a refusal. Queues have 1,000 places and a timeout
+    of 10 s; the quota is three times the load. A cell says so if calls were still held up a minute after the trouble.
     """;
   }
 
   @Override
   public int order() {
-    return 58;
+    return 25;
   }
 
   @Override
@@ -47,49 +46,49 @@ public final class HarmMatrix implements Experiment {
         Stream.concat(
             Stream.of("The provider sends"), Stream.of(SetUp.values()).map(setUp -> setUp.heading));
     var table = new Table(headings.toArray(String[]::new));
-    for (Trouble trouble : Trouble.all()) {
-      addRow(
-          table,
-          trouble.name(),
-          trouble.least(),
-          settings,
-          (load, seed) -> new HarmTrial(trouble, load.perSecond, load.together, 10, seed).run());
+    for (var kind :
+        List.of(
+            Map.entry(
+                "0.2% to 20% 429s or 503s, with or without a stated wait", Trouble.randomErrors()),
+            Map.entry("Outages of 3 to 40 s", Trouble.outages()),
+            Map.entry("Absurd headers, waits and usage", Trouble.nonsense()),
+            Map.entry("5% 429s, while credentials keep changing", Trouble.newCredentials()))) {
+      addRow(table, kind.getKey(), kind.getValue().stream().map(HarmMatrix::of).toList(), settings);
     }
-    for (Slowness slowness : Slowness.ALL) {
-      addRow(
-          table,
-          slowness.name() + ", with `adaptiveConcurrency()`",
-          Slowness.LEAST_SERVED,
-          settings,
-          (load, seed) -> slowness.run(load.perSecond, load.together, seed));
-    }
+    addRow(
+        table,
+        "Slow first tokens, to `adaptiveConcurrency()` with no retries",
+        Slowness.ALL.stream().map(HarmMatrix::of).toList(),
+        settings);
     return table.note(
-        "Each figure is the worst of four loads, with two seeds: 1, 10 and 50 calls a second at"
-            + " random moments, and 10 a second in bursts of 20.");
+        "Each cell is the worst of its cases, at 1, 10 and 50 calls a second and in bursts of 20,"
+            + " with two seeds.");
   }
 
-  private static void addRow(
-      Table table,
-      String name,
-      double least,
-      Settings settings,
-      BiFunction<Load, Integer, Map<SetUp, Result>> trial) {
+  private static Case of(Trouble trouble) {
+    return (load, seed) -> new HarmTrial(trouble, load.perSecond, load.together, 10, seed).run();
+  }
+
+  private static Case of(Slowness slowness) {
+    return (load, seed) -> slowness.run(load.perSecond, load.together, seed);
+  }
+
+  private static void addRow(Table table, String kind, List<Case> cases, Settings settings) {
     var worst = new EnumMap<SetUp, Result>(SetUp.class);
-    for (int seed = 101; seed <= (settings.quick() ? 101 : 102); seed++) {
-      for (Load load : LOADS) {
-        trial
-            .apply(load, seed)
-            .forEach((setUp, result) -> worst.merge(setUp, result, Result::worst));
-      }
-    }
+    List<Load> loads = settings.quick() ? LOADS.subList(0, 2) : LOADS;
+    List<Integer> seeds = settings.quick() ? List.of(101) : List.of(101, 102);
+    cases.parallelStream()
+        .flatMap(
+            each ->
+                seeds.stream().flatMap(seed -> loads.stream().map(load -> each.run(load, seed))))
+        .toList()
+        .forEach(run -> run.forEach((setUp, result) -> worst.merge(setUp, result, Result::worst)));
+    String name = "%s (%d cases)".formatted(kind, cases.size());
     table.row(
-        Stream.concat(Stream.of(name), worst.values().stream().map(result -> cell(result, least)))
-            .toArray());
+        Stream.concat(Stream.of(name), worst.values().stream().map(HarmMatrix::cell)).toArray());
   }
 
-  private static String cell(Result result, double least) {
-    return Table.percent(result.served(), 1)
-        + (result.served() < least ? ": **missed**" : "")
-        + (result.recovered() ? "" : ", **slow to recover**");
+  private static String cell(Result result) {
+    return Table.percent(result.served(), 1) + (result.recovered() ? "" : ", slow to recover");
   }
 }

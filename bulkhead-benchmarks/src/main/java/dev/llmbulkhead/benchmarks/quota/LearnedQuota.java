@@ -4,6 +4,7 @@ import dev.llmbulkhead.benchmarks.harness.Experiment;
 import dev.llmbulkhead.benchmarks.harness.Settings;
 import dev.llmbulkhead.benchmarks.harness.Table;
 import dev.llmbulkhead.benchmarks.quota.Simulation.Twist;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -31,15 +32,18 @@ public final class LearnedQuota implements Experiment {
   @Override
   public Table run(Settings settings) {
     var table = new Table("Limit", "Steady", "Limit doubles", "Limit halves", "A second client");
-    for (Account account : Account.ALL) {
-      table.row(
-          account.name(),
-          learn(account, Twist.NONE, settings),
-          learn(account, Twist.RAISED, settings),
-          learn(account, Twist.LOWERED, settings),
-          learn(account, Twist.SHARED, settings));
-    }
-    Outcome noisy = worst(Account.ALL.stream().map(each -> learn(each, Twist.NOISY, settings)));
+    Account.ALL.parallelStream()
+        .map(
+            account ->
+                List.<Object>of(
+                    account.name(),
+                    learn(account, Twist.NONE, settings),
+                    learn(account, Twist.RAISED, settings),
+                    learn(account, Twist.LOWERED, settings),
+                    learn(account, Twist.SHARED, settings)))
+        .forEachOrdered(cells -> table.row(cells.toArray()));
+    Outcome noisy =
+        worst(Account.ALL.parallelStream().map(each -> learn(each, Twist.NOISY, settings)));
     Outcome odd =
         worst(
             IntStream.rangeClosed(101, settings.quick() ? 101 : 103)

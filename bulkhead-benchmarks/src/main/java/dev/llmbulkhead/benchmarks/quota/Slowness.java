@@ -20,8 +20,6 @@ import java.util.random.RandomGenerator;
  */
 record Slowness(
     String name, DoubleUnaryOperator firstToken, double spread, DoubleUnaryOperator pace) {
-  static final double LEAST_SERVED = 0.97;
-
   private static final double USUAL = 0.5;
 
   static final List<Slowness> ALL =

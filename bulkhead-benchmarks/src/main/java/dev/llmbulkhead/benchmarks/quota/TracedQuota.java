@@ -60,20 +60,8 @@ public final class TracedQuota implements Experiment {
   @Override
   public Table run(Settings settings) throws IOException {
     List<Trace> traces = Trace.given(settings).stream().map(Trace::uncached).toList();
-    List<Run> runs = new ArrayList<>();
-    for (Trace whole : traces) {
-      Trace trace = settings.quick() ? whole.half(0) : whole;
-      for (Account limit : Account.ALL) {
-        for (double load : LOADS) {
-          List<Account> account = Deployments.accounts(trace, limit, load, 1);
-          for (Way way : Way.values()) {
-            var fleet = new Fleet(account, Account.MINUTE, settings.quick() ? 1 : 101);
-            runs.add(new Run(trace.name(), limit, load, way, fleet.play(trace, way.balancer)));
-          }
-        }
-      }
-    }
-
+    List<Run> runs =
+        Account.ALL.parallelStream().flatMap(limit -> play(traces, limit, settings)).toList();
     var table =
         new Table(
             "Runs", "**Told the quota**", "**Told nothing**", "Tuned Bucket4j", "Retry alone");
@@ -87,6 +75,21 @@ public final class TracedQuota implements Experiment {
       row(table, limit.name(), runs, run -> run.limit.equals(limit));
     }
     return summarise(table, runs);
+  }
+
+  private static Stream<Run> play(List<Trace> traces, Account limit, Settings settings) {
+    List<Run> runs = new ArrayList<>();
+    for (Trace whole : traces) {
+      Trace trace = settings.quick() ? whole.half(0) : whole;
+      for (double load : LOADS) {
+        List<Account> account = Deployments.accounts(trace, limit, load, 1);
+        for (Way way : Way.values()) {
+          var fleet = new Fleet(account, Account.MINUTE, settings.quick() ? 1 : 101);
+          runs.add(new Run(trace.name(), limit, load, way, fleet.play(trace, way.balancer)));
+        }
+      }
+    }
+    return runs.stream();
   }
 
   private static void row(Table table, String name, List<Run> all, Predicate<Run> wanted) {
@@ -104,6 +107,8 @@ public final class TracedQuota implements Experiment {
         .note(
             """
             In the columns' order, the share of prompt tokens served is %s; the 99th percentile of the wait averages %s.
+            On buckets we wait a little longer than Bucket4j, since our presets keep a tenth free: half of that draws 429s on
+            small quotas.
             """
                 .formatted(
                     byWay(runs, all -> percent(all.mean(Fleet::servedInput), 1)),

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,12 @@ record Trouble(
   }
 
   static List<Trouble> all() {
+    return Stream.of(randomErrors(), outages(), nonsense(), newCredentials())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  static List<Trouble> randomErrors() {
     List<Trouble> all = new ArrayList<>();
     for (double share : new double[] {0.002, 0.01, 0.05, 0.2}) {
       String some = Table.percent(share, share < 0.01 ? 1 : 0);
@@ -58,28 +65,33 @@ record Trouble(
       all.add(
           atRandom(some + " 503s that say to wait 5 s", 0.97, share, reply(503, "retry-after", 5)));
     }
-    all.add(outages("503s for 5 s of each minute", 5, 60, reply(503)));
-    all.add(outages("429s for 5 s of each minute", 5, 60, reply(429)));
-    all.add(outages("503s for 40 s", 40, 600, reply(503)));
-    all.add(outages("429s for 40 s", 40, 600, reply(429)));
-    all.add(
-        outages(
+    return all;
+  }
+
+  static List<Trouble> outages() {
+    return List.of(
+        outage("503s for 5 s of each minute", 5, 60, reply(503)),
+        outage("429s for 5 s of each minute", 5, 60, reply(429)),
+        outage("503s for 40 s", 40, 600, reply(503)),
+        outage("429s for 40 s", 40, 600, reply(429)),
+        outage(
             "429s for 3 s that say to wait 17 hours", 3, 600, reply(429, "retry-after", 61_200)));
-    all.add(
+  }
+
+  static List<Trouble> nonsense() {
+    return List.of(
         new Trouble(
             "One oversized request every 31 s is told to wait a day",
             0.97,
             _ -> (job, _) -> job.input() == OVERSIZED ? reply(429, "retry-after", 86_400) : null,
             job -> new Job(4 * OVERSIZED, OVERSIZED, OVERSIZED, job.cap(), 1, false),
-            FOR_EVER));
-    all.add(
+            FOR_EVER),
         new Trouble(
             "One reply every 31 s counts 4,294,967,295 tokens",
             0.97,
             _ -> Front.NONE,
             job -> new Job(job.characters(), (1L << 32) - 1, job.estimate(), job.cap(), 1, false),
-            FOR_EVER));
-    all.add(
+            FOR_EVER),
         atRandom(
             "1% of successes say that nothing is left for 24 hours",
             0.97,
@@ -91,29 +103,28 @@ record Trouble(
                 "x-ratelimit-remaining-requests",
                 0,
                 "x-ratelimit-reset-requests",
-                "24h")));
-    all.add(
+                "24h")),
         atRandom(
             "Every success says that none of 1 request is left",
             0.97,
             1,
-            reply(200, "x-ratelimit-limit-requests", 1, "x-ratelimit-remaining-requests", 0)));
-    all.add(
+            reply(200, "x-ratelimit-limit-requests", 1, "x-ratelimit-remaining-requests", 0)),
         atRandom(
             "5% of successes say that the limit is 3,000 tokens",
             0.97,
             0.05,
             reply(200, "x-ratelimit-limit-tokens", 3000, "x-ratelimit-remaining-tokens", 10)));
+  }
+
+  static List<Trouble> newCredentials() {
     Trouble some = atRandom("", 0.97, 0.05, reply(429));
-    all.add(
+    return List.of(
         new Trouble(
             "5% 429s, and a new token every 20 s",
-            0.97, some.front(), some.spoil(), Duration.ofSeconds(20)));
-    all.add(
+            0.97, some.front(), some.spoil(), Duration.ofSeconds(20)),
         new Trouble(
             "5% 429s, and a new token for each call",
             0.97, some.front(), some.spoil(), Duration.ZERO));
-    return all;
   }
 
   private static Trouble atRandom(String name, double least, double share, Link.Reply reply) {
@@ -126,7 +137,7 @@ record Trouble(
   }
 
   /** The first begins after half a minute. */
-  private static Trouble outages(String name, int seconds, int every, Link.Reply reply) {
+  private static Trouble outage(String name, int seconds, int every, Link.Reply reply) {
     Front front = (_, now) -> Math.floorMod(now / SECOND - 30, every) < seconds ? reply : null;
     return new Trouble(name, 0.97, _ -> front, _ -> null, FOR_EVER);
   }
