@@ -104,7 +104,7 @@ final class Bucket4jGate {
         reply -> {
           cached.set(reply.cached());
           if (reply.isRefusal()) {
-            buckets.refund(waiter.job);
+            // Its tokens stay spent: the 429 shows that the buckets were ahead of the provider.
             freeSlot();
           }
         },

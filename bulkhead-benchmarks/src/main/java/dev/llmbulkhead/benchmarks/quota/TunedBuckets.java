@@ -79,12 +79,6 @@ final class TunedBuckets {
     buckets.forEach(each -> charge(each, due(each.limit, job, cached) - price(each.limit, job)));
   }
 
-  /** Gives back the tokens of a call that was turned away. */
-  void refund(Job job) {
-    buckets.forEach(
-        each -> charge(each, each.limit == Limit.REQUESTS ? 0 : -price(each.limit, job)));
-  }
-
   private static void charge(Tuned tuned, long tokens) {
     if (tokens > 0) {
       tuned.bucket.consumeIgnoringRateLimits(tokens);
