@@ -151,6 +151,10 @@ class FourJvmsTest {
       // Calls average a slot's worth of the budget, so each limit binds in turn.
       tell(JVMS, "load " + provider.uri() + " " + 2 * BUDGET / SLOTS);
       Thread.sleep(LOAD);
+      // On a busy machine, few of the admitted calls are at the provider at once.
+      Eventually.holds(
+          "the budget to be nearly used",
+          () -> provider.stats().peakTokensInFlight() >= BUDGET * 9L / 10);
       assertEvenlyServed("Slots and budget", tell(JVMS, "rest"));
 
       tell(JVMS.getLast(), "load " + provider.uri() + " " + BUDGET / SLOTS);
@@ -165,7 +169,7 @@ class FourJvmsTest {
       tell(JVMS.getLast(), "rest");
 
       assertThat(provider.stats().refused()).isZero();
-      assertThat(provider.stats().peakTokensInFlight()).isBetween(BUDGET * 9L / 10, (long) BUDGET);
+      assertThat(provider.stats().peakTokensInFlight()).isLessThanOrEqualTo(BUDGET);
     }
   }
 
