@@ -56,13 +56,13 @@ final class Skipped {
     }
   }
 
-  /** A failed assumption is reported as a stack trace. */
+  /** A failed assumption is reported as a stack trace, and a condition after its own text. */
   private static String reasonOf(Element skip) {
     return (skip.getAttribute("message") + "\n" + skip.getTextContent())
         .strip()
         .lines()
         .findFirst()
         .orElse("No reason was given")
-        .replaceFirst("^(\\S+TestAbortedException: )?(Assumption failed: )?", "");
+        .replaceFirst("^(\\S+TestAbortedException: |.* ==> )?(Assumption failed: )?", "");
   }
 }

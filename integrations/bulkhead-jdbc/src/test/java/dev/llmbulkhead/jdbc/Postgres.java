@@ -2,7 +2,6 @@ package dev.llmbulkhead.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.io.IOException;
@@ -25,15 +24,18 @@ final class Postgres implements AutoCloseable {
   private final Path folder;
   private final int port;
 
-  /** Skips the tests, saying so, if none is installed; with {@code -Dpostgres.required}, fails. */
+  static final String MISSING =
+      "No initdb is on the PATH or under /usr/lib/postgresql: install PostgreSQL";
+
+  /**
+   * Says whether to run the tests, which with {@code -Dpostgres.required} fail without a server.
+   */
+  static boolean isWanted() throws IOException {
+    return findPrograms().isPresent() || Boolean.getBoolean("postgres.required");
+  }
+
   Postgres() throws IOException {
-    Optional<Path> found = findPrograms();
-    String missing = "No initdb is on the PATH or under " + DEBIAN + ": install PostgreSQL";
-    if (found.isEmpty()) {
-      assertThat(Boolean.getBoolean("postgres.required")).as(missing).isFalse();
-    }
-    assumeTrue(found.isPresent(), missing);
-    programs = found.orElseThrow();
+    programs = findPrograms().orElseThrow(() -> new AssertionError(MISSING));
     folder = Files.createTempDirectory("llm-bulkhead-postgres");
     if (AS_ROOT) {
       Files.setOwner(

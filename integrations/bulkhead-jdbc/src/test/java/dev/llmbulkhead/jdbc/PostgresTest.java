@@ -34,8 +34,10 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIf;
 import org.postgresql.ds.PGSimpleDataSource;
 
+@EnabledIf(value = "dev.llmbulkhead.jdbc.Postgres#isWanted", disabledReason = Postgres.MISSING)
 class PostgresTest extends OnDatabase {
   private static Postgres server;
   private static HikariDataSource pool;
