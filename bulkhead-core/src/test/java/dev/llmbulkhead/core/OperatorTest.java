@@ -171,7 +171,8 @@ class OperatorTest {
     assertThat(bulkhead.mode()).isEqualTo(Mode.OBSERVE);
     assertThat(log.getLast()).startsWith("INFO Observe mode let a call run");
     assertThat(bulkhead.explain())
-        .contains("only observes", "(observed only)", "1 call beyond the limits");
+        .contains(
+            "only observes", "would have delayed or refused 1 call", "1 call beyond the limits");
 
     bulkhead.setMode(Mode.ENFORCE);
     rejection(bulkhead.acquire(REQUEST, DEFAULTS.withTimeout(Duration.ZERO)));

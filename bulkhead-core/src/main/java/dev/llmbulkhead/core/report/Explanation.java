@@ -99,7 +99,7 @@ public final class Explanation {
                     .formatted(
                         words(most.getFirst().limit()),
                         most.stream().allMatch(Refusal::bypassed)
-                            ? "would have refused"
+                            ? "would have delayed or refused"
                             : "refused",
                         refusals.size() == Recent.KEPT ? "at least " : "",
                         count(most.size(), "call")))
@@ -142,7 +142,7 @@ public final class Explanation {
             alike.size(),
             any.reason().name().toLowerCase(Locale.ROOT),
             any.limit() == null ? "" : " by " + words(any.limit()),
-            any.bypassed() ? " (observed only)" : "",
+            any.bypassed() ? " (only observed: they ran, and might only have waited)" : "",
             time(age),
             largestFirst(alike.stream(), each -> tenant(each.tenant()), List::size)
                 .limit(NAMED)

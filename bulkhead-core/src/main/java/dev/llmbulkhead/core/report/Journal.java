@@ -95,7 +95,9 @@ public final class Journal {
         "dev.llmbulkhead.refusals",
         wanted ? Level.INFO : Level.WARNING,
         () ->
-            (bypassed ? "Observe mode let a call run in spite of this: " : "")
+            (bypassed
+                    ? "Observe mode let a call run that would have waited, or else met this: "
+                    : "")
                 + Words.oneLine(rejection.message())
                 + rejection.limit().map(limit -> " [limit=" + name(limit) + "]").orElse("")
                 + (skipped == 0 ? "" : " " + skipped + " more like it were not logged."));
