@@ -335,12 +335,12 @@ public final class BulkheadBuilder {
    * own tokens explain. A queue is then always {@linkplain #fairQueue fair}.
    *
    * <p>Calls are refused for that limit only after their delay has been seen to grow with the calls
-   * in flight, or has stayed above 2 s for 20 s while the ceiling was reached. Until then the limit
-   * holds only calls that can wait, and lets them go at their timeout; it starts at 32 and doubles
-   * as calls are answered. Each limit begins by halving the calls in flight. If that or a later cut
-   * does not shorten the delay, the limit is lifted, and is not tried again for 8 to 64 minutes
-   * unless the delay doubles. A nested call is never held, and {@link LlmBulkhead#resetQuota}
-   * forgets the limit.
+   * in flight, or has stayed above 2 s for 20 s while the ceiling refused calls. Until then the
+   * limit holds only calls that can wait, and lets them go at their timeout; it starts at 32 and
+   * doubles as calls are answered. Each limit begins by halving the calls in flight. If that or a
+   * later cut does not shorten the delay, the limit is lifted, and is not tried again for 8 to 64
+   * minutes unless the delay doubles. A nested call is never held, and {@link
+   * LlmBulkhead#resetQuota} forgets the limit.
    *
    * @see dev.llmbulkhead.quota.QuotaStats#adaptiveLimit
    */

@@ -57,13 +57,13 @@ public final class OnLlamaServer implements Experiment {
       throw new MissingInput("give a small GGUF model as -Dbench.model");
     }
     MissingInput.requireProgram("llama-server");
-    Duration warmUp = Duration.ofSeconds(settings.quick() ? 1 : 10);
+    Duration warmUp = Duration.ofSeconds(settings.quick() ? 1 : 15);
     Duration counted = Duration.ofSeconds(settings.quick() ? 2 : 14);
     var table =
         new Table(
             "Slots", "Tokens/s, bare", "**Ours**", "Quiet first token, p95, bare", "**Ours**");
     for (int slots : new int[] {2, 8}) {
-      Figures bare = measure(model, slots, plainClient(), warmUp, counted);
+      Figures bare = measure(model, slots, plainClient(), warmUp.dividedBy(3), counted);
       LlmBulkhead bulkhead =
           LlmBulkhead.builder("local", 500).adaptiveConcurrency().fairQueue(1_000).build();
       Figures ours =
@@ -77,7 +77,8 @@ public final class OnLlamaServer implements Experiment {
           Table.seconds(ours.quietP95));
     }
     return table.note(
-        "One run of %d s, after %d s of load.".formatted(counted.toSeconds(), warmUp.toSeconds()));
+        "One run of %d s, after %d s in which the limit is found."
+            .formatted(counted.toSeconds(), warmUp.toSeconds()));
   }
 
   private static HttpClient plainClient() {

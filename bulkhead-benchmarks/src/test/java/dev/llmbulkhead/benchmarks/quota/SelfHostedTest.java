@@ -29,4 +29,17 @@ class SelfHostedTest {
       }
     }
   }
+
+  @Test
+  void callsThatCanWaitAreNotHeldOnceAHostedApiHasRecovered() {
+    for (Slowness slowness : Slowness.ALL.subList(1, 3)) {
+      for (long seed = 101; seed <= 102; seed++) {
+        for (boolean streamed : new boolean[] {true, false}) {
+          assertThat(slowness.run(HarmTrial.SetUp.FAIR_QUEUE, 10, 20, 10, streamed, seed))
+              .as(slowness.name())
+              .isEqualTo(new HarmTrial.Result(1, true));
+        }
+      }
+    }
+  }
 }

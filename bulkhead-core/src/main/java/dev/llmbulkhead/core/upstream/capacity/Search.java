@@ -24,7 +24,10 @@ final class Search {
 
   private static final double ALARMING_DELAY = 2.5;
 
-  /** A fixed number of callers makes a queue that stands and never grows. */
+  /**
+   * A fixed number of callers makes a queue that stands and never grows. It is tried after this
+   * long, or at once if calls are waiting in the bulkhead anyway.
+   */
   private static final long STANDING = 20 * Nanos.SECOND;
 
   private static final long FIRST_REST = 8 * Nanos.MINUTE;
@@ -50,8 +53,11 @@ final class Search {
   private boolean slow;
   private long slowSince;
 
-  /** The delay at which the limit was last lifted. */
+  /** The delay that the latest cuts did not cure. */
   private double uncured;
+
+  /** The delay that led to the present rest. */
+  private double restDelay;
 
   /** The delay for which calls were refused in vain, until the rest is over. */
   private double falseAlarm;
@@ -93,7 +99,7 @@ final class Search {
     slowSince = slow ? slowSince : now;
     slow = round.leastDelay() > SHORT_DELAY;
     falseAlarm = now < restUntil ? falseAlarm : 0;
-    boolean standing = slow && now - slowSince > STANDING;
+    boolean standing = slow && now - slowSince > (backlog ? 0 : STANDING);
     if (!firm
         && round.delay() > Math.max(ALARMING_DELAY, 2 * falseAlarm)
         && ((standing && atCeiling && !backlog && !hasEvidence()) || growth.showsQueue())) {
@@ -109,7 +115,7 @@ final class Search {
   }
 
   private void watch(Open open, Round round, boolean standing, long now) {
-    if (standing && (now >= restUntil || round.leastDelay() > 2 * uncured + SHORT_DELAY)) {
+    if (standing && (now >= restUntil || round.leastDelay() > 2 * restDelay + SHORT_DELAY)) {
       begin(round, round.inFlight() / 2, now);
     } else if (round.mostInFlight() >= open.guess) {
       stage = new Open(Math.max(open.guess, (int) (2 * round.inFlight())));
@@ -130,6 +136,7 @@ final class Search {
         lift(round, false, now);
       }
     } else if (round.delay() < SHORT_DELAY || round.isCureOf(alarmDelay, alarmInFlight)) {
+      growth.forget();
       stage = new Found(new Tracker(trial.limit, uncured, round, now));
     } else {
       lift(round, firm, now);
@@ -143,17 +150,32 @@ final class Search {
             && round.leastDelay() - tracker.floor() > Math.max(3 * SHORT_DELAY, alarmDelay);
     if (relapsed || !tracker.follow(round, backlog, now)) {
       lift(round, firm && !tracker.isProven(), now);
+    } else if (!firm && !backlog) {
+      // The callers that made the queue stand have gone, or the API has recovered.
+      open();
+      if (!tracker.isProven()) {
+        rest(alarmDelay, now);
+      }
     }
   }
 
   private void lift(Round round, boolean refusedInVain, long now) {
     uncured = round.delay();
     falseAlarm = refusedInVain ? Math.max(uncured, alarmDelay) : falseAlarm;
+    rest(uncured, now);
+    open();
+  }
+
+  private void rest(double delay, long now) {
+    restDelay = delay;
     rest =
         now - restUntil > LONGEST_REST
             ? FIRST_REST
             : Math.clamp(2 * rest, FIRST_REST, LONGEST_REST);
     restUntil = now + rest;
+  }
+
+  private void open() {
     stage = new Open(NO_LIMIT);
     firm = false;
     slow = false;

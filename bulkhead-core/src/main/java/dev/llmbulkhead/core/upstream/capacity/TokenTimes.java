@@ -24,6 +24,10 @@ final class TokenTimes {
   private double outOut;
   private double inTime;
   private double outTime;
+  private double timeTime;
+  private double pairs;
+  private double perInput;
+  private double perOutput;
 
   void compare(Timing one, Timing next) {
     // The pace changes during a long reply, so the error grows with its length.
@@ -36,15 +40,29 @@ final class TokenTimes {
     outOut = KEPT * outOut + out * out;
     inTime = KEPT * inTime + in * time;
     outTime = KEPT * outTime + out * time;
+    timeTime = KEPT * timeTime + time * time;
+    pairs = KEPT * pairs + 1;
+    fit();
+  }
+
+  private void fit() {
+    double in = 1.001 * inIn + PRIOR;
+    double out = 1.001 * outOut + PRIOR;
+    double determinant = in * out - inOut * inOut;
+    double forInput = (inTime * out - outTime * inOut) / determinant;
+    double forOutput = (outTime * in - inTime * inOut) / determinant;
+    double noise = (timeTime - forInput * inTime - forOutput * outTime) / Math.max(0.1, pairs - 2);
+    perInput = beyondChance(forInput, noise * out / determinant);
+    perOutput = beyondChance(forOutput, noise * in / determinant);
+  }
+
+  /** Among calls of nearly one size, a rate that chance has given would explain a queue away. */
+  private static double beyondChance(double rate, double variance) {
+    return rate > 0 ? Math.max(0, rate - 4 * variance / rate) : 0;
   }
 
   /** Returns the seconds that a call would have taken with no queue. */
   double explained(Timing call) {
-    double in = 1.001 * inIn + PRIOR;
-    double out = 1.001 * outOut + PRIOR;
-    double determinant = in * out - inOut * inOut;
-    double perInput = Math.max(0, (inTime * out - outTime * inOut) / determinant);
-    double perOutput = Math.max(0, (outTime * in - inTime * inOut) / determinant);
     return perInput * call.input() + perOutput * call.output();
   }
 

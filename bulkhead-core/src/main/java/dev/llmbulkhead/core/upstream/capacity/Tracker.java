@@ -80,7 +80,9 @@ final class Tracker {
     scatter += SMOOTHING * (Math.min(round.scatter(), 2) - scatter);
     throughput += SMOOTHING * (round.throughput() - throughput);
     explained += SMOOTHING * (round.explained() - explained);
-    floor += 2 * SMOOTHING * Math.min(0, round.delay() + scatter - floor);
+    // One prompt call shows that the floor was a queue after all.
+    double seenFloor = round.leastDelay() < floor / 2 ? 0 : round.delay() + scatter;
+    floor += SMOOTHING * Math.min(0, seenFloor - floor);
     aim =
         Math.clamp(HIGHEST_AIM - 3 * scatter, LOWEST_AIM, backlog ? AIM_WITH_BACKLOG : HIGHEST_AIM);
     double load = (round.delay() - floor) / aim;
@@ -100,7 +102,7 @@ final class Tracker {
       if (uncuredRounds < 1) {
         cut(round, load);
       }
-      return uncuredRounds < (isProven() ? 3 : 1);
+      return uncuredRounds < (isProven() ? 2 : 1);
     }
     if (reached) {
       raise(round);
@@ -124,13 +126,19 @@ final class Tracker {
     if (round.inFlight() >= 0.75 * limit || (load > 2 && round.mostInFlight() >= limit / 2)) {
       double beyondNoise = (round.delay() - floor) / (aim + scatter);
       double gain = Math.clamp(GAIN * beyondNoise, GAIN, MOST_GAIN);
-      limit = Math.max(1, limit + gain * Math.min(0, round.inFlightFor(floor + aim) - limit));
+      // It goes no deeper than is needed to judge the cuts, until they have been judged.
+      double least = Math.clamp(Math.floor(0.9 * deepEnough()), 1, limit);
+      limit = Math.max(least, limit + gain * Math.min(0, round.inFlightFor(floor + aim) - limit));
     }
   }
 
+  /** Returns the calls in flight at which a cut must have shown in the delay. */
+  private double deepEnough() {
+    return Math.max(1, (isProven() ? 0.35 : 0.6) * slowInFlight);
+  }
+
   private void judgeCuts(Round round) {
-    double deepEnough = Math.max(1, (isProven() ? 0.5 : 0.6) * slowInFlight);
-    if (Math.max(round.inFlight(), limit()) <= deepEnough) {
+    if (Math.max(round.inFlight(), limit()) <= deepEnough()) {
       if (round.isCureOf(slowDelay, slowInFlight)) {
         slowDelay = round.delay();
         slowInFlight = round.inFlight();
@@ -138,7 +146,7 @@ final class Tracker {
       } else {
         // Behind a balancer, one replica may still be working off its queue while others are
         // prompt.
-        uncuredRounds += isProven() && round.leastDelay() < floor + aim ? 0.2 : 1;
+        uncuredRounds += round.leastDelay() < floor + aim ? 0.1 : 1;
       }
     } else if (round.delay() > slowDelay && round.inFlight() > 0.8 * slowInFlight) {
       slowDelay = round.delay();
