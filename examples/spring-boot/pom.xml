@@ -61,6 +61,13 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
 
+    <!-- Spring needs it at run time, and the parent's scope would leave it out. -->
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <scope>compile</scope>
+    </dependency>
+
     <!-- It stands in for the providers. -->
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
