@@ -2,7 +2,7 @@ llm-bulkhead:
   usage-store: memory # With several replicas, redis or jdbc.
   bulkheads:
     chat:
-      models: gpt-4o
+      models: gpt-4o, claude-*
       max-concurrent: 20
       fair-queue: 200
       queue-timeout: 3s
@@ -63,7 +63,7 @@ spring:
     anthropic:
       api-key: unused
       base-url: ${simulated.claude}
-      chat.max-tokens: 200
+      chat: { model: claude-sonnet-4-5, max-tokens: 200 }
     model: { image: none, moderation: none, audio.speech: none, audio.transcription: none }
 
 # Nothing here checks who is asking, so it listens on loopback only.

@@ -52,8 +52,8 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
     meters.timeGauge("quota.pause", "How much longer a 429 holds calls back", s -> of(s).pause());
     meters.gauge(
         "quota.slots",
-        "Slots allowed, which overload lowers",
-        s -> of(s).concurrencyCap().orElse(configuredSlots.applyAsInt(s)));
+        "Slots allowed, which overload or the adaptive limit lowers",
+        s -> slots(of(s), configuredSlots.applyAsInt(s)));
     meters.gauge(
         "quota.mixed.upstreams",
         "1 while more than one upstream is known",
@@ -71,6 +71,11 @@ final class QuotaMeters implements Consumer<BulkheadEvent> {
         || (event instanceof BulkheadEvent.Released && isTimeToLook())) {
       addNewRates(bulkhead.stats());
     }
+  }
+
+  private static int slots(QuotaStats quota, int configured) {
+    int capped = quota.concurrencyCap().orElse(configured);
+    return Math.min(capped, quota.adaptiveLimit().orElse(capped));
   }
 
   private boolean isTimeToLook() {

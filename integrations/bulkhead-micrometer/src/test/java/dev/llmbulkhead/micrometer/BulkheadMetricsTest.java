@@ -22,6 +22,8 @@ import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.SharedState;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.simulator.server.QueueingServer.Work;
+import dev.llmbulkhead.simulator.server.SlotServer;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Price;
 import dev.llmbulkhead.usage.Prices;
@@ -330,6 +332,38 @@ class BulkheadMetricsTest {
         .containsEntry("usage_tokens_total type=input", 240.0)
         .containsEntry("estimate_error_count direction=over", 1.0)
         .containsEntry("estimate_error_count direction=under", 0.0);
+  }
+
+  @Test
+  void theSlotsAllowedFollowTheAdaptiveLimit() {
+    LlmBulkhead bulkhead = bound(builder(500).adaptiveConcurrency().fairQueue(1_000));
+    var server = new SlotServer(time, 8, 0, 20);
+    for (int i = 0; i < 100; i++) {
+      keepCalling(bulkhead, server);
+    }
+
+    time.advance(Duration.ofMinutes(2));
+
+    int found = bulkhead.stats().quota().orElseThrow().adaptiveLimit().orElseThrow();
+    assertThat(found).isLessThan(100);
+    assertThat(scrape()).containsEntry("quota_slots", (double) found);
+  }
+
+  private static void keepCalling(LlmBulkhead bulkhead, SlotServer server) {
+    var _ =
+        bulkhead
+            .acquireAsync(REQUEST)
+            .thenAccept(
+                admission -> {
+                  Permit permit = admission.orElseThrow();
+                  Runnable end =
+                      () -> {
+                        permit.release(TokenUsage.of(10, 50));
+                        keepCalling(bulkhead, server);
+                      };
+                  server.submit(
+                      new Work(10, 50, () -> permit.reportUsage(TokenUsage.of(0, 1)), end));
+                });
   }
 
   @Test
