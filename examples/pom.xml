@@ -31,7 +31,7 @@
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
       <artifactId>bulkhead-test</artifactId>
-      <scope>test</scope>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.failsafe</groupId>
