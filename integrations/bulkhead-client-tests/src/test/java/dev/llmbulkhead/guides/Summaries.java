@@ -8,6 +8,7 @@ import dev.llmbulkhead.batch.ItemOutcome;
 import dev.llmbulkhead.openai.BulkheadOpenAi;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,7 +17,7 @@ import java.util.List;
 /** The code of {@code docs/guides/batch-job.md}. */
 @SuppressWarnings("UnnamedVariable") // The manual is for Java 21.
 public class Summaries {
-  public static void main(String[] args) throws Exception {
+  public static void main(String[] args) throws IOException, InterruptedException {
     LlmBulkhead bulkhead =
         LlmBulkhead.builder("gpt-4o", 50)
             .quota(Quota.openAi().requestsPerMinute(5_000).tokensPerMinute(450_000))
@@ -47,9 +48,11 @@ public class Summaries {
   }
 
   static void print(ItemOutcome<String, String> outcome) {
+    String line = (outcome.index() + 1) + ": ";
     switch (outcome) {
-      case ItemOutcome.Succeeded<String, String> done -> System.out.println(done.result());
-      case ItemOutcome.Failed<String, String> failed -> System.err.println(failed.exception());
+      case ItemOutcome.Succeeded<String, String> done -> System.out.println(line + done.result());
+      case ItemOutcome.Failed<String, String> failed ->
+          System.err.println(line + failed.exception());
     }
   }
 }
