@@ -69,18 +69,25 @@ public final class Deployments implements Experiment {
         unequalQuotas(plain, rule, load);
       }
     }
-    outage(plain, "503s", 503);
-    List<Fleets> timeouts = outage(plain, "10 s timeouts", Fleet.NO_CONNECTION);
+    row("Outage, 503s", outages(plain, 503), Deployments::outageCell);
+    List<Fleets.Case> timeouts = outages(plain, Fleet.NO_CONNECTION);
+    List<Fleets> hung = row("Outage, 10 s timeouts", timeouts, Deployments::outageCell);
+    Fleets patient = Fleets.run(timeouts, fleet -> new LangChain4jBalancer(fleet, MINUTE));
+    table.note(
+        "With its default cooldown of a minute, the router's cell for timeouts is %s."
+            .formatted(outageCell(patient)));
     Trace prompts = Trace.withPrompts(given).half(half);
     for (Account rule : RULES) {
       for (double load : LOADS) {
         caches(prompts, rule, load);
       }
     }
+    double routerAtBest =
+        Math.min(hung.get(2).most(Fleet::extraAttempts), patient.most(Fleet::extraAttempts));
     return table.headline(
         "Extra attempts when one of three deployments hangs",
-        "Up to " + percent(timeouts.getFirst().most(Fleet::extraAttempts), 0),
-        "LangChain4j's router: up to " + percent(timeouts.get(2).most(Fleet::extraAttempts), 0));
+        "Up to " + percent(hung.getFirst().most(Fleet::extraAttempts), 0),
+        "LangChain4j's router: up to " + percent(routerAtBest, 0));
   }
 
   private void unequalQuotas(List<Trace> traces, Account rule, double load) {
@@ -92,7 +99,7 @@ public final class Deployments implements Experiment {
     row(name("Quotas", rule, load), cases, Fleets::servedWaitAndThrottled);
   }
 
-  private List<Fleets> outage(List<Trace> traces, String kind, int status) {
+  private List<Fleets.Case> outages(List<Trace> traces, int status) {
     var cases = new ArrayList<Fleets.Case>();
     for (Trace trace : traces) {
       long start = busiestMinute(trace);
@@ -103,15 +110,15 @@ public final class Deployments implements Experiment {
                 new Fleet(accounts, MINUTE, seed).failing(start, status).play(trace, balancer));
       }
     }
-    return row(
-        "Outage, " + kind,
-        cases,
-        all ->
-            String.join(
-                " / ",
-                "" + (long) all.most(fleet -> fleet.needlessErrors),
-                percent(all.most(Fleet::extraAttempts), 1),
-                Table.seconds(all.most(Fleet::backAfter))));
+    return cases;
+  }
+
+  private static String outageCell(Fleets all) {
+    return String.join(
+        " / ",
+        "" + (long) all.most(fleet -> fleet.needlessErrors),
+        percent(all.most(Fleet::extraAttempts), 1),
+        Table.seconds(all.most(Fleet::backAfter)));
   }
 
   /** Returns the start of the busiest minute, leaving out the first and the last two. */

@@ -15,11 +15,14 @@ import java.util.List;
  * simulated time. A caller who finds all routes cooling down asks again each second or so.
  */
 final class LangChain4jBalancer implements Fleet.Balancer {
-  private static final Duration COOLDOWN = Duration.ofSeconds(5);
+  /** A 429 starts a cooldown too, so the default of a minute would leave quotas idle. */
+  private static final Duration SHORT_COOLDOWN = Duration.ofSeconds(5);
+
   private static final ChatRequest REQUEST =
       ChatRequest.builder().messages(UserMessage.from("?")).build();
 
   private final Fleet fleet;
+  private final Duration cooldown;
   private final List<ChatModelWrapper> routes;
   private final FailoverStrategy strategy;
   private final long[] lastFailure;
@@ -33,7 +36,12 @@ final class LangChain4jBalancer implements Fleet.Balancer {
   }
 
   LangChain4jBalancer(Fleet fleet) {
+    this(fleet, SHORT_COOLDOWN);
+  }
+
+  LangChain4jBalancer(Fleet fleet, Duration cooldown) {
     this.fleet = fleet;
+    this.cooldown = cooldown;
     routes = fleet.all().mapToObj(_ -> new ChatModelWrapper(new Failing())).toList();
     lastFailure = new long[routes.size()];
     strategy = new FailoverStrategy((healthy, _) -> draw(healthy), Duration.ofDays(1));
@@ -74,7 +82,7 @@ final class LangChain4jBalancer implements Fleet.Balancer {
       long now = fleet.time.nanoTime();
       lastFailure[routes.indexOf(route)] = now;
       fleet.after(
-          COOLDOWN.toNanos(),
+          cooldown.toNanos(),
           () -> {
             if (lastFailure[routes.indexOf(route)] == now) {
               route.setMetadata(FailoverStrategy.FAILED, false);

@@ -16,6 +16,9 @@ final class TunedBuckets {
   private static final double IN_BUCKET = 0.95;
   private static final double IN_WINDOW = 0.02;
 
+  /** The tokens around a message. */
+  private static final int FRAMING = 3;
+
   private final QuotaRule rule;
   private final List<Tuned> buckets;
 
@@ -88,7 +91,7 @@ final class TunedBuckets {
   }
 
   private long price(Limit limit, Job job) {
-    long input = Math.max(1, Math.ceilDiv(job.characters(), 4));
+    long input = Math.ceilDiv(job.characters(), 4) + FRAMING;
     return switch (limit) {
       case REQUESTS, REQUESTS_PER_DAY -> 1;
       case TOKENS -> rule == QuotaRule.OPENAI ? Math.max(input, job.cap()) : input + job.cap();
