@@ -3,6 +3,7 @@ package dev.llmbulkhead;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.usage.Balance;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -55,6 +56,12 @@ public sealed interface Rejection extends Admission permits Snapshots.Rejection 
    * Returns the allowance that had no room, if that refused the call or held it until it gave up.
    */
   Optional<Balance> balance();
+
+  /**
+   * Returns what the call asked of that allowance, in its unit: its estimated input and its whole
+   * maximum output. It is empty without a {@link #balance}, or without a price.
+   */
+  Optional<BigDecimal> worstCase();
 
   /** Everything that can hold a call back. Its name in lower case is in logs and meters. */
   enum Limit {

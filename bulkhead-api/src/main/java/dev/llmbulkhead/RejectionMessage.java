@@ -3,6 +3,7 @@ package dev.llmbulkhead;
 import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.usage.Balance;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -21,7 +22,7 @@ final class RejectionMessage {
           case POSSIBLE ->
               rejection
                   .retryAfter()
-                  .map(wait -> " Retry after " + millis(wait) + " ms.")
+                  .map(wait -> " Retry after " + roundedUp(wait) + ".")
                   .orElse("");
           case NEVER ->
               rejection.reason() == RejectReason.NO_PRICE
@@ -40,8 +41,12 @@ final class RejectionMessage {
             advice);
   }
 
-  private static long millis(Duration wait) {
-    return wait.plusNanos(999_999).toMillis();
+  private static String roundedUp(Duration wait) {
+    Duration less = wait.minusNanos(1);
+    if (less.toMinutes() < 2) {
+      return less.toMillis() + 1 + " ms";
+    }
+    return less.toHours() < 2 ? less.toMinutes() + 1 + " min" : less.toHours() + 1 + " h";
   }
 
   private static String cause(Rejection rejection) {
@@ -127,7 +132,7 @@ final class RejectionMessage {
       case LEARNED_SLOTS -> Optional.of("the server has as many calls as it can start promptly");
       case PROVIDER_PAUSE -> Optional.of("the provider has no room for it now, as after a 429");
       case TENANT_QUOTA, CLASS_QUOTA, TOTAL_QUOTA, TENANT_SPEND, CLASS_SPEND, TOTAL_SPEND ->
-          rejection.balance().map(RejectionMessage::allowance);
+          rejection.balance().map(balance -> allowance(balance, rejection.worstCase()));
       case DEPLOYMENT_SLOTS -> Optional.of(NO_DEPLOYMENT + ": all their slots are in use");
       case DEPLOYMENT_QUOTA ->
           Optional.of(NO_DEPLOYMENT + rate.map(text -> "; in the nearest, " + text).orElse(""));
@@ -160,21 +165,22 @@ final class RejectionMessage {
   }
 
   /** A tenant's name may be its key, so it is left out. */
-  private static String allowance(Balance balance) {
+  private static String allowance(Balance balance, Optional<BigDecimal> worstCase) {
     String whose =
         switch (balance.account().kind()) {
           case TENANT -> "its tenant's";
           case CLASS -> "its class's";
           case BULKHEAD -> "the bulkhead's";
         };
-    return "%s limit of %s has %s left, too little for its worst case (%s used, %s held by running calls), and resets by %s"
+    return "%s limit of %s has %s left (%s used, %s held by running calls) and resets by %s, but the call may need %s"
         .formatted(
             whose,
             balance.limit(),
             balance.left().toPlainString(),
             balance.used().toPlainString(),
             balance.held().toPlainString(),
-            balance.resetsAt());
+            balance.resetsAt(),
+            worstCase.map(BigDecimal::toPlainString).orElse("more"));
   }
 
   private static String quota(Rejection.Shortfall shortfall) {

@@ -63,7 +63,8 @@ public final class Snapshots {
       Fit fit,
       Optional<Duration> retryAfter,
       Optional<dev.llmbulkhead.Rejection.Shortfall> shortfall,
-      Optional<dev.llmbulkhead.usage.Balance> balance)
+      Optional<dev.llmbulkhead.usage.Balance> balance,
+      Optional<BigDecimal> worstCase)
       implements dev.llmbulkhead.Rejection {
     @Override
     public String toString() {

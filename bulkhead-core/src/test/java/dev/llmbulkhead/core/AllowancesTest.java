@@ -56,8 +56,8 @@ class AllowancesTest extends AdmissionRig {
     assertThat(refusal.message())
         .isEqualTo(
             "Bulkhead 'test-model' refused the call (rate_limit): its tenant's limit of 1000 tokens"
-                + " per PT24H has 0 left, too little for its worst case (1000 used, 0 held by"
-                + " running calls), and resets by 2027-01-02T00:00:00Z. Retry after 82800000 ms.");
+                + " per PT24H has 0 left (1000 used, 0 held by running calls) and resets by"
+                + " 2027-01-02T00:00:00Z, but the call may need 100. Retry after 23 h.");
     use(bulkhead, tenant("other"), 1_000);
     assertIdle(bulkhead);
   }

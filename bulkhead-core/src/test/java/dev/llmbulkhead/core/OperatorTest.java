@@ -143,7 +143,7 @@ class OperatorTest {
             "INFO Bulkhead 'chat' now has revision 1 of its limits: maxConcurrent from 4 to 8;"
                 + " deployment 'east' quota from [1000 tokens per minute] to [2000 tokens per"
                 + " minute]; the allowances of single tenants.",
-            "INFO Bulkhead 'chat' changed the allowances of a tenant: 10 more tokens.",
+            "INFO Bulkhead 'chat' changed the allowances of a tenant: a grant of 10 in tokens.",
             "INFO Bulkhead 'chat' now only observes its limits.");
   }
 
@@ -171,8 +171,7 @@ class OperatorTest {
     assertThat(bulkhead.mode()).isEqualTo(Mode.OBSERVE);
     assertThat(log.getLast()).startsWith("INFO Observe mode let a call run");
     assertThat(bulkhead.explain())
-        .contains(
-            "only observes", "would have delayed or refused 1 call", "1 call beyond the limits");
+        .contains("only observes", "(only observed", "1 call beyond the limits");
 
     bulkhead.setMode(Mode.ENFORCE);
     rejection(bulkhead.acquire(REQUEST, DEFAULTS.withTimeout(Duration.ZERO)));

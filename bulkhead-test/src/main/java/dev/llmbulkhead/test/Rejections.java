@@ -90,6 +90,7 @@ public final class Rejections {
           case NO_DEPLOYMENT -> Optional.of(Constraint.DEPLOYMENT);
           default -> heldBy.map(Limit::constraint);
         };
+    Optional<Balance> balance = heldBy.flatMap(Rejections::balance);
     return new Snapshots.Rejection(
         NAME,
         NAME,
@@ -101,7 +102,8 @@ public final class Rejections {
         fit,
         Optional.ofNullable(retryAfter),
         heldBy.flatMap(Rejections::shortfall),
-        heldBy.flatMap(Rejections::balance));
+        balance,
+        balance.filter(spent -> reason != RejectReason.NO_PRICE).map(spent -> BigDecimal.ONE));
   }
 
   private static Capacity full(long needed) {

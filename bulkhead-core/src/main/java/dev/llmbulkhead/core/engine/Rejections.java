@@ -12,7 +12,6 @@ import dev.llmbulkhead.core.queue.WaitingRoom;
 import dev.llmbulkhead.core.time.Alarm;
 import dev.llmbulkhead.core.usage.Shortage;
 import dev.llmbulkhead.snapshot.Snapshots;
-import dev.llmbulkhead.usage.Balance;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -108,7 +107,7 @@ record Rejections(String name, Ledger ledger, WaitingRoom room, Confirmations co
         reason == shortage.reason() ? limit.constraint() : null,
         shortage.fit(ticket.uncappedModel() != null),
         shortage.least(),
-        shortage.balance());
+        shortage);
   }
 
   /** Describes a refusal for want of the usage store. */
@@ -140,7 +139,7 @@ record Rejections(String name, Ledger ledger, WaitingRoom room, Confirmations co
       @Nullable Constraint whose,
       Rejection.Fit fit,
       long retryAfter,
-      @Nullable Balance balance) {
+      @Nullable Shortage shortage) {
     boolean timed = fit == Rejection.Fit.POSSIBLE && retryAfter > 0 && retryAfter < Alarm.NEVER;
     return new Snapshots.Rejection(
         name,
@@ -152,10 +151,11 @@ record Rejections(String name, Ledger ledger, WaitingRoom room, Confirmations co
         capacity(ticket),
         fit,
         timed ? Optional.of(Duration.ofNanos(retryAfter)) : Optional.empty(),
-        retryAfter == NO_RATE || balance != null
+        retryAfter == NO_RATE || shortage != null
             ? Optional.empty()
             : ledger.providers().of(ticket).delays().shortfall(ticket),
-        Optional.ofNullable(balance));
+        Optional.ofNullable(shortage).map(Shortage::balance),
+        Optional.ofNullable(shortage).flatMap(Shortage::worstCase));
   }
 
   Capacity capacity(Ticket ticket) {

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import dev.llmbulkhead.Mode;
+import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.Rejection.Limit;
 import dev.llmbulkhead.core.report.Journal.Refusal;
 import dev.llmbulkhead.core.report.Traffic.Started;
@@ -90,7 +91,9 @@ public final class Explanation {
               time(oldest.longest()));
     }
     Stream<Refusal> lately =
-        refusals.stream().filter(each -> each.limit() != null && now - each.at() < LATELY);
+        refusals.stream()
+            .filter(each -> each.limit() != null && now - each.at() < LATELY)
+            .filter(each -> each.reason() != RejectReason.ABORTED);
     return largestFirst(lately, each -> words(each.limit()), List::size)
         .findFirst()
         .map(

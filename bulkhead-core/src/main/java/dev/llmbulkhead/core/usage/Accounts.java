@@ -134,7 +134,8 @@ public final class Accounts implements Usage {
     change(
         account,
         billing.store.add(account, grants),
-        "%s more %s".formatted(amount.toPlainString(), unit.name().toLowerCase(Locale.ROOT)));
+        "a grant of %s in %s"
+            .formatted(amount.toPlainString(), unit.name().toLowerCase(Locale.ROOT)));
   }
 
   @Override

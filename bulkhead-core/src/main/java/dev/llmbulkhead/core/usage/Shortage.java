@@ -12,11 +12,13 @@ import dev.llmbulkhead.usage.store.Counter;
 import dev.llmbulkhead.usage.store.Draw;
 import dev.llmbulkhead.usage.store.Entry;
 import dev.llmbulkhead.usage.store.Statement;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Why the store denied a call: of the limits without room, the one that holds it the longest.
@@ -80,6 +82,10 @@ public record Shortage(Balance balance, long least, long most, long needed, long
   public boolean hasFiguresOf(Shortage other) {
     return balance.used().compareTo(other.balance.used()) == 0
         && balance.held().compareTo(other.balance.held()) == 0;
+  }
+
+  public Optional<BigDecimal> worstCase() {
+    return lacksPrice() ? Optional.empty() : Optional.of(balance.limit().unit().amount(needed));
   }
 
   private boolean lacksPrice() {

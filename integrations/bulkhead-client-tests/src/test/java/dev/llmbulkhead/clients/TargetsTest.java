@@ -154,6 +154,18 @@ class TargetsTest extends DeploymentsScenario {
   }
 
   @Test
+  void aMisspeltNameOrAMissingUrlFailsTheSetUp() {
+    route(preferring("east", "west"));
+    DeploymentTarget own = DeploymentTarget.own();
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> HttpBulkhead.of(bulkhead).withTargets(Map.of("eats", own, "west", own)))
+        .withMessageContainingAll("[eats, west]", "[east, west]");
+    assertThat(HttpBulkhead.of(bulkhead).withTargets(Map.of("west", own)).hasTargets()).isTrue();
+    assertThatThrownBy(() -> DeploymentTarget.azure(null, "chat")).hasMessageContaining("URL");
+  }
+
+  @Test
   void aCallIsTriedFourTimesAtMostAndARequestThatIsWrongOnce() throws Exception {
     String[] names = {"a", "b", "c", "d", "e"};
     List.of(names).forEach(name -> targets.put(name, at(west.uri()).withKey(name)));

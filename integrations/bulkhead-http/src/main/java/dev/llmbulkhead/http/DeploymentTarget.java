@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -314,7 +315,7 @@ public final class DeploymentTarget {
   /** No message quotes the URL, since a wrong one may hold a secret. */
   private static URI baseUrl(String url) {
     try {
-      var base = new URI(url);
+      var base = new URI(Objects.requireNonNull(url, "A target's URL is null"));
       if (String.valueOf(base.getScheme()).matches("(?i)https?")
           && base.getRawAuthority() != null
           && !url.matches(".*[@?#].*")) {

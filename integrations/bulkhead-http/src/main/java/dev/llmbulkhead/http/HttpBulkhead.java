@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -45,6 +47,23 @@ public final class HttpBulkhead {
     @Nullable Function<LlmBulkhead, Map<String, DeploymentTarget>> targets;
   }
 
+  private record Sole(LlmBulkhead bulkhead) implements Function<String, LlmBulkhead> {
+    @Override
+    public LlmBulkhead apply(String model) {
+      return bulkhead;
+    }
+
+    /** Either alone is in order: a target may await its deployment, or be another client's. */
+    void checkSpelling(Set<String> targets) {
+      Set<String> deployments = bulkhead.limits().deployments().keySet();
+      if (!deployments.containsAll(targets) && !targets.containsAll(deployments)) {
+        throw new IllegalArgumentException(
+            "The targets are named %s, but the deployments of bulkhead '%s' are %s"
+                .formatted(new TreeSet<>(targets), bulkhead.name(), deployments));
+      }
+    }
+  }
+
   private HttpBulkhead(
       Function<String, ? extends @Nullable LlmBulkhead> router, Settings settings) {
     this.router = router;
@@ -54,7 +73,7 @@ public final class HttpBulkhead {
   /** Sends every call through one bulkhead. */
   public static HttpBulkhead of(LlmBulkhead bulkhead) {
     requireNonNull(bulkhead, "bulkhead");
-    return byModel(model -> bulkhead);
+    return byModel(new Sole(bulkhead));
   }
 
   /**
@@ -198,9 +217,14 @@ public final class HttpBulkhead {
    * </table>
    *
    * @param targets by the name of their deployment
+   * @throws IllegalArgumentException if a name looks misspelt: this is of one bulkhead, a target is
+   *     of none of its deployments, and one of those has no target
    */
   public HttpBulkhead withTargets(Map<String, DeploymentTarget> targets) {
     Map<String, DeploymentTarget> fixed = Map.copyOf(targets);
+    if (router instanceof Sole sole) {
+      sole.checkSpelling(fixed.keySet());
+    }
     return withTargets(bulkhead -> fixed);
   }
 
