@@ -82,12 +82,10 @@ public final class Deployments implements Experiment {
         caches(prompts, rule, load);
       }
     }
-    double routerAtBest =
-        Math.min(hung.get(2).most(Fleet::extraAttempts), patient.most(Fleet::extraAttempts));
     return table.headline(
-        "Extra attempts when one of three deployments hangs",
-        "Up to " + percent(hung.getFirst().most(Fleet::extraAttempts), 0),
-        "LangChain4j's router: up to " + percent(routerAtBest, 0));
+        "One of three deployments hangs: errors / extra attempts",
+        harm(hung.getFirst()),
+        "LangChain4j's router, by cooldown: %s or %s".formatted(harm(hung.get(2)), harm(patient)));
   }
 
   private void unequalQuotas(List<Trace> traces, Account rule, double load) {
@@ -114,11 +112,13 @@ public final class Deployments implements Experiment {
   }
 
   private static String outageCell(Fleets all) {
-    return String.join(
-        " / ",
-        "" + (long) all.most(fleet -> fleet.needlessErrors),
-        percent(all.most(Fleet::extraAttempts), 1),
-        Table.seconds(all.most(Fleet::backAfter)));
+    return harm(all) + " / " + Table.seconds(all.most(Fleet::backAfter));
+  }
+
+  private static String harm(Fleets all) {
+    return (long) all.most(fleet -> fleet.needlessErrors)
+        + " / "
+        + percent(all.most(Fleet::extraAttempts), 1);
   }
 
   /** Returns the start of the busiest minute, leaving out the first and the last two. */
