@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.wire.body.BodyDecoder;
 import dev.llmbulkhead.wire.body.BodyListener;
 import dev.llmbulkhead.wire.dialect.Dialect;
@@ -111,14 +112,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It undoes gzip and deflate, but Brotli and Zstandard bodies yield no usage. OpenAI's Chat
  * streams bring usage only if the request sets {@code stream_options.include_usage}. Without it the
- * output is estimated from the text, which misses hidden reasoning. A Responses call with {@code
- * background: true} returns at once with no usage, so the adapters charge its whole reservation.
+ * output is estimated from the text. Once the reader is closed, that estimate includes 768 tokens
+ * of hidden reasoning for OpenAI's models that reason, within the request's maximum. A Responses
+ * call with {@code background: true} returns at once with no usage, so the adapters charge its
+ * whole reservation.
  */
 public final class ReplyReader implements AutoCloseable {
   private static final int COPY_BYTES = 16 << 10;
   private static final int MAX_PLAIN_ERROR_CHARS = 1024;
 
   private final Progress progress = new Progress();
+  private final LlmRequest request;
   private final Dialect dialect;
   private final boolean succeeded;
   private final FeedbackQueue feedback;
@@ -130,10 +134,12 @@ public final class ReplyReader implements AutoCloseable {
   private boolean closed;
 
   ReplyReader(
+      LlmRequest request,
       Dialect dialect,
       int status,
       Map<String, ? extends List<String>> headers,
       FeedbackQueue feedback) {
+    this.request = request;
     this.dialect = dialect;
     this.succeeded = status < 300;
     this.feedback = feedback;
@@ -230,7 +236,8 @@ public final class ReplyReader implements AutoCloseable {
    * estimate of the output that they do not cover. The input is 0 until the provider states it.
    */
   public synchronized TokenUsage usage() {
-    return progress.running();
+    TokenUsage shown = progress.running();
+    return closed ? HiddenReasoning.addedTo(shown, request, progress.origins().modelName()) : shown;
   }
 
   /**

@@ -12,7 +12,8 @@ import java.util.Map;
 /** A request as an {@link Endpoint} read it. Immutable, so it serves any number of attempts. */
 public final class WireRequest {
   /** These bear on what a call is charged. */
-  private static final List<String> PRICED_PARAMS = List.of("background", "web_search_options");
+  private static final List<String> PRICED_PARAMS =
+      List.of("background", "web_search_options", "reasoning", "reasoning_effort");
 
   private final Endpoint endpoint;
   private final Dialect dialect;
@@ -88,7 +89,7 @@ public final class WireRequest {
   public ReplyReader readReply(int status, Map<String, ? extends List<String>> headers) {
     FeedbackQueue feedback =
         new FeedbackQueue(endpoint.provider(), request.model().orElse(""), status, headers);
-    return new ReplyReader(dialect, status, headers, feedback);
+    return new ReplyReader(request, dialect, status, headers, feedback);
   }
 
   /** Returns all the feedback of a reply that is already at hand, such as an error. */

@@ -19,6 +19,39 @@ class UnstatedUsageTest {
       quoteCharacter = '`',
       textBlock =
           """
+          'model':'gpt-5-mini' | `` | 788
+          'model':'openai/o3','max_completion_tokens':500 | `` | 500
+          'model':'chat-prod' | gpt-5-2025-08-07 | 788
+          'model':'gpt-5.1','reasoning_effort':'high' | `` | 788
+          'model':'gpt-5.1' | `` | 20
+          'model':'gpt-5','reasoning_effort':'minimal' | `` | 20
+          'model':'gpt-5-chat-latest' | `` | 20
+          'model':'gpt-4o' | `` | 20
+          'model':'gpt-oss-120b','reasoning_effort':'high' | `` | 20
+          """)
+  void reasoningThatAStreamHidesIsCountedAtItsEnd(String settings, String served, long output) {
+    WireRequest sent =
+        Endpoint.of("POST", URI.create("/v1/chat/completions"))
+            .orElseThrow()
+            .read(Replies.json("{" + settings + ",'messages':[{'role':'user','content':'Hi'}]}"));
+    String event =
+        "{'model':'%s','choices':[{'delta':{'content':'%s'}}]}".formatted(served, TWENTY_TOKENS);
+
+    for (WireRequest request : List.of(sent, sent.withoutPrompt(Replies.PLAIN_LIMITS))) {
+      ReplyReader reply = request.readReply(200, Map.of());
+      reply.accept(Replies.json(Replies.sse(event)));
+      assertThat(reply.usage().output()).isEqualTo(20);
+      reply.end();
+      assertThat(reply.usage().output()).isEqualTo(output);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
           /v1/chat/completions | {'choices':[{'message':{'content':'$'}}]} | {'choices':[{'delta':{'content':'$'}}]}
           /v1/completions | {'choices':[{'text':'$'}]} | {'choices':[{'text':'$'}]}
           /v1/responses | {'output':[{'content':[{'text':'$'}]}]} | {'type':'response.output_text.delta','delta':'$'}

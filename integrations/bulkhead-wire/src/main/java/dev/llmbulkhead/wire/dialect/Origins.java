@@ -29,6 +29,11 @@ public final class Origins {
     }
   }
 
+  /** Returns the model, or "" if none has been named. */
+  public String modelName() {
+    return model;
+  }
+
   /** Notes the ids under a path: one, or all that were collected there. */
   void created(Kind kind, JsonObject fields, String path) {
     Object value = fields.get(path);
