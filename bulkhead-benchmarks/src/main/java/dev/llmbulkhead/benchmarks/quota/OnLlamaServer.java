@@ -130,6 +130,19 @@ public final class OnLlamaServer implements Experiment {
     }
   }
 
+  /** The server closes idle connections, which the JDK's client may find out only by sending. */
+  private static Stream<String> send(HttpClient client, HttpRequest request, int retries)
+      throws IOException, InterruptedException {
+    try {
+      return client.send(request, BodyHandlers.ofLines()).body();
+    } catch (IOException closed) {
+      if (retries == 0) {
+        throw closed;
+      }
+      return send(client, request, retries - 1);
+    }
+  }
+
   /** Counts each token as it comes, and returns the seconds to the first. */
   private static double call(HttpClient client, URI chat, String tenant, LongAdder tokens)
       throws Exception {
@@ -146,9 +159,7 @@ public final class OnLlamaServer implements Experiment {
             .build();
     long start = System.nanoTime();
     try (Stream<String> lines =
-        CallerContext.ofTenant(tenant)
-            .call(() -> client.send(request, BodyHandlers.ofLines()))
-            .body()) {
+        CallerContext.ofTenant(tenant).call(() -> send(client, request, 2))) {
       List<Long> times =
           lines
               .filter(line -> line.contains("\"content\":\""))
