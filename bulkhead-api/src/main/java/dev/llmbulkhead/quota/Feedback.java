@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * <tr><th>What holds the call <th>Under {@code fairQueue}, or in a batch <th>Otherwise
  * <tr><td>A statement: a reported limit, or a stated wait <td>It waits. If the wait is sure to
  *     outlast its timeout, it is refused at once. <td>Refused with {@code RATE_LIMIT}
- * <tr><td>A guess: a pace, a cap on calls at once, a check by the second <td>It waits, and is
+ * <tr><td>A guess: a pace, a cap on calls at once, a check by the second that no 429 has shown <td>It waits, and is
  *     sent at its timeout or if the queue is full. <td>Sent
  * </table>
  *

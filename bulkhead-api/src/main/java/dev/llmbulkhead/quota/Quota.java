@@ -81,7 +81,7 @@ import java.util.Objects;
  *   <li>Calls that can wait are spread over the seconds. One is sent anyway at its timeout, or when
  *       a burst fills the queue.
  *   <li>Calls that cannot wait are all sent, until 429s have shown that the provider checks so. For
- *       a while they are then held to it too.
+ *       a while they are then held to it too, and so are calls at their timeout.
  *   <li>{@code burst(Meter.REQUESTS, n)} replaces the guess with your own figure, which refuses
  *       like any configured limit. Give the whole amount for no spreading.
  * </ul>

@@ -162,6 +162,15 @@ class FairSharingTest {
     traffic.waiting.getLast().cancel();
     traffic.waiting.getLast().cancel();
     traffic.serve(4);
+    // Only explain() still knows them, among the latest 500 calls and refusals.
+    for (int i = 0; i < 500; i++) {
+      traffic
+          .bulkhead
+          .acquire(Fixtures.REQUEST, Fixtures.reserving(1, 1).withTenant("later"))
+          .orElseThrow()
+          .release();
+      Fixtures.rejection(traffic.bulkhead.acquire(Fixtures.REQUEST, Fixtures.reserving(999, 1)));
+    }
     traffic.started.clear();
     Fixtures.await(
         () -> {

@@ -7,11 +7,25 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.StringTokenizer;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ManualTest {
+  private static final String PAGES = "{*.md,docs/**.md}";
+  private static final int MOST_WORDS = 22_000;
+
+  /** Counts as {@code wc -w} does, so code and tables count too. */
+  @Test
+  void theManualStaysShort() throws IOException {
+    long words =
+        Checkout.files(PAGES).stream()
+            .mapToLong(file -> new StringTokenizer(Checkout.read(file)).countTokens())
+            .sum();
+    assertThat(words).as("words in the manual").isBetween(1L, (long) MOST_WORDS);
+  }
+
   @Test
   void everyJavaBlockStandsInACompiledFile() throws IOException {
     List<Code> sources =
@@ -57,7 +71,7 @@ class ManualTest {
 
   private static void assertNone(String what, Function<Page, List<String>> faults)
       throws IOException {
-    List<Path> files = Checkout.files("{*.md,docs/**.md}");
+    List<Path> files = Checkout.files(PAGES);
     assertThat(files).isNotEmpty();
     assertThat(files)
         .flatMap(file -> faults.apply(new Page(file)).stream().map(f -> file + ": " + f).toList())
