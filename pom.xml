@@ -51,6 +51,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated(-test)?-sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.llmbulkhead -XepOpt:NullAway:JSpecifyMode=true</nullaway>
     <nullaway.extra/>
+    <!-- .ci/run has javac load Error Prone from a class archive, which saves a second each time. -->
+    <javac.archive>-Xshare:auto</javac.archive>
     <!-- No such phase exists, so only the release profile writes Javadoc. -->
     <javadoc.phase>none</javadoc.phase>
     <unpublished>false</unpublished>
@@ -304,6 +306,8 @@
             <arg>--should-stop=ifError=FLOW</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
             <arg>-J-XX:+UseSerialGC</arg>
+            <arg>-J-Xlog:disable</arg>
+            <arg>-J${javac.archive}</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>

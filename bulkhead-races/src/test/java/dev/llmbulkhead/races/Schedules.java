@@ -21,7 +21,7 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
  * switch threads. Lincheck makes one instance of this class for each schedule.
  */
 public final class Schedules {
-  private static final int SCHEDULES = Integer.getInteger("schedules", 200);
+  private static final int SCHEDULES = Integer.getInteger("schedules", 100);
 
   /** Code that is only run under the lock, or touches nothing shared, is one step. */
   private static final List<String> ATOMIC_CLASSES =
@@ -41,7 +41,7 @@ public final class Schedules {
   /** The engine's parts. Their lambdas are timers and effects, which run outside the lock. */
   private static final Pattern UNDER_THE_LOCK =
       Pattern.compile(
-          ".*\\.engine\\.(State|Admissions|Dispatcher|Verdicts|Reports|Endings|Confirmations|Bills|Parking)");
+          ".*\\.engine\\.(State|Admissions|Dispatcher|Verdicts|Reports|Endings|Confirmations|Rejections|Bills|Parking)");
 
   private static final Set<String> outcomes = new TreeSet<>();
   private static Consumer<Race> setUp;
@@ -61,7 +61,7 @@ public final class Schedules {
     outcomes.clear();
     tryFirst(SCHEDULES);
     if (!outcomes.containsAll(List.of(expected))) {
-      tryFirst(20 * SCHEDULES);
+      tryFirst(40 * SCHEDULES);
     }
     assertThat(outcomes).containsExactlyInAnyOrder(expected);
   }

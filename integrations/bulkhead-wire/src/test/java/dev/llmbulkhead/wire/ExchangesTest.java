@@ -155,7 +155,9 @@ class ExchangesTest {
         }
         reader.end();
         assertThat(reader.finalUsage()).isEmpty();
-        errors.add(Math.abs((double) reader.usage().output() / (double) stated.get().output() - 1));
+        // These replies were picked for having no reasoning, which no estimate could know.
+        long shown = reader.usage().output() - reader.usage().reasoning();
+        errors.add(Math.abs((double) shown / (double) stated.get().output() - 1));
       }
     }
     errors.sort(null);
