@@ -14,7 +14,7 @@
 
   <properties>
     <unpublished>true</unpublished>
-    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+EnableDynamicAgentLoading --add-opens=java.base/java.util=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvm.options>
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+EnableDynamicAgentLoading --add-opens=java.base/java.util=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvm.options>
     <!-- Lincheck prints a warning for each field of a record. -->
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
   </properties>
