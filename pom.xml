@@ -352,7 +352,7 @@
           <properties>
             <configurationParameters>
               junit.jupiter.execution.timeout.default = 90 s
-              jqwik.database =
+              jqwik.database = target/jqwik-database
               jqwik.reporting.onlyfailures = true
             </configurationParameters>
           </properties>

@@ -13,8 +13,6 @@
   <description>JMH comparisons with the peers, and load experiments.</description>
 
   <properties>
-    <!-- These tests come last, and would leave a core idle. -->
-    <forkCount>2</forkCount>
     <unpublished>true</unpublished>
     <main.release>25</main.release>
     <jmh.version>1.37</jmh.version>

@@ -12,11 +12,6 @@
   <artifactId>bulkhead-core</artifactId>
   <description>The bulkhead itself: the one artifact to depend on.</description>
 
-  <properties>
-    <!-- All other modules wait for these tests, so they have both cores. -->
-    <forkCount>2</forkCount>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.llmbulkhead</groupId>
