@@ -13,6 +13,8 @@
   <description>JMH comparisons with the peers, and load experiments.</description>
 
   <properties>
+    <!-- These simulations run long enough to repay the optimising compiler. -->
+    <test.jvm.options>-XX:+UseSerialGC</test.jvm.options>
     <unpublished>true</unpublished>
     <main.release>25</main.release>
     <jmh.version>1.37</jmh.version>
