@@ -127,9 +127,10 @@
                     <argument>--targetClasses=${mutation.classes}</argument>
                     <argument>--mutableCodePaths=${project.build.outputDirectory}</argument>
                     <!-- Only quick tests: a mutant that survives pays for every test that reaches it. -->
-                    <argument>--targetTests=*.MixedTrafficTest,*.DecisionTest,*.AttemptTest,*.FairOrderTest,*.FairProtectionTest,*.FairRefusalTest,*.FairSharingTest,*.SharedGateTest,*.NestingTest,*.ObserveModeTest,*.UsageTest,*.ChangingLimitsTest,*.RejectionMessageTest,*.AsyncAcquireTest,*.ConfiguredQuotaTest*,*.DoNoHarmTest*,*.ReportedLimitsTest,*.UpstreamsTest,*.AdmissionPropertiesTest,*.BorrowedSlotTest,*.CallerContextTest,*.InterruptTest,*.LearningTest,*.GateDenialTest,*.OtherReplicasTest,*.MendingTest,*.SetAsideTest,*.ChargesTest,*.TurnsTest,*.HeldUpTest,*.PacedWaitTest,*.AllowanceWaitTest,*.CostTest,*.CachedPromptsTest,*.DeploymentsTest,*.DeploymentHealthTest,*.NamedLimitTest,*.OperatorTest,*.AdaptiveConcurrencyTest,*.RemoteAllowanceTest,*.EventsTest,*.QueueTest,*.learn.*Test,*.rate.*Test</argument>
-                    <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Dseeds=4,-Djqwik.tries.default=30,-Djqwik.database=,-Djqwik.shrinking.default=OFF,-Djqwik.reporting.onlyfailures=true</argument>
-                    <argument>--timeoutConst=800</argument>
+                    <argument>--targetTests=dev.llmbulkhead.core.*Test*</argument>
+                    <argument>--excludedGroups=slow</argument>
+                    <argument>--jvmArgs=-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m,-Dseeds=4,-Dpatience.seconds=1,-Djqwik.database=,-Djava.util.logging.config.file=${maven.multiModuleProjectDirectory}/build/logging.properties</argument>
+                    <argument>--timeoutConst=1500</argument>
                     <argument>--verbosity=QUIET</argument>
                     <argument>--threads=${mutation.threads}</argument>
                     <argument>--mutationThreshold=90</argument>

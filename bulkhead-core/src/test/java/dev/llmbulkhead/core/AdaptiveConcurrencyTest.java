@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -207,6 +208,7 @@ class AdaptiveConcurrencyTest {
 
   @ParameterizedTest
   @CsvSource({"100, 500", "100, 20"})
+  @Tag("slow")
   void callersOfASlowApiKeepTheirThroughput(int callers, int ceiling) {
     LlmBulkhead bulkhead =
         LlmBulkhead.builder("hosted", ceiling)

@@ -26,12 +26,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Many threads on one allowance: it is never passed, nearly all of it is had, and nothing leaks.
  */
+@Tag("slow")
 class AllowanceStressTest {
   private static final int CALLERS = 500;
   private static final long CAP = 16_000;

@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -85,6 +86,7 @@ class AllowanceWaitTest extends AdmissionRig {
   }
 
   @Test
+  @Tag("slow")
   void aShortLimitIsWaitedForAndALongOneOnlyWithinATimeout() {
     LlmBulkhead bulkhead = daily(10, 10);
     change(() -> bulkhead.usage().setQuota("brisk", Quota.settled().requestsPerMinute(1)));

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import tools.jackson.databind.JsonNode;
@@ -71,6 +72,7 @@ import tools.jackson.databind.json.JsonMapper;
  *     and is counted and logged.
  * </table>
  */
+@Tag("slow")
 class ConformanceTest {
   @TestFactory
   Stream<DynamicTest> scenarios() throws IOException {

@@ -33,6 +33,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -135,6 +136,7 @@ class CostTest extends AdmissionRig {
   }
 
   @Test
+  @Tag("slow")
   void aMillionSmallChargesAddUpExactly() {
     LlmBulkhead cheap =
         Fixtures.builder(1, time)

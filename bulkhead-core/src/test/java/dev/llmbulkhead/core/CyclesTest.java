@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -143,6 +144,7 @@ class CyclesTest extends AdmissionRig {
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
+  @Tag("slow")
   void noSpanOfARollingPeriodGetsMoreAndASteadyTenantGetsNearlyAll(long seed) {
     var random = new SplittableRandom(seed);
     LlmBulkhead bulkhead = builder(1).tenantQuota(Quota.settled().tokensPerMinute(20_000)).build();

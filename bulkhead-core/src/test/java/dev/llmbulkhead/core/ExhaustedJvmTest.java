@@ -16,11 +16,13 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A stack overflow can strike at any step of a call, and must lose nothing. */
+@Tag("slow")
 class ExhaustedJvmTest {
   private final SimulatedTime time = new SimulatedTime();
 

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The order in which a fair queue serves. */
@@ -147,6 +148,7 @@ class FairSharingTest {
   }
 
   @Test
+  @Tag("slow")
   void aTenantWithNothingWaitingOrRunningCostsNoMemory() {
     var traffic =
         new FairTraffic(
@@ -232,6 +234,7 @@ class FairSharingTest {
   }
 
   @Test
+  @Tag("slow")
   void aTenantThatSendsOneLargeCallAtATimeKeepsItsLeadWhileOthersWait() {
     var clock = new SimulatedTime();
     LlmBulkhead shared = Fixtures.builder(10, clock).fairQueue(1_000).build();

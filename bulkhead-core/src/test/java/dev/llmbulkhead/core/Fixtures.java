@@ -32,8 +32,8 @@ final class Fixtures {
   static final CallOptions DEFAULTS = CallOptions.defaults();
   static final Duration SECOND = Duration.ofSeconds(1);
 
-  /** Only a test that fails waits this long. */
-  private static final long PATIENCE_SECONDS = 30;
+  /** Only a test that fails waits this long. The mutation run has many such, and shortens it. */
+  private static final long PATIENCE_SECONDS = Long.getLong("patience.seconds", 30);
 
   private static final List<Object> KEPT = Collections.synchronizedList(new ArrayList<>());
 

@@ -24,6 +24,7 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The default queue, with threads that really block. */
@@ -99,6 +100,7 @@ class QueueTest {
   }
 
   @Test
+  @Tag("slow")
   void aWaiterThatLeavesFromTheMiddleLeavesNothingBehind() {
     var order = new CopyOnWriteArrayList<String>();
     var first = blocked(() -> bulkhead.run(REQUEST, _ -> order.add("first")));

@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -37,6 +38,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Deployments, allowances, failovers and gates at random. No limit is passed, no waiter is
  * forgotten, nothing stays held, and the store has exactly what the events say.
  */
+@Tag("slow")
 class RoutedTrafficTest {
   private static final List<String> NAMES = List.of("east", "west", "north", "south");
   private static final List<String> TENANTS = List.of("a", "b", "c");

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -108,6 +109,7 @@ class RunAsyncTest {
   }
 
   @Test
+  @Tag("slow")
   void aPermitThatNobodyCanReachComesBackAndIsCounted() {
     bulkhead.acquire(REQUEST).orElseThrow().release();
     var _ = bulkhead.acquire(REQUEST).orElseThrow().id();

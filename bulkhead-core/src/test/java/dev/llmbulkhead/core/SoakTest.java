@@ -37,6 +37,7 @@ import java.util.logging.Logger;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -64,6 +65,7 @@ import org.junit.jupiter.api.io.TempDir;
  *   <li>the lowest heap of the last four rounds is less than 1 MB above that of four earlier ones.
  * </ul>
  */
+@Tag("slow")
 class SoakTest {
   private static final long OPERATIONS = Long.getLong("soak.operations", 100_000);
   private static final int ROUNDS = 15;

@@ -28,6 +28,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -193,6 +194,7 @@ class StreamTest {
   }
 
   @Test
+  @Tag("slow")
   void aDroppedStreamIsReleasedWhenCollectedAndCountedButOneInUseIsNot() {
     Iterator<Integer> kept = stream(Stream.of(1, 2)).iterator();
     assertThat(stream(Stream.of(1, 2)).iterator().next()).isEqualTo(1);

@@ -16,12 +16,14 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Limits that show only as errors are found, kept to and tested again. */
+@Tag("slow")
 class LearnedLimitsTest {
   private static final CallOptions CALL = sized(500, 100).withUpstream("one");
 
