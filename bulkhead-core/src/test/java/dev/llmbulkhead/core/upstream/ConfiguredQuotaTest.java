@@ -21,8 +21,8 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -174,7 +174,7 @@ class ConfiguredQuotaTest {
     }
 
     @Test
-  @Tag("slow")
+    @Tag("slow")
     void denseCallsAreCountedExactly() {
       long quota = 600_000_000_000L;
       Rig rig = Rig.of(Quota.settled().tokensPerMinute(quota).requestsPerMinute(quota));
