@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One call as its upstream's {@link AdaptiveLimit} sees it. */
 public final class Flight {
-  final AdaptiveLimit owner;
+  private final AdaptiveLimit owner;
   final long sentAt;
 
   /** The calls in flight, this one included. */

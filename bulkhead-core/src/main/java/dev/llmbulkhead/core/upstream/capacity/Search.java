@@ -168,10 +168,7 @@ final class Search {
 
   private void rest(double delay, long now) {
     restDelay = delay;
-    rest =
-        now - restUntil > LONGEST_REST
-            ? FIRST_REST
-            : Math.clamp(2 * rest, FIRST_REST, LONGEST_REST);
+    rest = now - restUntil > LONGEST_REST ? FIRST_REST : Math.min(2 * rest, LONGEST_REST);
     restUntil = now + rest;
   }
 
