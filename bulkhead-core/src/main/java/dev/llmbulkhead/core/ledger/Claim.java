@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The ledger's view of one call: what it asks for and, once admitted, what it holds. */
 public class Claim extends Billable {
-
   final ClassAccount account;
   final boolean high;
 
@@ -36,7 +35,6 @@ public class Claim extends Billable {
     super(tenant);
     this.account = account;
     this.high = high;
-
     this.kind = kind;
   }
 

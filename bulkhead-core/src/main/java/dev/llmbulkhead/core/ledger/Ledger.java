@@ -129,11 +129,9 @@ public final class Ledger {
     if (slotFloors > 0 && !account.hasFloorSlot() && slotsAboveFloors >= borrowableSlots()) {
       return Obstacle.PROTECTED_SLOTS;
     }
-    if (tokenFloors > 0) {
-      long borrowed = account.tokensBeyondFloor(claim.need);
-      if (borrowed > 0 && tokensAboveFloors + borrowed > borrowableTokens(ceiling(claim))) {
-        return Obstacle.PROTECTED_TOKENS;
-      }
+    long borrowed = account.tokensBeyondFloor(claim.need);
+    if (borrowed > 0 && tokensAboveFloors + borrowed > borrowableTokens(ceiling(claim))) {
+      return Obstacle.PROTECTED_TOKENS;
     }
     return null;
   }

@@ -173,12 +173,7 @@ final class Backlogs {
 
   private void keepRoomForFronts() {
     if (!ledger.limits().deployments().isEmpty()) {
-      providers.keepRoomFor(
-          queues().stream()
-              .map(FairQueue::front)
-              .filter(Objects::nonNull)
-              .map(front -> front.claim)
-              .toList());
+      providers.keepRoomFor(fronts().map(front -> front.claim).toList());
       // Room that has just been kept may hold the common front.
       setAside();
     }
@@ -209,11 +204,7 @@ final class Backlogs {
   /** Returns the waiters that may be holding up {@code waiter}, in whichever queue. */
   Stream<Waiter> headsBefore(Waiter waiter) {
     FairQueue own = waiter.queue;
-    return own == null
-        ? Stream.empty()
-        : Stream.concat(
-            own.headsBefore(waiter),
-            queues().stream().map(FairQueue::front).filter(Objects::nonNull));
+    return own == null ? Stream.empty() : Stream.concat(own.headsBefore(waiter), fronts());
   }
 
   /** Returns the limit that a waiter lacks, and takes its wait into {@link #delay}. */
@@ -287,6 +278,10 @@ final class Backlogs {
 
   void limitsChanged() {
     queues().forEach(FairQueue::limitsChanged);
+  }
+
+  private Stream<Waiter> fronts() {
+    return queues().stream().map(FairQueue::front).filter(Objects::nonNull);
   }
 
   private List<FairQueue> queues() {

@@ -45,7 +45,6 @@ final class FairQueue {
   void add(Waiter waiter) {
     Lane lane = laneOf(waiter.claim);
     catchUpIfIdle(lane);
-
     waiter.queue = this;
     lane.add(waiter);
   }
@@ -60,7 +59,6 @@ final class FairQueue {
   /** Takes out a waiter that {@link #next} picked, and charges its flow. */
   void start(Waiter waiter) {
     Lane lane = laneOf(waiter.claim);
-
     charge(lane, lane.remove(waiter), waiter.claim);
   }
 
@@ -124,8 +122,7 @@ final class FairQueue {
     Waiter passer = null;
     double leastService = Double.POSITIVE_INFINITY;
     for (Lane lane : lanes) {
-      Waiter candidate =
-          lane.waiting > 0 && lane.service() < leastService ? passerIn(lane, front) : null;
+      Waiter candidate = lane.service() < leastService ? passerIn(lane, front) : null;
       if (candidate != null) {
         passer = candidate;
         leastService = lane.service();

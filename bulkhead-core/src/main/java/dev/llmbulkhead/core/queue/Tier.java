@@ -100,7 +100,6 @@ final class Tier {
         return flow.head();
       }
       flow.parked = true;
-
       reorder(flow);
     }
     return null;
@@ -120,7 +119,6 @@ final class Tier {
     if (flow.parked) {
       flow.parked = false;
       flow.stalls++;
-
       flow.settled = Math.max(flow.settled, clock);
     }
   }

@@ -97,4 +97,12 @@ class RateLimitTest {
     bucket.raiseTo(5, 3 * Nanos.SECOND);
     assertThat(bucket.available(3 * Nanos.SECOND)).isEqualTo(40);
   }
+
+  @Test
+  void aSpareTakesAtMostHalfOfTheCapacity() {
+    var bucket = new Bucket(1_000, 1_000, 1);
+
+    assertThat(bucket.levelFor(100, 499)).isEqualTo(599);
+    assertThat(bucket.levelFor(100, 501)).isEqualTo(600);
+  }
 }
