@@ -22,10 +22,6 @@ final class ErrorCount {
     calls = calls * keep + moreCalls;
   }
 
-  boolean isEmpty() {
-    return calls == 0;
-  }
-
   void clear() {
     errors = 0;
     calls = 0;

@@ -85,8 +85,7 @@ final class Errors {
     double share = sinceSurge.share(0);
     boolean noBetter =
         slowed && share > Math.max(RARE / 2, shareBefore / 2) && share < 3 * shareBefore;
-    triesInVain = noBetter ? triesInVain + 1 : 0;
-    boolean futile = triesInVain >= (named ? NAMED_TRIES : TRIES);
+    boolean futile = noBetter && ++triesInVain >= (named ? NAMED_TRIES : TRIES);
     inVain.add(sinceSurge);
     if (futile) {
       usual.add(inVain);
@@ -136,6 +135,6 @@ final class Errors {
 
   /** Returns whether slowing down has lately been in vain. */
   boolean isInDoubt() {
-    return !inVain.isEmpty();
+    return triesInVain > 0;
   }
 }

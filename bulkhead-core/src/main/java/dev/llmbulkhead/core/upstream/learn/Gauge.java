@@ -56,7 +56,7 @@ final class Gauge {
   /** What is booked at our own prices. */
   private double unconfirmed;
 
-  private long probeInterval = SLOWEST_PROBE;
+  private long probeInterval;
   private long nextProbe;
   private long doubtedAt;
   private @Nullable Send probe;
@@ -177,12 +177,16 @@ final class Gauge {
     surprised = gain < -SURPRISE;
     if (surprised || isNew) {
       doubtedAt = now;
-      probeInterval = FIRST_PROBE;
+      probeAfter(FIRST_PROBE, now);
     } else if (send.time > doubtedAt) {
-      probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
+      probeAfter(2 * probeInterval, now);
     }
-    nextProbe = send.time > doubtedAt || doubtedAt == now ? now + probeInterval : nextProbe;
     return true;
+  }
+
+  private void probeAfter(long interval, long now) {
+    probeInterval = Math.min(interval, SLOWEST_PROBE);
+    nextProbe = now + probeInterval;
   }
 
   /**
@@ -272,8 +276,7 @@ final class Gauge {
           probeHadRoom = false;
           beforeProbe = last.remaining();
         }
-        probeInterval = Math.min(2 * probeInterval, SLOWEST_PROBE);
-        nextProbe = now + probeInterval;
+        probeAfter(2 * probeInterval, now);
       }
       level.book(cost, now, now);
       unconfirmed += cost;

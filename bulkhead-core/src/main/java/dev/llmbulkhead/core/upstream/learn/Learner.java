@@ -77,11 +77,8 @@ public final class Learner {
   public long delay(
       QuotaCost price, QuotaCost spare, @Nullable String tenant, Leeway leeway, long now) {
     advance(now);
-    long delay = pause.delay(price, tenant, leeway, waiting, now);
-    if (delay > 0) {
-      // A probe's silence may end the pause sooner.
-      delay = Math.min(delay, untilVerdict(now));
-    }
+    // A probe's silence may end the pause sooner.
+    long delay = Math.min(pause.delay(price, tenant, leeway, waiting, now), untilVerdict(now));
     delay = Math.max(delay, Math.max(pace.delay(leeway, now), spread.delay(leeway, now)));
     for (Gauge gauge : gauges.all) {
       delay = Math.max(delay, gauge.delay(price, spare, leeway, now));

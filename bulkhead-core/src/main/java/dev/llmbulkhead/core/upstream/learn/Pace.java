@@ -205,8 +205,8 @@ final class Pace {
     // tokens at random too, and a cut at each such error would bring the pace ever lower.
     boolean credible =
         errors.areRare() && (isContested() || meter == Meter.REQUESTS || errors.noneAreUsual());
-    boolean expected = failed && lastWasNamed && isActive(now) && measured && !safe && credible;
-    if (errors.isSurgingAfter(failed, isActive(now) && safe && !isContested()) || expected) {
+    boolean expected = failed && lastWasNamed && active && measured && !safe && credible;
+    if (errors.isSurgingAfter(failed, active && safe && !isContested()) || expected) {
       errors.reset();
       lastCallBeforeCut = lastCall;
       cut(now);
@@ -215,15 +215,14 @@ final class Pace {
 
   private void cut(long now) {
     boolean continues = active && meter == named;
+    boolean endsMeasuredCycle = continues && measured;
     meter = named;
 
     double before = reached;
-    reached =
-        Math.min(
-            continues ? perSecond() : Double.MAX_VALUE,
-            (continues ? 3 : 1) * throughput.recent(meter));
+    double recent = throughput.recent(meter);
+    reached = continues ? Math.min(perSecond(), 3 * recent) : recent;
     cameEarly = continues && cycles < SAFE_PART;
-    lacksCushion = continues && measured && cycles < SAVING_PART && lastBlock == 0;
+    lacksCushion = endsMeasuredCycle && cycles < SAVING_PART && lastBlock == 0;
     if (!active) {
       throughput.begin(now);
     }
@@ -233,13 +232,13 @@ final class Pace {
     undoTo = errors.isInDoubt() ? undoTo : before;
     // A surge that names its limit after the pace took off says nothing against slowing down.
     boolean tookOff = lastWasNamed && cycles >= 1;
-    boolean slowed = continues && measured && reached < 0.95 * before && !tookOff;
+    boolean slowed = endsMeasuredCycle && reached < 0.95 * before && !tookOff;
     if (errors.isSlowingFutile(slowed && !isContested(), lastWasNamed)) {
       undo(undoTo, now);
       return;
     }
-    errors.surged(continues && measured && cycles > 1);
-    boolean foreseen = continues && measured && !cameEarly && cycles < 1.5;
+    errors.surged(endsMeasuredCycle && cycles > 1);
+    boolean foreseen = endsMeasuredCycle && !cameEarly && cycles < 1.5;
     restart(throughput.surged(meter, now), now);
     if (foreseen && clean) {
       upholdForCycle(now);
@@ -303,21 +302,20 @@ final class Pace {
         mean > 0 && measured && !cameEarly && throughput.hadLull() ? Math.max(mean, start) : mean;
     if (stated < reached && (mean == 0 || mean > 0.8 * stated || newlyStated)) {
       begin((1 - margin()) * stated, fullCycle, true, now);
+    } else if (mean <= 0) {
+      begin(Math.clamp(1 - 2 * errors.lastShare(), 0.6, 0.88) * reached, 0, false, now);
     } else if (meter == Meter.REQUESTS
         && cycles > 1
         && Math.min(onset, reached) > 1.25 * mean
-        && mean > 0
         && errors.surgeCost() > 0.1) {
       // Where unused requests are lost, the mean of a long climb is far below the limit at its end.
       begin(0.85 * Math.min(onset, reached), Math.min(fullCycle, 3 * known.seconds()), false, now);
-    } else if (mean > 0) {
+    } else {
       begin(
           Math.min(0.92 * reached, (1 - margin()) * mean),
           Math.min(fullCycle, known.seconds() * (doubtful ? 0.1 : 5)),
           true,
           now);
-    } else {
-      begin(Math.clamp(1 - 2 * errors.lastShare(), 0.6, 0.88) * reached, 0, false, now);
     }
   }
 

@@ -58,14 +58,7 @@ final class Throughput {
     recentCalls = recentCalls * keep + 1;
     recentAt = now;
     long weight = (long) Math.ceil(recentCalls);
-    QuotaCost gap = price.minus(typical);
-    typical =
-        typical.plus(
-            new QuotaCost(
-                gap.requests() / weight,
-                gap.tokens() / weight,
-                gap.inputTokens() / weight,
-                gap.outputTokens() / weight));
+    typical = QuotaCost.of(each -> typical.on(each) + (price.on(each) - typical.on(each)) / weight);
     accepted = accepted.plus(price);
   }
 

@@ -9,7 +9,7 @@ import dev.llmbulkhead.core.rate.Nanos;
 final class Window {
   private boolean fixed;
   private boolean timed;
-  private long period = Nanos.MINUTE;
+  private long period;
 
   // The end lies between these two times, which each reply narrows.
   private long earliestEnd = Nanos.LONG_AGO;
@@ -41,7 +41,7 @@ final class Window {
     long latest = now + reading.reset() + rounding;
     if (earliest <= latestEnd && latest >= earliestEnd) {
       double bucketsShift =
-          (double) (firstRemainder - reading.remaining()) * period / Math.max(1, reading.limit());
+          (double) (firstRemainder - reading.remaining()) * period / reading.limit();
       fixed |= reading.limit() > 0 && bucketsShift > 2.0 * (firstVagueness + latest - earliest);
       earliestEnd = Math.max(earliestEnd, earliest);
       latestEnd = Math.min(latestEnd, latest);
