@@ -12,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CrowdingTest {
   private static final int NO_CAP = Integer.MAX_VALUE;
@@ -115,10 +117,10 @@ class CrowdingTest {
     count(1, 5, OVERLOADED);
     assertThat(cap()).isEqualTo(NO_CAP);
 
-    now = 300;
+    now = 600;
     crowdPast(20);
     assertThat(cap()).isEqualTo(NO_CAP);
-    now = 900;
+    now = 600.001;
     crowdPast(20);
     assertThat(cap()).isEqualTo(20);
   }
@@ -146,5 +148,37 @@ class CrowdingTest {
 
     assertThat(crowding.delay(20, QUEUE_FULL, at(now))).isPositive();
     assertThat(crowding.delay(20, NONE, at(now))).isZero();
+  }
+
+  @Test
+  void aCallIsHeldUntilTheVeryMomentAtWhichTheCapLapses() {
+    crowdPast(20);
+    long lapses = at(0) + crowding.delay(20, WAITS, at(0));
+
+    assertThat(crowding.cap(lapses - 1)).isEqualTo(20);
+    assertThat(crowding.cap(lapses)).isEqualTo(NO_CAP);
+  }
+
+  /** An overload under the cap counts twice, and five drop it. */
+  @Test
+  void aFewSuccessesAtTheCapDoNotMakeUpForOverloadsUnderIt() {
+    crowdPast(20);
+    count(2, 5, OVERLOADED);
+    successesToTheNextTry();
+    count(1, 21, OVERLOADED);
+
+    assertThat(cap()).isEqualTo(NO_CAP);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"7, 19", "8, 20"})
+  void aCapThatHasServedEightCallsIsNotBlamedForAnOverload(int served, int cap) {
+    crowdPast(20);
+    successesToTheNextTry();
+    count(1, 21, OVERLOADED);
+    count(served, 20, ACCEPTED);
+    count(1, 20, OVERLOADED);
+
+    assertThat(cap()).isEqualTo(cap);
   }
 }

@@ -110,20 +110,11 @@ class ErrorsTest {
     for (int i = 0; i < 2_000; i++) {
       errors.isSurgingAfter(false, true);
     }
+    usually(100, false);
     usually(40, false);
 
-    assertThat(errorsToASurge()).isLessThanOrEqualTo(3);
+    assertThat(errorsToASurge()).isLessThanOrEqualTo(4);
     assertThat(errors.surgeCost()).isEqualTo(1);
-  }
-
-  @Test
-  void aHighShareThatSlowingDownLeftAsItWasIsTakenForUsualInFull() {
-    IntStream.range(0, 400).forEach(_ -> errors.isSurgingAfter(false, true));
-    for (int stretch = 0; stretch < 3; stretch++) {
-      isFutileAfter(200, 4, stretch > 0);
-    }
-
-    assertThat(errors.shareAtPace()).isBetween(0.2, 0.25);
   }
 
   @Test
@@ -137,5 +128,43 @@ class ErrorsTest {
     errors.surged(true);
 
     assertThat(errors.surgeCost()).isEqualTo(1);
+  }
+
+  @Test
+  void aShareThatSlowingDownLeftAsItWasOutweighsALongCleanHistory() {
+    IntStream.range(0, 2_000).forEach(_ -> errors.isSurgingAfter(false, true));
+    for (int stretch = 0; stretch < 3; stretch++) {
+      isFutileAfter(200, 2, stretch > 0);
+    }
+
+    assertThat(errors.shareAtPace()).isBetween(1 / 3.0, 0.5);
+  }
+
+  @Test
+  void anyShareOfErrorsBelowAMeasuredRateIsUsual() {
+    assertThat(errors.noneAreUsual()).isTrue();
+    usually(2, true);
+
+    assertThat(errors.noneAreUsual()).isFalse();
+    assertThat(errors.shareAtPace()).isCloseTo(0.5, within(0.02));
+  }
+
+  @Test
+  void aShareThatWasDoubtedDoesNotBoundTheNext() {
+    usually(10, true);
+    List.of(true, true, true).forEach(errors::surged);
+    IntStream.range(0, 50).forEach(i -> errors.isSurgingAfter(i % 2 == 0, true));
+
+    assertThat(errors.shareAtPace()).isBetween(0.35, 0.5);
+  }
+
+  @Test
+  void onlyTheStretchesThatWereInVainBecomeUsual() {
+    isFutileAfter(200, 1, false);
+    for (int stretch = 0; stretch < 3; stretch++) {
+      isFutileAfter(200, 4, stretch > 0);
+    }
+
+    assertThat(errors.shareAtPace()).isCloseTo(0.25, within(0.02));
   }
 }

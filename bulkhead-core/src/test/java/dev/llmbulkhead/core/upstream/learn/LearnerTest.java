@@ -34,50 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reported limits, and how the parts of an upstream's learning work together. */
-class LearnerTest {
-  private final Learner learner = new Learner();
-  private double now;
-
-  private Send send(long input) {
-    return learner.send(price(input), null, at(now));
-  }
-
-  private void end(Send send) {
-    learner.ended(send, QuotaCost.NONE, at(now));
-  }
-
-  /** Reports on a limit that gains 1,000 tokens a second, and returns what is now left of it. */
-  private long hear(Send send, long remaining) {
-    return hear(send, Feedback.limit(TOKENS, 60_000, remaining));
-  }
-
-  private long hear(Send send, Feedback.Limit limit) {
-    return learner.read(limit, send, at(now)).available();
-  }
-
-  private void call(long input, long remaining) {
-    Send send = send(input);
-    hear(send, remaining);
-    end(send);
-  }
-
-  private void throttle(Send send, double wait) {
-    learner.throttled(Feedback.throttled(Duration.ofNanos(Sends.lasting(wait))), send, at(now));
-    end(send);
-  }
-
-  private double delay(long input, Leeway leeway) {
-    return learner.delay(price(input), QuotaCost.NONE, null, leeway, at(now)) / 1e9;
-  }
-
-  private double statedWait(long input, Leeway leeway) {
-    return learner.statedWait(price(input), QuotaCost.NONE, null, leeway, at(now)) / 1e9;
-  }
-
-  private long left() {
-    return learner.levels(at(now)).getFirst().available();
-  }
-
+class LearnerTest extends LearnerRig {
   @Test
   void aRemainderIsLessWhatWasSentAndCorrectedSinceAndPlusTheRefill() {
     Send read = send(1_000);
@@ -242,10 +199,6 @@ class LearnerTest {
     assertThat(learner.isWary(at(now))).isEqualTo(pause > 0);
     assertThat(learner.pauseNews(at(now))).isEqualTo(pause > 0 ? Sends.lasting(pause) : -1);
     assertThat(learner.pauseNews(at(now))).isEqualTo(-1);
-  }
-
-  private static Feedback.Limit daily(Meter meter, long remaining) {
-    return Feedback.limit(meter, 100_000, remaining).withPeriod(Duration.ofDays(1));
   }
 
   @Test
@@ -470,19 +423,6 @@ class LearnerTest {
 
     assertThat(learner.levels(at(now)).getFirst().rate().amount() / 60.0)
         .isBetween(atMost / 3, atMost);
-  }
-
-  private void sendUntil(double second, Send.Fate fate) {
-    do {
-      now += Math.max(0.02, delay(1_000, WAITS));
-      Send send = send(1_000);
-      if (fate == THROTTLED) {
-        learner.throttled(Feedback.throttled(), send, at(now));
-      } else if (fate == OVERLOADED) {
-        learner.overloaded(send, at(now));
-      }
-      end(send);
-    } while (now < second);
   }
 
   @Test

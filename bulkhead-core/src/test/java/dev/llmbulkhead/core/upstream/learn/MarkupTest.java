@@ -91,4 +91,12 @@ class MarkupTest {
 
     assertThat(markup.isNone()).isTrue();
   }
+
+  @Test
+  void noCallWasChargedMoreThanIsMissingFromTheLimit() {
+    hear(TOKENS, 99_900, 0);
+    hear(TOKENS, 99_900, 5_000);
+
+    assertThat(markup.of(1_000)).isCloseTo(120, within(0.01));
+  }
 }

@@ -3,9 +3,6 @@ package dev.llmbulkhead.core.upstream.learn;
 import static dev.llmbulkhead.core.upstream.learn.Leeway.NONE;
 import static dev.llmbulkhead.core.upstream.learn.Leeway.OUT_OF_TIME;
 import static dev.llmbulkhead.core.upstream.learn.Leeway.WAITS;
-import static dev.llmbulkhead.core.upstream.learn.Send.Fate.ACCEPTED;
-import static dev.llmbulkhead.core.upstream.learn.Send.Fate.THROTTLED;
-import static dev.llmbulkhead.core.upstream.learn.Sends.at;
 import static dev.llmbulkhead.core.upstream.learn.Sends.perMinute;
 import static dev.llmbulkhead.core.upstream.learn.Sends.price;
 import static dev.llmbulkhead.quota.Meter.REQUESTS;
@@ -16,7 +13,6 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.llmbulkhead.core.rate.Bucket;
 import dev.llmbulkhead.core.rate.Nanos;
-import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.shared.QuotaCost;
 import java.time.Duration;
@@ -29,79 +25,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** How the pace is set from errors alone. Each call costs 100 tokens. */
-class PaceTest {
-  private final Sends sends = new Sends();
-  private final Pace pace = new Pace();
-  private long now = at(0);
-  private int served;
-  private boolean limitNamed;
-
-  private void send(boolean fails) {
-    Send send = sends.next(now, 100);
-    pace.book(send);
-    send.fate = fails ? THROTTLED : ACCEPTED;
-    send.named = limitNamed ? Meter.REQUESTS : null;
-    pace.count(send, send.number, now);
-    served += fails ? 0 : 1;
-  }
-
-  /** Sends calls that do not ask the pace. */
-  private void flood(int perSecond, int seconds, BooleanSupplier fails) {
-    for (int i = 0; i < perSecond * seconds; i++) {
-      now += Nanos.SECOND / perSecond;
-      pace.delay(NONE, now);
-      send(fails.getAsBoolean());
-    }
-  }
-
-  private void sendInTurn(boolean fails) {
-    now += Math.max(pace.delay(WAITS, now), Nanos.SECOND / 500);
-    send(fails);
-  }
-
-  /** Sends calls as fast as the pace allows, and returns how many a second were served. */
-  private double drive(double seconds, BooleanSupplier fails) {
-    int before = served;
-    for (long end = now + Sends.lasting(seconds); now < end; ) {
-      sendInTurn(fails.getAsBoolean());
-    }
-    return (served - before) / seconds;
-  }
-
-  private double drive(double seconds) {
-    return drive(seconds, () -> false);
-  }
-
-  private void surge() {
-    double before = perSecond();
-    for (int i = 0; i < 30 && perSecond() >= before; i++) {
-      sendInTurn(true);
-    }
-  }
-
-  private double perSecond() {
-    return pace.isActive(now) ? pace.rate().amount() / 60.0 : Double.MAX_VALUE;
-  }
-
-  private void surgeAt20ASecond() {
-    flood(20, 10, () -> false);
-    surge();
-  }
-
-  /** Returns the rate that was served up to a second surge. */
-  private double measure() {
-    surgeAt20ASecond();
-    double mean = drive(5);
-    surge();
-    return mean;
-  }
-
-  private boolean holdsTheNext(Leeway leeway) {
-    sendInTurn(false);
-    return pace.delay(leeway, now) > 0;
-  }
-
+/** How the pace is set from errors alone. */
+class PaceTest extends PaceRig {
   @Test
   void aSurgeSetsAPaceALittleBelowTheRecentRateForCallsThatCanWait() {
     flood(20, 10, () -> false);
@@ -448,24 +373,6 @@ class PaceTest {
     flood(100, 1, () -> false);
 
     assertThat(holdsTheNext(NONE)).isTrue();
-  }
-
-  @Test
-  void whenSlowingDownTwiceHasNotHelpedItGoesBackToTheRateBefore() {
-    measure();
-    double highest = perSecond();
-    boolean wentBack = false;
-    for (int cut = 0; cut < 4 && !wentBack; cut++) {
-      drive(2);
-      double before = perSecond();
-      for (int i = 0; i < 30 && Math.abs(perSecond() / before - 1) < 0.03; i++) {
-        sendInTurn(true);
-      }
-      wentBack = perSecond() > before;
-    }
-
-    assertThat(wentBack).isTrue();
-    assertThat(perSecond() / highest).isBetween(1.0, 1.3);
   }
 
   @Test

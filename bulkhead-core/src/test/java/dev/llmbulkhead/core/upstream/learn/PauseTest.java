@@ -272,4 +272,78 @@ class PauseTest {
 
     assertThat(isActive()).isTrue();
   }
+
+  @Test
+  void aLongStatedWaitKeepsItFromLapsingUntilThatIsOver() {
+    fail(send(), 100);
+    now = 99.999;
+    assertThat(isActive()).isTrue();
+    now = 100;
+    assertThat(isActive()).isFalse();
+  }
+
+  @Test
+  void whenAStatedWaitIsOverOneCallGoesAheadOfThoseThatCanWait() {
+    fail(send(), 20);
+    now = 20;
+    assertThat(delay(WAITS)).isZero();
+    send();
+
+    assertThat(delay(WAITS)).isEqualTo(2);
+    assertThat(delay(NONE)).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"19, 600, 4", "19, 600.001, 1", "20, 1, 1"})
+  void aProbeThatFailsWithinAWaitProvesItTrueForTenMinutes(
+      int probedAt, double later, int firstProbe) {
+    fail(send(), 20);
+    now = probedAt;
+    fail(1);
+    now = 20;
+    serve();
+    now = probedAt + later;
+    fail(send(), 20);
+
+    assertThat(delay(NONE)).isEqualTo(firstProbe);
+  }
+
+  @Test
+  void aDoubtEndsAfterTenMinutesThoughEarlierCallsWereServedMeanwhile() {
+    fail(send(), 20);
+    serve();
+    now = 500;
+    Send earlier = send();
+    pause.failed(send(), Sends.lasting(20), at(now));
+    pause.count(earlier, at(now));
+
+    now = 600;
+    pause.relayed(Sends.lasting(20), at(now));
+    assertThat(isActive()).isTrue();
+  }
+
+  @Test
+  void aRunIsNoNewsOnceItsStatedWaitIsOver() {
+    fail(send(), 20);
+    serve();
+    pause.takeNews();
+    fail(send(), 20);
+    now = 20;
+    fail(2);
+
+    assertThat(isActive()).isTrue();
+    assertThat(pause.takeNews()).isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.25, false", "0.251, true"})
+  void aRunThatIsOverByTheFirstProbeWasChanceSoTheNextMustBeLonger(double lasted, boolean pauses) {
+    fail(3);
+    now = lasted;
+    fail(1);
+    serve();
+    fail(3);
+
+    assertThat(isActive()).isEqualTo(pauses);
+  }
 }

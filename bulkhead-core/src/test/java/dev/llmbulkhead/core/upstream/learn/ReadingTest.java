@@ -13,6 +13,8 @@ import dev.llmbulkhead.spi.Checks;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What is made of a provider's word on one limit. */
 class ReadingTest {
@@ -108,5 +110,40 @@ class ReadingTest {
   void aPeriodThatIsNamedStands() {
     assertThat(new Reading(TOKENS, 100, 5, Nanos.DAY, Nanos.HOUR).period(Nanos.MINUTE, true, 0))
         .isEqualTo(Nanos.HOUR);
+  }
+
+  /** Half is missing, which takes 30 s of a minute: give or take a quarter, and then 2 s. */
+  @ParameterizedTest
+  @CsvSource({"39.5, 60", "39.6, 79.2", "22, 60", "21.9, 43.8"})
+  void aResetMayBeAQuarterAndTwoSecondsOut(double reset, double period) {
+    assertThat(bucketPeriod(REQUESTS, 30_000, reset, 0)).isEqualTo(period);
+  }
+
+  @Test
+  void againstAShortPeriodASecondIsAClearContradiction() {
+    assertThat(reading(REQUESTS, 100, 50, 1.5).period(Nanos.SECOND, false, 0))
+        .isEqualTo(3 * Nanos.SECOND);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1.24, 1", "1.25, 1.25", "0.81, 1", "0.8, 0.8", "0.1, 0.1", "0.09, 60"})
+  void aPeriodIsRoundedWithinAQuarterAndBelievedFromATenthOfASecond(double reset, double period) {
+    assertThat(bucketPeriod(TOKENS, 0, reset, 0)).isEqualTo(period);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"10, 10", "9, 90"})
+  void onlyALimitOfTenSecondsOrMoreCanHaveAShortBucket(int seconds, int size) {
+    long limit = 10L * seconds;
+    var rate = new Rate(REQUESTS, limit, Duration.ofSeconds(seconds), limit);
+
+    assertThat(reading(REQUESTS, limit, 5, 0.5).size(rate)).isEqualTo(size);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"12.5, 10", "12.6, 60"})
+  void anOddWindowStandsUntilAResetIsAQuarterLonger(double reset, int period) {
+    assertThat(reading(TOKENS, 100, 5, reset).period(10 * Nanos.SECOND, true, 0))
+        .isEqualTo(period * Nanos.SECOND);
   }
 }

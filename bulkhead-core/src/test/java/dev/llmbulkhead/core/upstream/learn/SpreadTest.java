@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A limit of 60 requests a minute, which may be checked as one a second. */
@@ -176,5 +177,85 @@ class SpreadTest {
     }
 
     assertThat(timesShown).isZero();
+  }
+
+  private void showTheCheck() {
+    send(ACCEPTED);
+    IntStream.range(0, 20).forEach(_ -> send(THROTTLED));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, false", "2.001, true"})
+  void aBurstLastsTwoSecondsAtMost(double second, boolean held) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    send(ACCEPTED);
+    holds(WAITS);
+    now = second;
+    send(ACCEPTED);
+
+    assertThat(holds(QUEUE_FULL)).isEqualTo(held);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, true", "1.001, false"})
+  void aLullOfMoreThanASecondStartsANewBurst(double lull, boolean held) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    send(ACCEPTED);
+    now = spread.delay(WAITS, at(now)) / 1e9 + lull;
+    send(ACCEPTED);
+    holds(WAITS);
+
+    assertThat(holds(QUEUE_FULL)).isEqualTo(held);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3599, true, 1", "3600, false, 2"})
+  void aCheckThatWasShownIsRememberedForAnHour(int second, boolean held, int times) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    showTheCheck();
+    now = second;
+    send(ACCEPTED);
+    assertThat(holds(Leeway.OUT_OF_TIME)).isEqualTo(held);
+
+    showTheCheck();
+    assertThat(timesShown).isEqualTo(times);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 1", "1.001, 0"})
+  void errorsShowTheCheckOnlyWithinASecondOfACallThatWasServed(double second, int times) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    send(ACCEPTED);
+    now = second;
+    IntStream.range(0, 20).forEach(_ -> send(THROTTLED));
+
+    assertThat(timesShown).isEqualTo(times);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.999, true", "1, false"})
+  void errorsASecondAfterTheLastOverrunCountAgainstIt(double second, boolean upheld) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    showTheCheck();
+    for (int i = 0; i < 5; i++) {
+      Send late = sends.next(at(second), 100);
+      late.fate = THROTTLED;
+      spread.count(late, at(second));
+    }
+
+    assertThat(spread.isUpheld(at(second))).isEqualTo(upheld);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 1", "8, 0"})
+  void whereOneInTwentyFailsAnywayBurstsMustFailFarMoreOften(int nth, int times) {
+    spread.follow(RATE, ChargingRule.OPENAI, true);
+    named = REQUESTS;
+    for (int i = 0; i < 200; i++, now += 2) {
+      send(i % 20 == 19 ? THROTTLED : ACCEPTED);
+    }
+    IntStream.range(0, 200).forEach(i -> send(i % nth == 1 ? THROTTLED : ACCEPTED));
+
+    assertThat(timesShown).isEqualTo(times);
   }
 }

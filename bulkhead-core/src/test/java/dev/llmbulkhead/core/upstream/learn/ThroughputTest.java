@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.llmbulkhead.shared.QuotaCost;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ThroughputTest {
   private final Throughput throughput = new Throughput();
@@ -132,5 +134,22 @@ class ThroughputTest {
     accept(50, 0.02, 1_100);
 
     assertThat(throughput.recent(TOKENS)).isBetween(5_000.0, 6_000.0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.59, false, true", "0.6, true, true", "0.89, true, true", "0.9, true, false"})
+  void callsMustWaitThreeFifthsOfAStretchToMeasureItAndNineTenthsForNoLull(
+      double busyShare, boolean measures, boolean lull) {
+    assertThat(stretch(10, 20, busyShare)).isEqualTo(measures);
+    assertThat(throughput.hadLull()).isEqualTo(lull);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9.9, false, true", "10, false, false", "10.1, true, false"})
+  void aBlockCountsFromAQuarterOfItsStretch(double blocked, boolean measures, boolean lull) {
+    stretch(10, 30, 0.1);
+
+    assertThat(throughput.blockedUntil(at(30 + blocked))).isEqualTo(measures);
+    assertThat(throughput.hadLull()).isEqualTo(lull);
   }
 }

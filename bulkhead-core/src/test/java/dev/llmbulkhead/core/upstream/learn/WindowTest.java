@@ -74,4 +74,13 @@ class WindowTest {
 
     assertThat(window.timeLeft(at(0))).isEqualTo(Sends.lasting(1.1));
   }
+
+  @Test
+  void aResetThatOnlyJustAgreesIsOfTheSameWindow() {
+    Window late = hear(endingAt60(true), 20, 20, 400, 42);
+    Window early = hear(endingAt60(true), 20, 20, 400, 38);
+
+    assertThat(late.timeLeft(at(30))).isEqualTo(Sends.lasting(31));
+    assertThat(early.hasEndedSince(at(10))).isFalse();
+  }
 }
