@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.http.CallHandle;
 import dev.llmbulkhead.http.Caller;
+import dev.llmbulkhead.monitor.BulkheadEvent;
 import dev.llmbulkhead.simulator.ReceivedCall;
 import dev.llmbulkhead.simulator.Reply;
 import dev.llmbulkhead.spring.Shop.Vendor;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -25,8 +27,10 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.ai.chat.client.ChatClient;
 import org.springframework.ai.chat.prompt.ChatOptions;
+import org.springframework.ai.chat.prompt.Prompt;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 @ParameterizedClass
@@ -94,6 +98,44 @@ class StreamsTest extends InShop {
         .filter(call -> isOf(tenant, call))
         .mapToInt(call -> call.inputTokens() + call.outputTokens())
         .sum();
+  }
+
+  @Test
+  void aStreamEndsOnTimeWhileReactorsPoolIsFull() {
+    var poolIsFree = new CompletableFuture<Boolean>();
+    int threads = Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE;
+    var busy = new AtomicInteger();
+    var prompt = new Prompt("Hello", optionsOfQueued());
+    CompletableFuture<String> text;
+    try {
+      Runnable occupy =
+          () -> {
+            busy.incrementAndGet();
+            poolIsFree.join();
+          };
+      await(
+          "a full pool",
+          () -> {
+            Schedulers.boundedElastic().schedule(occupy);
+            return busy.get() == threads;
+          });
+
+      text =
+          chats.model(vendor).stream(prompt)
+              .mapNotNull(
+                  it -> it.getResult() == null ? null : it.getResult().getOutput().getText())
+              .collect(joining())
+              .toFuture();
+
+      await("the slot", () -> events(BulkheadEvent.Released.class).size() == 1);
+    } finally {
+      poolIsFree.complete(true);
+    }
+    assertThat(text.join()).isEqualTo(ANSWER);
+  }
+
+  private ChatOptions optionsOfQueued() {
+    return chats.model(vendor).getOptions().mutate().model("queued").build();
   }
 
   @Test

@@ -114,14 +114,24 @@ public final class ModelClients {
   /**
    * Since Spring AI 2.0.2 an Anthropic stream opens with the blocking client, on Reactor's bounded
    * pool. Waiters would fill that pool, hiding the rest of the load and starving the streams that
-   * they wait for.
+   * they wait for. The pool then no longer paces the requests, so their replies are read eagerly.
    */
   private void streamWithAsyncClient() {
     Field flag =
         ReflectionUtils.findField(model.getClass(), "streamWithAsyncClient", boolean.class);
-    if (flag != null) {
-      ReflectionUtils.makeAccessible(flag);
-      ReflectionUtils.setField(flag, model, true);
+    if (flag == null) {
+      return;
+    }
+    ReflectionUtils.makeAccessible(flag);
+    if (Boolean.TRUE.equals(ReflectionUtils.getField(flag, model))) {
+      return;
+    }
+    ReflectionUtils.setField(flag, model, true);
+    for (Place place : places) {
+      if (place.field.getType().getSimpleName().equals("AnthropicClientAsync")) {
+        Object client = Objects.requireNonNull(ReflectionUtils.getField(place.field, place.owner));
+        ReflectionUtils.setField(place.field, place.owner, EagerStreams.addTo(client));
+      }
     }
   }
 }
