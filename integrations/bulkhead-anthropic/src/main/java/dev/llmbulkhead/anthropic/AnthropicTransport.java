@@ -33,6 +33,7 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
   private final HttpRequest given;
   private final RequestOptions options;
   private volatile HttpRequest request;
+  private volatile @Nullable CompletableFuture<?> attemptCancelled;
 
   AnthropicTransport(HttpClient client, HttpRequest request, RequestOptions options) {
     this.client = client;
@@ -43,8 +44,12 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
             request.baseUrl(), request.pathSegments(), SdkParts.map(query.keys(), query::values));
     this.head = new RequestHead(request.method().name(), uri, map(request.headers()));
     Set<String> reserved = head.reservedNames();
-    this.request =
+    HttpRequest bare =
         reserved.isEmpty() ? request : request.toBuilder().removeAllHeaders(reserved).build();
+    this.request =
+        head.readableEncodings()
+            .map(only -> bare.toBuilder().replaceHeaders(RequestHead.ACCEPT_ENCODING, only).build())
+            .orElse(bare);
     this.options = options;
   }
 
@@ -100,17 +105,40 @@ final class AnthropicTransport extends StreamTransport<HttpResponse, RuntimeExce
     return client.execute(request, options);
   }
 
+  /** The attempt gets a signal of its own, since the call's would also stop the SDK's retries. */
   @Override
   public CompletableFuture<HttpResponse> passAsync() {
-    return client.executeAsync(request, options);
+    HttpRequest ofCall = request;
+    CompletableFuture<?> callCancelled = SdkVersion.cancellationOf(ofCall).orElse(null);
+    if (callCancelled == null) {
+      return client.executeAsync(ofCall, options);
+    }
+    HttpRequest.Builder copy =
+        HttpRequest.builder()
+            .method(ofCall.method())
+            .baseUrl(ofCall.baseUrl())
+            .addPathSegments(ofCall.pathSegments().toArray(String[]::new))
+            .queryParams(ofCall.queryParams())
+            .headers(ofCall.headers());
+    SdkVersion.bodyOf(ofCall).ifPresent(copy::body);
+    HttpRequest ofAttempt = copy.build();
+    CompletableFuture<?> cancelled = SdkVersion.cancellationOf(ofAttempt).orElseThrow();
+    attemptCancelled = cancelled;
+    var unused = callCancelled.thenRun(() -> cancelled.complete(null));
+    return client.executeAsync(ofAttempt, options);
   }
 
   /**
-   * The future is a derived one, so cancelling it would only lose the reply. The SDK itself cuts
-   * off a request whose call is cancelled.
+   * The future is a derived one, so cancelling it would only lose the reply. A release that has no
+   * signal sends on, so the call must keep its capacity until its reply can be closed.
    */
   @Override
-  public void abort(CompletableFuture<HttpResponse> inFlight) {}
+  public void abort(CompletableFuture<HttpResponse> inFlight) {
+    CompletableFuture<?> cancelled = attemptCancelled;
+    if (cancelled != null) {
+      cancelled.complete(null);
+    }
+  }
 
   @Override
   protected int status(HttpResponse reply) {

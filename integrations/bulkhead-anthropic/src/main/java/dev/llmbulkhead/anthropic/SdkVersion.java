@@ -9,6 +9,7 @@ import dev.llmbulkhead.http.sdk.SdkRelease;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** What differs between the SDK's releases. Version 3 changed nullable getters to optional ones. */
 final class SdkVersion {
@@ -17,6 +18,8 @@ final class SdkVersion {
   private static final Optional<Method> OLD_TIMEOUT = method(RequestOptions.class, "getTimeout");
   private static final Optional<Method> OLD_BODY =
       method(HttpRequest.class, "body").filter(it -> it.getReturnType() != Optional.class);
+  private static final Optional<Method> CANCELLATION =
+      method(HttpRequest.class, "getCancellation$anthropic_java_core");
 
   static final boolean BEFORE_3 = OLD_BODY.isPresent();
   static final boolean HAS_INTERCEPTORS =
@@ -32,6 +35,13 @@ final class SdkVersion {
     return OLD_TIMEOUT.isPresent()
         ? get(OLD_TIMEOUT.get(), options, Timeout.class)
         : options.timeout();
+  }
+
+  /** Returns the signal at which the SDK cuts a request off, if this release has one. */
+  static Optional<CompletableFuture<?>> cancellationOf(HttpRequest request) {
+    return CANCELLATION
+        .flatMap(getter -> get(getter, request, Object.class))
+        .map(signal -> (CompletableFuture<?>) signal);
   }
 
   private static <T> Optional<T> get(Method getter, Object from, Class<T> type) {

@@ -220,6 +220,10 @@ class CallsTest extends Scenario {
   @ValueSource(booleans = {false, true})
   void cancelsAtAnyMomentLeaveEverySlotUsable(boolean deduplicated) throws Exception {
     use(deduplicated ? slots(2).fairQueue(100).deduplicate() : slots(2).fairQueue(100));
+    if (kind.name().matches("(JDK|LANGCHAIN4J|REST_CLIENT).*")) {
+      // A cancel in the JDK's client can close a pooled connection that the next call has taken.
+      provider.replyWith(_ -> Reply.normal().header("connection", "close"));
+    }
     var random = new Random(6);
     var kept = new ArrayList<Answer>();
 

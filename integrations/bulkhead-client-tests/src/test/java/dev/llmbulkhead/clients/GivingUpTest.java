@@ -86,6 +86,26 @@ class GivingUpTest extends Scenario {
   }
 
   @Test
+  void anAsynchronousCallOfAnthropicsIsCutOffBeforeItsHeaders() throws Exception {
+    use(slots(1));
+    provider.holdAll();
+    client = open(Clients.ANTHROPIC_ASYNC, HttpBulkhead.of(bulkhead), "key", 2);
+    Answer cancelled;
+    try (CallHandle handle = Caller.ofTenant("acme").openHandle()) {
+      cancelled = handle.caller().call(() -> start(Ask.stream()));
+      provider.awaitCall(1);
+    }
+
+    assertThat(cancelled.failure()).hasStackTraceContaining("cancelled");
+    assertThat(provider.awaitCall(1).awaitEnd()).isEqualTo(Outcome.DISCONNECTED);
+    awaitIdle();
+
+    var impatient = HttpBulkhead.of(bulkhead).withLongestSilence(Duration.ofMillis(300));
+    client = open(Clients.ANTHROPIC_ASYNC, impatient, "key", 0);
+    assertThat(start(Ask.plain()).failure()).hasStackTraceContaining("withLongestSilence");
+  }
+
+  @Test
   void aBackgroundResponseCostsItsWholeReservation() throws Exception {
     use(slots(1));
     provider.enqueue(Reply.status(200).body("{\"status\":\"queued\",\"usage\":null}"));

@@ -10,6 +10,7 @@ import com.openai.core.RequestOptions;
 import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.anthropic.BulkheadAnthropic;
+import dev.llmbulkhead.http.HttpBulkhead;
 import dev.llmbulkhead.http.Refusals;
 import dev.llmbulkhead.httpclient.BulkheadHttpClient;
 import dev.llmbulkhead.okhttp.BulkheadOkHttp;
@@ -99,6 +100,26 @@ class SharedTimeoutsTest extends Scenario {
 
     provider.releaseAll();
     assertThat(leader.get().toString()).contains(TEXT);
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      names = {"JDK", "OKHTTP", "OPENAI", "REST_CLIENT", "REST_CLIENT_FACTORY", "WEB_CLIENT"})
+  void aFollowerOutlivesALeaderThatIsCancelledHalfway(Clients kind) throws Exception {
+    use(slots(1).maxQueue(1).deduplicate());
+    try (var server = new HalfwayServer()) {
+      client = kind.open(HttpBulkhead.of(bulkhead), server.uri(), "key", 0);
+      Answer leader = start(Ask.plain());
+      await("half a reply", server::hasStalled);
+      Answer follower = start(Ask.plain());
+      await("a follower", () -> bulkhead.stats().dedup().followers() == 1);
+
+      leader.cancel();
+
+      assertThat(follower.get()).isEqualTo(TEXT);
+    } finally {
+      client.close();
+    }
   }
 
   private static void assertTimesOut(Future<Object> call) {

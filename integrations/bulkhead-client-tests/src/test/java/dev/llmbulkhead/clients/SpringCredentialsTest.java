@@ -19,6 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
+import org.apache.hc.client5.http.impl.classic.HttpClients;
+import org.apache.hc.core5.http.message.BasicHeader;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +44,7 @@ import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
+import reactor.netty.http.client.HttpClientRequest;
 
 /** Spring's clients, on each HTTP library, all set up to follow redirects. */
 class SpringCredentialsTest {
@@ -69,15 +73,45 @@ class SpringCredentialsTest {
   private static reactor.netty.http.client.HttpClient reactor() {
     return reactor.netty.http.client.HttpClient.newConnection()
         .followRedirect(true)
-        .headers(headers -> headers.add("x-api-key", "clientskey"));
+        .headers(headers -> headers.add("x-api-key", "clientskey"))
+        .doOnRequest((request, _) -> request.header("x-token", "clientskey"));
+  }
+
+  private static ClientHttpRequestFactory apache() {
+    return new HttpComponentsClientHttpRequestFactory(
+        HttpClients.custom()
+            .setDefaultHeaders(List.of(new BasicHeader("x-api-key", "clientskey")))
+            .addRequestInterceptorLast(
+                (request, _, _) -> request.setHeader("api-key", "clientskey"))
+            .build());
+  }
+
+  private static ClientHttpRequestFactory jetty() {
+    var client = new org.eclipse.jetty.client.HttpClient();
+    client
+        .getRequestListeners()
+        .addQueuedListener(request -> request.headers(it -> it.put("x-api-key", "clientskey")));
+    client
+        .getRequestListeners()
+        .addHeadersListener(request -> request.headers(it -> it.put("api-key", "clientskey")));
+    return new JettyClientHttpRequestFactory(client) {
+      @Override
+      public void destroy() throws Exception {
+        client.stop();
+      }
+    };
+  }
+
+  static Stream<ClientHttpRequestFactory> factoriesThatAddKeys() {
+    return Stream.of(apache(), jetty(), new ReactorClientHttpRequestFactory(reactor()));
   }
 
   static Stream<ClientHttpRequestFactory> factories() {
     return Stream.of(
         new JdkClientHttpRequestFactory(jdk()),
         new ReactorClientHttpRequestFactory(reactor()),
-        new HttpComponentsClientHttpRequestFactory(),
-        new JettyClientHttpRequestFactory(),
+        apache(),
+        jetty(),
         new SimpleClientHttpRequestFactory() {
           @Override
           protected void prepareConnection(HttpURLConnection connection, String method)
@@ -96,7 +130,10 @@ class SpringCredentialsTest {
         new JdkClientHttpConnector(jdk()),
         new ReactorClientHttpConnector(reactor()),
         new ReactorClientHttpConnector(resources, client -> client.followRedirect(true)),
-        new HttpComponentsClientHttpConnector());
+        new HttpComponentsClientHttpConnector(
+            HttpAsyncClients.custom()
+                .setDefaultHeaders(List.of(new BasicHeader("x-api-key", "clientskey")))
+                .build()));
   }
 
   @ParameterizedTest
@@ -140,8 +177,31 @@ class SpringCredentialsTest {
                 .post()
                 .uri(PATH)
                 .bodyValue(BODY)
+                .httpRequest(
+                    request -> {
+                      request.getHeaders().add("x-secret", "clientskey");
+                      if (connector instanceof ReactorClientHttpConnector) {
+                        request.<HttpClientRequest>getNativeRequest().header("x-own", "clientskey");
+                      }
+                    })
                 .exchangeToMono(reply -> Mono.just(reply.statusCode().value()))
                 .block());
+  }
+
+  @ParameterizedTest
+  @MethodSource("factoriesThatAddKeys")
+  void theClientsOwnHostStillGetsItsKey(ClientHttpRequestFactory factory) throws Exception {
+    RestClient client =
+        BulkheadRestClient.protect(
+            RestClient.builder().baseUrl(elsewhere.uri()).requestFactory(factory).build(), routes);
+
+    client.post().uri(PATH).body(BODY).retrieve().toBodilessEntity();
+    client.get().uri("/v1/models").retrieve().toBodilessEntity();
+
+    assertThat(elsewhere.awaitCall(1).headers()).containsEntry("x-api-key", "clientskey");
+    if (factory instanceof DisposableBean bean) {
+      bean.destroy();
+    }
   }
 
   @Test
@@ -194,6 +254,6 @@ class SpringCredentialsTest {
             sent ->
                 assertThat(sent.headers())
                     .containsEntry("api-key", "westskey")
-                    .doesNotContainKey("x-api-key"));
+                    .allSatisfy((_, value) -> assertThat(value).doesNotContain("clientskey")));
   }
 }

@@ -44,7 +44,10 @@ final class JdkTransport<T> implements Transport<HttpResponse<T>, HttpResponse<b
     this.head = new RequestHead(request.method(), request.uri(), request.headers().map());
     this.handler = Objects.requireNonNull(handler, "handler");
     this.pushes = pushes;
-    this.request = head.reservedNames().isEmpty() ? request : stripped(request).build();
+    this.request =
+        head.readableEncodings()
+            .map(only -> stripped(request).setHeader(RequestHead.ACCEPT_ENCODING, only).build())
+            .orElseGet(() -> head.reservedNames().isEmpty() ? request : stripped(request).build());
   }
 
   @Override

@@ -36,6 +36,10 @@ final class OkHttpTransport extends StreamTransport<Response, IOException> {
     for (String name : head.reservedNames()) {
       request = request.newBuilder().removeHeader(name).build();
     }
+    String encodings = head.readableEncodings().orElse(null);
+    if (encodings != null) {
+      request = request.newBuilder().header(RequestHead.ACCEPT_ENCODING, encodings).build();
+    }
   }
 
   @Override

@@ -21,9 +21,6 @@ import dev.llmbulkhead.http.sdk.SdkProxy;
  * <p>{@code async()} and {@code withOptions} of the result are protected too. A WebSocket
  * connection is not admitted. The SDK has no getter for its transport, so the adapter reads one
  * private field; {@code protect} throws if a version lacks it.
- *
- * <p>An authenticator that signs headers runs before reserved headers are removed. With one, set
- * the caller for a block instead of in headers.
  */
 public final class BulkheadOpenAi {
   private BulkheadOpenAi() {}

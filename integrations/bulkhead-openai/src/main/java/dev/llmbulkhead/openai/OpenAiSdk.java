@@ -34,6 +34,7 @@ final class OpenAiSdk implements SdkProxy.Sdk<ClientOptions.Builder> {
     if (caller != null) {
       options.streamHandlerExecutor(caller.executor(current.streamHandlerExecutor()));
     }
+    BlindAuthenticator.install(current, options);
     HttpClient own = RELEASE.transportOf(current, HttpClient.class);
     options.httpClient(
         new ProtectedClient(own, origin.admitter().hasTargets() ? foreign.of(own) : null, origin));

@@ -54,8 +54,12 @@ final class OpenAiTransport extends StreamTransport<HttpResponse, RuntimeExcepti
             request.baseUrl(), request.pathSegments(), SdkParts.map(query.keys(), query::values));
     this.head = new RequestHead(request.method().name(), uri, map(request.headers()));
     Set<String> reserved = head.reservedNames();
-    this.request =
+    HttpRequest bare =
         reserved.isEmpty() ? request : request.toBuilder().removeAllHeaders(reserved).build();
+    this.request =
+        head.readableEncodings()
+            .map(only -> bare.toBuilder().replaceHeaders(RequestHead.ACCEPT_ENCODING, only).build())
+            .orElse(bare);
     this.options = options;
   }
 

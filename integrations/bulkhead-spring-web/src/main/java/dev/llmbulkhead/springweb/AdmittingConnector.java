@@ -30,19 +30,15 @@ final class AdmittingConnector implements ClientHttpConnector {
   /** The attribute for the caller on whose thread a request was built. Retries run elsewhere. */
   static final String BUILT_BY = "llm-bulkhead.caller";
 
-  private static final String NATIVE_SETTINGS = "llm-bulkhead.httpRequest";
-
   final ClientHttpConnector connector;
   private final RequestAdmitter admitter;
-
-  private record NativeSettings(Consumer<ClientHttpRequest> apply) {}
 
   AdmittingConnector(ClientHttpConnector connector, HttpBulkhead bulkhead) {
     this.connector = Objects.requireNonNull(connector, "connector");
     this.admitter = new RequestAdmitter(bulkhead);
     if (bulkhead.hasTargets()) {
       // An unknown connector fails now, and not at the first failover.
-      var unused = ForeignConnectors.of(connector);
+      var unused = ForeignConnectors.of(connector, Confinement.ANYWHERE);
     }
   }
 
@@ -68,15 +64,9 @@ final class AdmittingConnector implements ClientHttpConnector {
         .headers(headers -> request.headers().forEach(headers::addAll))
         .cookies(cookies -> cookies.addAll(request.cookies()))
         .attributes(attributes -> attributes.putAll(request.attributes()))
-        .attribute(NATIVE_SETTINGS, new NativeSettings(settings))
+        .attribute(NativeSettings.ATTRIBUTE, new NativeSettings(settings))
         .body(request.body())
         .build();
-  }
-
-  static void applyNativeSettings(ClientHttpRequest request) {
-    if (request.getAttributes().remove(NATIVE_SETTINGS) instanceof NativeSettings settings) {
-      settings.apply.accept(request);
-    }
   }
 
   @Override

@@ -20,8 +20,7 @@ import org.springframework.web.client.RestClient;
  * <p>A request to a target with another host or credentials of its own follows no redirect, and
  * passes no interceptor after the adapter's. That takes the requests of one of Spring's own
  * factories: with any other, set-up fails where the adapter is given the factory, and otherwise the
- * attempt fails unsent. Headers that Apache's or Jetty's client is itself set up to add go to every
- * host.
+ * attempt fails unsent. Headers that the HTTP library is itself set up to add stay behind too.
  */
 public final class BulkheadRestClient {
   private BulkheadRestClient() {}

@@ -19,8 +19,8 @@ import org.springframework.web.reactive.function.client.WebClient;
  * subscribing thread's, and then by that of the thread that built the request. A refusal is a
  * {@link dev.llmbulkhead.BulkheadRejectedException}.
  *
- * <p>A request to a target with another host or credentials of its own follows no redirect. Headers
- * that Apache's or Jetty's client is itself set up to add go to every host.
+ * <p>A request to a target with another host or credentials of its own follows no redirect, and has
+ * none of the headers that the HTTP library is itself set up to add.
  */
 public final class BulkheadWebClient {
   private BulkheadWebClient() {}

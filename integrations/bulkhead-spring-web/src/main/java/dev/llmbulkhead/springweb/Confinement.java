@@ -1,14 +1,19 @@
 package dev.llmbulkhead.springweb;
 
+import dev.llmbulkhead.http.adapter.Destination;
+import dev.llmbulkhead.http.sdk.Copies;
 import java.lang.reflect.Method;
 import java.net.Authenticator;
 import java.net.PasswordAuthentication;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -19,6 +24,16 @@ import org.springframework.util.ReflectionUtils;
  * only one.
  */
 final class Confinement {
+  /** Stands for any target when a client is checked at set-up. Nothing is sent to it. */
+  static final Destination ANYWHERE =
+      new Destination(
+          URI.create("http://localhost/"),
+          true,
+          Map.of(),
+          Set.of(),
+          Optional.empty(),
+          Optional.empty());
+
   private static final Map<HttpClient, HttpClient> JDK_COPIES =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -29,10 +44,10 @@ final class Confinement {
     var client = (HttpClient) given;
     return client.followRedirects() == HttpClient.Redirect.NEVER && client.authenticator().isEmpty()
         ? client
-        : JDK_COPIES.computeIfAbsent(client, Confinement::copyOf);
+        : JDK_COPIES.computeIfAbsent(client, Confinement::jdkCopyOf);
   }
 
-  private static HttpClient copyOf(HttpClient client) {
+  private static HttpClient jdkCopyOf(HttpClient client) {
     HttpClient.Builder copy =
         HttpClient.newBuilder()
             .version(client.version())
@@ -46,9 +61,10 @@ final class Confinement {
   }
 
   /** Returns Reactor Netty's client, on the same connections, with no redirects or own headers. */
-  static Object ofReactor(Object client) {
-    Consumer<Object> clear = headers -> call(headers, "clear");
-    return call(call(client, "followRedirect", false), "headers", clear);
+  static Object ofReactor(Object client, Destination to) {
+    BiConsumer<Object, Object> confine =
+        (request, connection) -> ForeignHeaders.ofReactor(request, to);
+    return call(call(client, "followRedirect", false), "doOnRequest", confine);
   }
 
   /** Returns a copy of Apache's {@code RequestConfig} with no redirects. */
@@ -67,9 +83,20 @@ final class Confinement {
         .orElse(standard);
   }
 
-  /** Changes one request of Jetty's. */
-  static void applyToJetty(Object request) {
-    var unused = call(request, "followRedirects", false);
+  /** Changes one request of Jetty's, which this factory or connector made. */
+  static void applyToJetty(Object sender, Object request, Destination to) {
+    run(request, "followRedirects", false);
+    ForeignHeaders.ofJetty(Fields.required(sender, "httpClient"), request, to);
+  }
+
+  /** Returns an object with the same in all its fields. */
+  @SuppressWarnings("unchecked") // It is the class of a T.
+  static <T> T copyOf(T own) {
+    try {
+      return Copies.of(own, (Class<T>) own.getClass());
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalArgumentException(unknown(own).getMessage(), e);
+    }
   }
 
   static IllegalArgumentException unknown(Object transport) {
@@ -82,6 +109,10 @@ final class Confinement {
 
   static Object call(Object owner, String name, Object... arguments) {
     return find(owner, name, arguments).orElseThrow(() -> unknown(owner));
+  }
+
+  static void run(Object owner, String name, Object... arguments) {
+    var unused = find(owner, name, arguments);
   }
 
   /** Calls a public method, and returns nothing if that returns nothing. */
@@ -98,7 +129,8 @@ final class Confinement {
   private static boolean takes(Method method, Object[] arguments) {
     Class<?>[] types = method.getParameterTypes();
     return types.length == arguments.length
-        && (types.length == 0 || ClassUtils.isAssignableValue(types[0], arguments[0]));
+        && IntStream.range(0, types.length)
+            .allMatch(i -> ClassUtils.isAssignableValue(types[i], arguments[i]));
   }
 
   private static final class ProxyLogin extends Authenticator {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -65,6 +66,11 @@ final class DeferredRequest extends AbstractClientHttpRequest
     return admitter.send(new RestTransport(this, this));
   }
 
+  @Override
+  public Optional<ClientHttpRequestFactory> factory() {
+    return Optional.of(factory);
+  }
+
   /** Only a converter that knows the length has the bytes at hand; others would work twice. */
   @Override
   public void readBody(Payload into) throws IOException {
@@ -93,7 +99,7 @@ final class DeferredRequest extends AbstractClientHttpRequest
             : new Repeatable(out -> given.writeTo(edit.onto(out)));
     ClientHttpRequest request =
         to != null && to.foreign()
-            ? ForeignRequests.create(factory, to.uri(), method)
+            ? ForeignRequests.create(factory, to, method)
             : factory.createRequest(to == null ? uri : to.uri(), method);
     return execute(request, headers, getAttributes(), sent);
   }

@@ -1,9 +1,10 @@
 package dev.llmbulkhead.springweb;
 
+import dev.llmbulkhead.http.adapter.Destination;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
-import java.net.URI;
+import java.util.Optional;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequest;
@@ -24,48 +25,57 @@ final class ForeignRequests {
    *
    * @throws IllegalArgumentException if the factory's requests are of an unknown kind
    */
-  static ClientHttpRequest create(ClientHttpRequestFactory factory, URI uri, HttpMethod method)
-      throws IOException {
-    return confined(factory.createRequest(uri, method));
+  static ClientHttpRequest create(
+      ClientHttpRequestFactory factory, Destination to, HttpMethod method) throws IOException {
+    return confined(factory.createRequest(to.uri(), method), factory, to);
   }
 
   /** Fails for a factory of an unknown kind. Making a request opens no connection. */
   static void check(ClientHttpRequestFactory factory) {
     try {
-      var unused = create(factory, URI.create("http://localhost/"), HttpMethod.POST);
+      var unused = create(factory, Confinement.ANYWHERE, HttpMethod.POST);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   /** Returns the factory at the end of an intercepted request's chain. */
-  static ClientHttpRequestFactory factoryOf(HttpRequest intercepted) {
+  static Optional<ClientHttpRequestFactory> findFactory(HttpRequest intercepted) {
     return intercepted instanceof HttpRequestWrapper wrapper
-        ? factoryOf(wrapper.getRequest())
-        : (ClientHttpRequestFactory) Fields.required(intercepted, "requestFactory");
+        ? findFactory(wrapper.getRequest())
+        : Fields.read(intercepted, "requestFactory")
+            .filter(ClientHttpRequestFactory.class::isInstance)
+            .map(ClientHttpRequestFactory.class::cast);
   }
 
-  private static ClientHttpRequest confined(ClientHttpRequest request) throws IOException {
+  static ClientHttpRequestFactory factoryOf(HttpRequest intercepted) {
+    return findFactory(intercepted).orElseThrow(() -> Confinement.unknown(intercepted));
+  }
+
+  private static ClientHttpRequest confined(
+      ClientHttpRequest request, ClientHttpRequestFactory factory, Destination to)
+      throws IOException {
     if (request instanceof DeferredRequest protectedTwice) {
-      return create(protectedTwice.factory, request.getURI(), request.getMethod());
+      return create(protectedTwice.factory, to, request.getMethod());
     }
     switch (request.getClass().getName()) {
       case SPRING + "InterceptingClientHttpRequest" -> {
-        return create(factoryOf(request), request.getURI(), request.getMethod());
+        return create(factoryOf(request), to, request.getMethod());
       }
       case SPRING + "BufferingClientHttpRequestWrapper" -> {
-        return confined((ClientHttpRequest) Fields.required(request, "request"));
+        return confined((ClientHttpRequest) Fields.required(request, "request"), factory, to);
       }
       case SPRING + "JdkClientHttpRequest" ->
           Fields.replace(request, "httpClient", Confinement::ofJdk);
       case SPRING + "ReactorClientHttpRequest" ->
-          Fields.replace(request, "httpClient", Confinement::ofReactor);
+          Fields.replace(request, "httpClient", client -> Confinement.ofReactor(client, to));
       case SPRING + "JettyClientHttpRequest" ->
-          Confinement.applyToJetty(Fields.required(request, "request"));
+          Confinement.applyToJetty(
+              ReadTimeouts.innermost(factory), Fields.required(request, "request"), to);
       case SPRING + "SimpleClientHttpRequest" ->
           ((HttpURLConnection) Fields.required(request, "connection"))
               .setInstanceFollowRedirects(false);
-      case SPRING + "HttpComponentsClientHttpRequest" -> confineApache(request);
+      case SPRING + "HttpComponentsClientHttpRequest" -> confineApache(request, to);
       default -> {
         // The requests of MockRestServiceServer go nowhere.
         if (!request.getClass().getName().startsWith("org.springframework.test.")) {
@@ -77,7 +87,7 @@ final class ForeignRequests {
   }
 
   /** A request's own settings go before its context's, which other requests may share. */
-  private static void confineApache(ClientHttpRequest request) {
+  private static void confineApache(ClientHttpRequest request, Destination to) {
     Object apache = Fields.required(request, "httpRequest");
     Object config =
         Confinement.find(apache, "getConfig")
@@ -86,6 +96,7 @@ final class ForeignRequests {
                     Confinement.apacheConfig(
                         Fields.required(request, "httpClient"),
                         Fields.required(request, "httpContext")));
-    var unused = Confinement.find(apache, "setConfig", Confinement.ofApache(config));
+    Confinement.run(apache, "setConfig", Confinement.ofApache(config));
+    Fields.replace(request, "httpClient", client -> ForeignHeaders.ofApache(client, to));
   }
 }

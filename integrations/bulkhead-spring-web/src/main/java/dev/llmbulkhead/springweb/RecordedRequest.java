@@ -2,6 +2,7 @@ package dev.llmbulkhead.springweb;
 
 import dev.llmbulkhead.http.adapter.BodyEdit;
 import dev.llmbulkhead.http.adapter.Destination;
+import dev.llmbulkhead.http.adapter.RequestHead;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -37,11 +38,23 @@ final class RecordedRequest extends AbstractClientHttpRequest {
   Mono<Void> writeTo(ClientHttpRequest request, @Nullable Destination to) {
     Map<String, List<String>> headers = SpringHeaders.toMap(getHeaders());
     SpringHeaders.addUnreserved(to == null ? headers : to.headers(headers), request.getHeaders());
+    if (to == null) {
+      new RequestHead(method.name(), uri, headers)
+          .readableEncodings()
+          .ifPresent(only -> request.getHeaders().set(RequestHead.ACCEPT_ENCODING, only));
+    }
     if (to == null || !to.foreign()) {
       request.getCookies().addAll(getCookies());
     }
     request.getAttributes().putAll(getAttributes());
-    AdmittingConnector.applyNativeSettings(request);
+    if (request.getAttributes().remove(NativeSettings.ATTRIBUTE) instanceof NativeSettings own) {
+      own.apply().accept(request);
+      if (to != null && to.foreign()) {
+        Map<String, List<String>> allowed = to.headers(SpringHeaders.toMap(request.getHeaders()));
+        request.getHeaders().clear();
+        SpringHeaders.addUnreserved(allowed, request.getHeaders());
+      }
+    }
     BodyEdit edit = to == null ? null : to.edit().orElse(null);
     return request.writeWith(edit == null ? body : Flux.defer(() -> edited(edit.newPass())));
   }

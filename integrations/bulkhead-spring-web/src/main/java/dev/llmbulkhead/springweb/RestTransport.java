@@ -12,8 +12,10 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -21,13 +23,19 @@ import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.support.HttpRequestWrapper;
+import org.springframework.util.ObjectUtils;
 
 /** One request of Spring's blocking clients. */
 final class RestTransport extends StreamTransport<ClientHttpResponse, IOException> {
   /** What differs between an interceptor and a request factory. */
   interface Sender {
+    /** Returns the factory that makes the real request, if that can be found. */
+    Optional<ClientHttpRequestFactory> factory();
+
     void readBody(Payload into) throws IOException;
 
     /** Sends the request to {@code to}, or where the client would if that is null. */
@@ -54,6 +62,11 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
         request,
         new Sender() {
           @Override
+          public Optional<ClientHttpRequestFactory> factory() {
+            return ForeignRequests.findFactory(request);
+          }
+
+          @Override
           public void readBody(Payload into) {
             into.expect(body.length);
             into.write(body, 0, body.length);
@@ -67,7 +80,7 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
             if (to != null && to.foreign()) {
               ClientHttpRequest direct =
                   ForeignRequests.create(
-                      ForeignRequests.factoryOf(request), to.uri(), request.getMethod());
+                      ForeignRequests.factoryOf(request), to, request.getMethod());
               headers.setContentLength(sent.length);
               return DeferredRequest.execute(
                   direct, headers, request.getAttributes(), out -> out.write(sent));
@@ -100,6 +113,29 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
   }
 
   @Override
+  public Optional<Duration> timeout() {
+    return factory().flatMap(ReadTimeouts::of);
+  }
+
+  /** One interceptor may serve several factories, and a leader shows only its own's timeout. */
+  @Override
+  public String unseenSettings() {
+    return factory()
+        .filter(ReadTimeouts::mayBeHidden)
+        .map(ObjectUtils::identityToString)
+        .orElse("");
+  }
+
+  @Override
+  public Exception timedOut() {
+    return ReadTimeouts.failure(factory().orElse(null) instanceof JdkClientHttpRequestFactory);
+  }
+
+  private Optional<ClientHttpRequestFactory> factory() {
+    return sender.factory().map(ReadTimeouts::innermost);
+  }
+
+  @Override
   public boolean canRetarget() {
     return true;
   }
@@ -116,6 +152,9 @@ final class RestTransport extends StreamTransport<ClientHttpResponse, IOExceptio
     HttpHeaders headers =
         SpringHeaders.addUnreserved(
             to == null ? head.headers() : to.headers(head.headers()), new HttpHeaders());
+    if (to == null) {
+      head.readableEncodings().ifPresent(only -> headers.set(RequestHead.ACCEPT_ENCODING, only));
+    }
     ClientHttpResponse reply = sender.send(to, headers);
     try {
       var unused = reply.getStatusCode();

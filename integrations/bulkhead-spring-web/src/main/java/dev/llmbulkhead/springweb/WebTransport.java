@@ -7,7 +7,10 @@ import dev.llmbulkhead.http.adapter.Payload;
 import dev.llmbulkhead.http.adapter.RequestHead;
 import dev.llmbulkhead.http.adapter.Transport;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
@@ -18,6 +21,7 @@ import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.http.client.reactive.ClientHttpResponse;
 import org.springframework.http.client.reactive.ClientHttpResponseDecorator;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
@@ -31,6 +35,9 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
   private final ContextView context;
   private final RequestHead head;
   private volatile @Nullable Destination destination;
+
+  /** It is looked for only in a request that may be shared. */
+  private volatile @Nullable Duration nativeTimeout;
 
   WebTransport(ClientHttpConnector connector, RecordedRequest request, ContextView context) {
     this.connector = connector;
@@ -99,6 +106,28 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
     return inFlight.thenApply(response -> new WatchedResponse(response, attempt));
   }
 
+  /** Native settings may hold any timeout or credential, unless they are seen not to. */
+  @Override
+  public String unseenSettings() {
+    if (request.getAttributes().get(NativeSettings.ATTRIBUTE) instanceof NativeSettings settings) {
+      nativeTimeout = settings.onlyTimeout().orElse(null);
+      return nativeTimeout == null ? UUID.randomUUID().toString() : "";
+    }
+    return "";
+  }
+
+  @Override
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(nativeTimeout).or(() -> ReadTimeouts.of(connector));
+  }
+
+  @Override
+  public Exception timedOut() {
+    return nativeTimeout == null
+        ? ReadTimeouts.failure(connector instanceof JdkClientHttpConnector)
+        : NativeSettings.timedOut();
+  }
+
   @Override
   public boolean canRetarget() {
     return true;
@@ -146,7 +175,7 @@ final class WebTransport implements Transport<ClientHttpResponse, WebTransport.W
 
   private Mono<ClientHttpResponse> exchange() {
     Destination to = destination;
-    return (to != null && to.foreign() ? ForeignConnectors.of(connector) : connector)
+    return (to != null && to.foreign() ? ForeignConnectors.of(connector, to) : connector)
         .connect(
             request.getMethod(),
             to == null ? request.getURI() : to.uri(),

@@ -64,6 +64,7 @@ public record Destination(
             sent.put(name, values);
           }
         });
+    Encodings.narrowed(sent).ifPresent(it -> sent.put(RequestHead.ACCEPT_ENCODING, List.of(it)));
     ownHeaders.forEach((name, value) -> sent.put(name, List.of(value)));
     edit.ifPresent(it -> sent.replace("content-length", List.of(Long.toString(it.length()))));
     return sent;

@@ -163,7 +163,8 @@ public final class RequestAdmitter {
             && !wire.streams();
     if (shared) {
       // The scope holds under a custom key too. The user's shareResult is for the user's types.
-      String scope = DedupScope.of(head, client, options.dedupScope().orElse(""));
+      String scope =
+          DedupScope.of(head, client + transport.unseenSettings(), options.dedupScope().orElse(""));
       options = options.withDedupScope(scope).withShareResult(fetched -> fetched);
     }
     return router.routed(new Plan(bulkhead, wire, options, shared, null, null), transport, body);

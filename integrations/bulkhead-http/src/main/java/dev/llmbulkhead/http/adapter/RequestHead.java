@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -19,6 +20,17 @@ import java.util.function.Predicate;
  * @param headers with names in any case, the reserved ones included
  */
 public record RequestHead(String method, URI uri, Map<String, List<String>> headers) {
+  /** The name of the header that {@link #readableEncodings} is for. */
+  public static final String ACCEPT_ENCODING = "Accept-Encoding";
+
+  /**
+   * Returns the {@code Accept-Encoding} to send instead, if the request may run a model and asks
+   * for an encoding in which its usage could not be read.
+   */
+  public Optional<String> readableEncodings() {
+    return Encodings.narrowed(headers).filter(value -> RequestAdmitter.mayRunModel(method, uri));
+  }
+
   /** Returns the names of the headers that must not be sent. */
   public Set<String> reservedNames() {
     Set<String> names = new HashSet<>();

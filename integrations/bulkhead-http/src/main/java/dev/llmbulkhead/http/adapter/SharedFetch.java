@@ -3,6 +3,7 @@ package dev.llmbulkhead.http.adapter;
 import dev.llmbulkhead.Call;
 import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.TokenUsage;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gets a whole reply for one request, as the leader of identical ones or as a follower. A leader's
- * HTTP timeout is its own affair, so a follower that meets one starts again, and a follower's own
+ * HTTP timeout is its own affair, so a follower with time left starts again, and a follower's own
  * timeout bounds its wait for a leader that is silent.
  */
 final class SharedFetch<S, E extends Exception> {
@@ -26,44 +27,73 @@ final class SharedFetch<S, E extends Exception> {
     this.abort = abort;
   }
 
+  /** What a leader fetched, and how it timed out in the body if it did. */
+  private record Led<S>(S fetched, Patience.@Nullable Lapse lapse) {}
+
+  /** Takes a leader's timeout to its followers. No caller sees it. */
+  private static final class TimedOut extends RuntimeException {
+    final Exception failure;
+    final transient Patience.Lapse lapse;
+
+    TimedOut(Exception failure, Patience.Lapse lapse) {
+      super(failure);
+      this.failure = failure;
+      this.lapse = lapse;
+    }
+  }
+
   /** After two leaders have timed out it goes alone, or followers would time out one by one. */
   S run(Plan plan) throws E {
+    var patience = new Patience(transport.timeout(), likeness(plan));
     for (int round = 0; ; round++) {
       Plan next = round < 2 ? plan : plan.alone();
+      CallOptions options =
+          patience.isBounded()
+              ? next.options().withFollowerPatience(patience::left)
+              : next.options();
+      long joined = System.nanoTime();
       try {
-        S fetched =
-            next.bulkhead()
-                .<S, E>run(next.request(), withOwnTimeout(next), call -> lead(next, call));
-        if (led || !Causes.isTimeout(transport.failureOf(fetched).orElse(null))) {
-          return fetched;
+        Led<S> result =
+            next.bulkhead().<Led<S>, E>run(next.request(), options, call -> timed(next, call));
+        if (led || result.lapse == null || !patience.outlasts(result.lapse, since(joined))) {
+          return result.fetched;
         }
-      } catch (OutOfTime e) {
+      } catch (Patience.Exhausted e) {
         throw Futures.<E>rethrow(transport.timedOut());
-      } catch (Exception e) {
-        if (led || !Causes.isTimeout(e)) {
-          throw e;
+      } catch (TimedOut e) {
+        if (led || !patience.outlasts(e.lapse, since(joined))) {
+          throw Futures.<E>rethrow(e.failure);
         }
       }
     }
   }
 
-  private CallOptions withOwnTimeout(Plan plan) {
-    return transport
-        .timeout()
-        .map(timeout -> plan.options().withFollowerPatience(waited -> left(plan, timeout, waited)))
-        .orElse(plan.options());
+  private Led<S> timed(Plan plan, Call call) throws E {
+    long began = System.nanoTime();
+    try {
+      S fetched = lead(plan, call);
+      IOException failure = transport.failureOf(fetched).orElse(null);
+      Duration ran = since(began);
+      // At its timeout Spring just closes a body of the JDK's client, whose reader sees no reason.
+      boolean late = transport.timeout().filter(own -> own.compareTo(ran) <= 0).isPresent();
+      return new Led<>(
+          fetched,
+          failure != null && (late || Causes.isTimeout(failure)) ? lapse(failure, ran) : null);
+    } catch (Exception e) {
+      if (Causes.isTimeout(e)) {
+        throw new TimedOut(e, lapse(e, since(began)));
+      }
+      throw e;
+    }
   }
 
-  /** Most clients time a silence and not a whole reply, and some servers keep one alive so. */
-  private static Duration left(Plan plan, Duration timeout, Duration waited) {
-    Duration left = timeout.minus(waited);
-    if (!left.isPositive()) {
-      left = Watchdog.shortestSilence(likeness(plan)).map(timeout::minus).orElse(left);
-    }
-    if (!left.isPositive()) {
-      throw new OutOfTime();
-    }
-    return left;
+  private Patience.Lapse lapse(Exception failure, Duration ran) {
+    return new Patience.Lapse(
+        ran, transport.timeout().isEmpty() && !Causes.preventedConnecting(failure));
+  }
+
+  private static Duration since(long nanoTime) {
+    return Duration.ofNanos(System.nanoTime() - nanoTime);
   }
 
   /** Is equal for identical requests. */
@@ -113,6 +143,4 @@ final class SharedFetch<S, E extends Exception> {
       call.reportUsage(usage);
     }
   }
-
-  private static final class OutOfTime extends RuntimeException {}
 }

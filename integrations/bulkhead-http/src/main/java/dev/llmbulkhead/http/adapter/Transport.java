@@ -92,7 +92,18 @@ public interface Transport<R, S, E extends Exception> {
     return Optional.empty();
   }
 
-  /** Returns what the client throws when that time has passed: an {@code E}, or unchecked. */
+  /**
+   * Returns what must be equal, besides their heads and bodies, for two requests of one client to
+   * share a reply. It stands for settings that cannot be read, such as a timeout or a credential.
+   */
+  default String unseenSettings() {
+    return "";
+  }
+
+  /**
+   * Returns what the client throws when its {@link #timeout} has passed: an {@code E}, or
+   * unchecked.
+   */
   default Exception timedOut() {
     return new UncheckedIOException(new SocketTimeoutException("timeout"));
   }

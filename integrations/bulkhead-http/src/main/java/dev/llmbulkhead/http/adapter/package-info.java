@@ -14,7 +14,8 @@
  * <h2>The request</h2>
  *
  * <ul>
- *   <li>Send none of the head's {@code reservedNames()}.
+ *   <li>Send none of the head's {@code reservedNames()}, and ask only for its {@code
+ *       readableEncodings()}.
  *   <li>In {@code readBody}, write the body to the {@code Payload}, and later send the original. If
  *       it can be read only once, call {@code keepCopy()} first and send the copy.
  *   <li>If the client changes threads before your hook, take {@code admitter.currentCaller()} along

@@ -5,18 +5,34 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Copies objects of SDKs that hide their constructors. Its users require {@code jdk.unsupported}.
  */
 public final class Copies {
+  /** Some copies are made for each request, and Java 21 defines a class for each constructor. */
+  private static final ClassValue<AtomicReference<Constructor<?>>> CONSTRUCTORS =
+      new ClassValue<>() {
+        @Override
+        protected AtomicReference<Constructor<?>> computeValue(Class<?> type) {
+          return new AtomicReference<>();
+        }
+      };
+
   private Copies() {}
 
   /**
    * Returns an object of {@code original}'s class or a subclass, with the same in all its fields.
    */
   public static <T> T of(Object original, Class<T> type) throws ReflectiveOperationException {
-    T copy = withNoFieldSet(type);
+    AtomicReference<Constructor<?>> known = CONSTRUCTORS.get(type);
+    Constructor<?> constructor = known.get();
+    if (constructor == null) {
+      constructor = settingNoField(type);
+      known.set(constructor);
+    }
+    T copy = type.cast(constructor.newInstance());
     for (Field field : fieldsOf(original)) {
       field.set(copy, field.get(original));
     }
@@ -37,12 +53,12 @@ public final class Copies {
   }
 
   /** The JDK keeps this for serialization libraries, but javac warns whoever names it. */
-  private static <T> T withNoFieldSet(Class<T> wanted) throws ReflectiveOperationException {
+  private static Constructor<?> settingNoField(Class<?> wanted)
+      throws ReflectiveOperationException {
     Class<?> type = Class.forName("sun.reflect.ReflectionFactory");
     Object factory = type.getMethod("getReflectionFactory").invoke(null);
-    Object constructor =
+    return (Constructor<?>)
         type.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
             .invoke(factory, wanted, Object.class.getConstructor());
-    return wanted.cast(((Constructor<?>) constructor).newInstance());
   }
 }
