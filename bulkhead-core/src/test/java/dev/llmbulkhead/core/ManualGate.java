@@ -36,6 +36,10 @@ final class ManualGate implements SharedLimits, Gate {
     return asked.stream().map(each -> each.demand().tokens()).toList();
   }
 
+  Demand oldestDemand() {
+    return asked.element().demand();
+  }
+
   void grant() {
     Asked oldest = asked.remove();
     var hold =

@@ -5,20 +5,30 @@ import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static dev.llmbulkhead.core.Fixtures.rejection;
+import static dev.llmbulkhead.core.Fixtures.reserving;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.Admission;
 import dev.llmbulkhead.BulkheadBuilder;
+import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.Registration;
 import dev.llmbulkhead.RejectReason;
 import dev.llmbulkhead.TimeSource;
+import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.simulator.SimulatedTime;
+import dev.llmbulkhead.usage.UsageStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** An error can cut any step short. Here it comes from the clock, at each reading in turn. */
@@ -87,5 +97,83 @@ class MendingTest {
     first.resultNow().orElseThrow().release();
     assertIdle(bulkhead);
     return cutShort;
+  }
+
+  /** The calls are queued, parked for their allowance, being confirmed, or attempts of others. */
+  @ParameterizedTest
+  @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+  void nothingIsLeftAtAGateOrOnAnAllowance(boolean shared, boolean remoteStore) {
+    int reading = 0;
+    while (isTrafficCutShortAt(reading, shared, remoteStore)) {
+      reading++;
+    }
+    assertThat(reading).isGreaterThan(10);
+  }
+
+  private static boolean isTrafficCutShortAt(int reading, boolean shared, boolean remoteStore) {
+    var clock = new FailingClock();
+    var gate = new MemoryGate(clock::execute);
+    BulkheadBuilder builder =
+        Fixtures.builder(2, clock)
+            .name("mended")
+            .quota(Quota.settled().tokensPerMinute(100_000))
+            .tenantQuota(Quota.settled().tokensPerDay(1_000))
+            .usageStore(remoteStore ? new RemoteStore(clock::execute) : UsageStore.inMemory())
+            .fairQueue(9)
+            .queueTimeout(SECOND);
+    LlmBulkhead bulkhead = (shared ? builder.shareLimits(gate) : builder).build();
+    List<CompletableFuture<Admission>> calls = new ArrayList<>();
+    Consumer<CallOptions> ask = options -> calls.add(bulkhead.acquireAsync(REQUEST, options));
+    CallOptions large = reserving(600, 0).withTenant("a");
+    ask.accept(large);
+    clock.time.runDue();
+    Permit holder = calls.getFirst().resultNow().orElseThrow();
+
+    clock.readingsLeft = reading;
+    List<Runnable> steps =
+        List.of(
+            () -> ask.accept(large),
+            () -> ask.accept(large.withTenant("b")),
+            () -> ask.accept(large.withTenant("c")),
+            () -> ask.accept(reserving(10, 0).within(holder)),
+            clock.time::runDue,
+            () -> releaseGranted(calls),
+            bulkhead::stats,
+            clock.time::runDue);
+    for (Runnable step : steps) {
+      try {
+        step.run();
+      } catch (StackOverflowError expected) {
+        // Its caller hears of it. The others must not.
+      }
+    }
+    boolean cutShort = clock.readingsLeft < 0;
+    clock.readingsLeft = Integer.MAX_VALUE;
+
+    var _ = bulkhead.stats();
+    for (int second = 0; second < 3; second++) {
+      clock.time.advance(SECOND);
+      releaseGranted(calls);
+    }
+    assertThat(calls).as("cut short at reading %s", reading).allMatch(Future::isDone);
+    assertIdle(bulkhead);
+    assertThat(gate.stats().slotsInUse()).as("cut short at reading %s", reading).isZero();
+    for (String tenant : List.of("a", "b", "c")) {
+      ask.accept(reserving(990, 0).withTenant(tenant).withTimeout(Duration.ZERO));
+      clock.time.runDue();
+      assertThat(calls.getLast().resultNow())
+          .as("tenant %s, cut short at reading %s", tenant, reading)
+          .isInstanceOf(Permit.class);
+      releaseGranted(calls);
+    }
+    return cutShort;
+  }
+
+  private static void releaseGranted(List<CompletableFuture<Admission>> calls) {
+    for (CompletableFuture<Admission> call : calls) {
+      if (call.state() == Future.State.SUCCESS && call.resultNow() instanceof Permit permit) {
+        permit.release(TokenUsage.of(1, 0));
+      }
+    }
   }
 }

@@ -41,6 +41,7 @@ record Answers(
     } else {
       question.ofGate = ofDeployment ? question.ofGate : reply;
       question.ofDeployment = ofDeployment ? reply : question.ofDeployment;
+      question.unanswered--;
       answered(ticket, question);
     }
     dispatcher.dispatch();
@@ -50,9 +51,13 @@ record Answers(
   void ofStore(Ticket ticket, @Nullable Answer answer) {
     Question question = confirmations.questionOf(ticket);
     if (question != null) {
-      question.storeFailed = answer == null;
-      question.shortage =
-          answer == null ? null : bills.take(Objects.requireNonNull(ticket.bill), answer);
+      // An answer that an error keeps us from reading counts as the store's failure.
+      question.unanswered--;
+      question.storeFailed = true;
+      if (answer != null) {
+        question.shortage = bills.take(Objects.requireNonNull(ticket.bill), answer);
+        question.storeFailed = false;
+      }
       answered(ticket, question);
     } else if (answer instanceof Answer.Hold hold) {
       effects.execute(() -> hold.settle(Cost.NOTHING));
@@ -61,7 +66,7 @@ record Answers(
   }
 
   private void answered(Ticket ticket, Question question) {
-    if (--question.unanswered > 0) {
+    if (question.unanswered > 0) {
       return;
     }
     Wait wait = Objects.requireNonNull(ticket.wait);
@@ -91,21 +96,19 @@ record Answers(
     } else if (shortage != null) {
       holdShort(wait, shortage, question.timeout);
     } else if (ofGate instanceof Gate.Hold) {
-      goElsewhere(
-          wait,
-          question,
-          ofDeployment instanceof Gate.Denial denial ? Alarm.nanos(denial.quotaDelay()) : 0);
+      goElsewhere(wait, question, ofDeployment);
     } else {
       holdDenied(wait, question, ofGate);
     }
   }
 
   /** Other replicas have filled a call's deployment, so it is routed anew. */
-  private void goElsewhere(Wait wait, Question question, long delay) {
+  private void goElsewhere(Wait wait, Question question, Gate.Answer answer) {
     Ticket ticket = wait.ticket;
+    long delay = answer instanceof Gate.Denial denial ? Alarm.nanos(denial.quotaDelay()) : 0;
     Trip trip = Objects.requireNonNull(ticket.trip);
     ledger.providers().router().denied(trip, delay);
-    Limit shared = Confirmations.limitOf(question.ofDeployment.answer());
+    Limit shared = Confirmations.limitOf(answer);
     ticket.heldBy = shared;
     if (wait.queued && question.patience != Gate.Patience.NONE) {
       dispatcher.requeue(wait);
@@ -161,10 +164,7 @@ record Answers(
 
   private @Nullable Rejection whyNotWaitOut(Gate.Denial denial, Wait wait, Question question) {
     Ticket ticket = wait.ticket;
-    Obstacle obstacle =
-        denial.lacksTokens()
-            ? Obstacle.TOKENS
-            : denial.quotaDelay().isPositive() ? Obstacle.QUOTA : Obstacle.SLOTS;
+    Obstacle obstacle = Confirmations.obstacleOf(denial);
     if (!wait.queued) {
       Rejection rejection = admissions.whyNotWait(ticket, obstacle, question.timeout);
       if (rejection != null) {

@@ -9,8 +9,6 @@ import dev.llmbulkhead.shared.Gate;
 import dev.llmbulkhead.shared.QuotaCost;
 import dev.llmbulkhead.usage.store.Answer;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -34,10 +32,13 @@ final class Confirmations {
   private final Bills bills;
   private final Effects effects;
   private final BiConsumer<Ticket, @Nullable Answer> onStoreAnswer;
-  private final Map<Wait, Question> open = new HashMap<>();
   private long round = 1;
   private long turns;
   private int waitersAsking;
+
+  /** The open questions of calls that would wait after a denial. */
+  private int patientAsking;
+
   private long window = Integer.MAX_VALUE;
 
   /** The last denial that a call is waiting out, for which a place may be kept for us. */
@@ -67,10 +68,12 @@ final class Confirmations {
       this.unanswered = unanswered;
     }
 
-    /** Gives back what the gates have granted. */
+    /** Gives back what the gates have granted, once. */
     void giveBack() {
       ofGate.giveBack();
+      ofGate = Reply.UNASKED;
       ofDeployment.giveBack();
+      ofDeployment = Reply.UNASKED;
     }
   }
 
@@ -133,29 +136,39 @@ final class Confirmations {
 
   /** Returns what a call has asked, or null if its caller has given up. */
   @Nullable Question questionOf(Ticket ticket) {
-    return ticket.phase == Phase.CONFIRMING ? open.get(ticket.wait) : null;
+    return ticket.phase == Phase.CONFIRMING ? Objects.requireNonNull(ticket.wait).question : null;
   }
 
   /** Notes that a call awaits its answers. One from the queue keeps its place there meanwhile. */
   void open(Wait wait, Question question) {
-    open.put(wait, question);
+    wait.question = question;
     wait.ticket.phase = Phase.CONFIRMING;
     wait.keepTurn(++turns);
+    count(wait, question, 1);
+  }
+
+  private void count(Wait wait, Question question, int change) {
+    patientAsking += question.patience == Gate.Patience.NONE ? 0 : change;
     if (wait.queued) {
-      waitersAsking++;
-      room.keepPlace(wait, true);
+      waitersAsking += change;
+      room.keepPlace(wait, change > 0);
     }
   }
 
   /** Takes a call out, and returns what it had asked. */
   Question close(Wait wait) {
-    if (wait.queued) {
-      waitersAsking--;
-      room.keepPlace(wait, false);
-    } else {
+    Question question = Objects.requireNonNull(wait.question);
+    count(wait, question, -1);
+    if (!wait.queued) {
       wait.ticket.decided();
     }
-    return Objects.requireNonNull(open.remove(wait));
+    return question;
+  }
+
+  /** Forgets every open question, so that those which still are can be opened anew. */
+  void clear() {
+    waitersAsking = 0;
+    patientAsking = 0;
   }
 
   void granted(Wait wait) {
@@ -184,10 +197,19 @@ final class Confirmations {
     if (!(answer instanceof Gate.Denial denial) || denial.alone()) {
       return Limit.SHARED_OUTAGE;
     }
+    return switch (obstacleOf(denial)) {
+      case TOKENS -> Limit.SHARED_BUDGET;
+      case QUOTA -> Limit.SHARED_QUOTA;
+      default -> Limit.SHARED_SLOTS;
+    };
+  }
+
+  /** Returns the first thing that a denied call lacks, in the ledger's order. */
+  static Obstacle obstacleOf(Gate.Denial denial) {
     if (denial.lacksTokens()) {
-      return Limit.SHARED_BUDGET;
+      return Obstacle.TOKENS;
     }
-    return denial.quotaDelay().isPositive() ? Limit.SHARED_QUOTA : Limit.SHARED_SLOTS;
+    return denial.quotaDelay().isPositive() ? Obstacle.QUOTA : Obstacle.SLOTS;
   }
 
   /** Returns whether the queue is held by a shared rate that may be only a guess. */
@@ -202,8 +224,7 @@ final class Confirmations {
 
   /** Notes that no waiter is held by a denial, so that other replicas need keep nothing for us. */
   void noneHeld() {
-    if (waitedOut != null
-        && open.values().stream().allMatch(asked -> asked.patience == Gate.Patience.NONE)) {
+    if (waitedOut != null && patientAsking == 0) {
       waitedOut = null;
       round++;
       tell(null, Gate::stopWaiting);

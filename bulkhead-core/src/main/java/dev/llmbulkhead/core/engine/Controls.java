@@ -90,7 +90,9 @@ public final class Controls {
             state -> {
               Mode was = settings.mode;
               settings.mode = mode;
-              state.dispatcher.releaseObserved();
+              if (mode == Mode.OBSERVE) {
+                state.dispatcher.releaseObserved();
+              }
               return was;
             });
     if (before != mode) {

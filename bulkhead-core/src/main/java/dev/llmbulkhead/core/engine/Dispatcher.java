@@ -373,24 +373,38 @@ final class Dispatcher {
   void rebuild() {
     room.clear();
     parking.clear();
+    confirmations.clear();
     // A set that was cut off may be miscounted, but it can still be walked.
     Set<Wait> open = new LinkedHashSet<>();
     verdicts.waits.forEach(open::add);
     open.removeIf(Wait::isDecided);
     verdicts.waits = open;
-    for (Wait wait : List.copyOf(open)) {
-      Ticket ticket = wait.ticket;
-      wait.place = null;
-      if (ticket.phase.compareTo(Phase.CONFIRMING) < 0) {
-        ledger.undo(ticket);
-        bills.giveBack(ticket);
-        requeue(wait);
-      } else if (ticket.phase != Phase.CONFIRMING) {
-        verdicts.conclude(ticket);
-      } else if (wait.queued) {
-        room.keepPlace(wait, true);
-      }
-      wait.alarms.forEach(alarm -> effects.execute(alarm::arm));
+    List.copyOf(open).forEach(this::restore);
+  }
+
+  private void restore(Wait wait) {
+    Ticket ticket = wait.ticket;
+    wait.place = null;
+    wait.alarms.forEach(alarm -> effects.execute(alarm::arm));
+    Confirmations.Question question = confirmations.questionOf(ticket);
+    if (question != null && question.unanswered > 0) {
+      confirmations.open(wait, question);
+      return;
+    }
+    if (ticket.phase.compareTo(Phase.CONFIRMING) > 0) {
+      verdicts.conclude(ticket);
+      return;
+    }
+    if (question != null) {
+      question.giveBack();
+    }
+    ledger.undo(ticket);
+    bills.giveBack(ticket);
+    if (wait.queued) {
+      requeue(wait);
+    } else {
+      // A newcomer has neither a place nor a timer yet.
+      verdicts.refuse(ticket, rejections.of(ticket, RejectReason.ABORTED), false);
     }
   }
 }

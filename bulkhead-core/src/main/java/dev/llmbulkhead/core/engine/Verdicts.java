@@ -90,11 +90,12 @@ final class Verdicts {
   }
 
   private void run(Ticket ticket) {
+    // It has been counted, so nothing that can fail may come before this.
+    ticket.phase = Phase.RUNNING;
     String tenant = ticket.tenantName();
     if (tenant != null && ticket.parent == null) {
       started.add(new Started(tenant, ticket.hasReservation() ? ticket.reserved().total() : 0));
     }
-    ticket.phase = Phase.RUNNING;
     conclude(ticket);
   }
 

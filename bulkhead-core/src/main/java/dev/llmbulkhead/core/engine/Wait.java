@@ -29,6 +29,9 @@ public final class Wait extends Waiter {
   /** When it joined the queue. */
   long since;
 
+  /** What was last asked about its grant. */
+  Confirmations.@Nullable Question question;
+
   /** The round in which its grant was last denied. */
   long deniedInRound;
 
