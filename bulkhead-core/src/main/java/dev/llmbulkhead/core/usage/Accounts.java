@@ -24,6 +24,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** An operator's questions about usage, and changes to it. */
 public final class Accounts implements Usage {
@@ -141,10 +142,14 @@ public final class Accounts implements Usage {
   @Override
   public void reset(Account account) {
     Statement statement = await(billing.store.read(account, billing.clock.now()));
-    capsOf(account, statement);
+    // Also what looks unused: a store that has just lost it may yet get it back from a replica.
+    Stream<Cap> ofAnyPlan =
+        account.kind() == Account.Kind.TENANT ? billing.plans.ofTenants() : Stream.empty();
+    Stream<Counter> limited =
+        Stream.concat(capsOf(account, statement).stream(), ofAnyPlan)
+            .flatMap(cap -> Stream.of(cap.counter, cap.counter.grants()));
     Set<Counter> counters =
-        statement.entries().stream()
-            .map(Entry::counter)
+        Stream.concat(limited, statement.entries().stream().map(Entry::counter))
             .filter(counter -> billing.plans.countsOn(counter))
             .collect(Collectors.toSet());
     change(account, billing.store.reset(account, counters), "its use was reset");

@@ -27,7 +27,15 @@ final class Packer {
 
   /** Writes {@code I4c0}. */
   Packer text(String text) {
-    number(text.length()).room(text.length()).put(text.getBytes(ISO_8859_1));
+    return text(text.getBytes(ISO_8859_1));
+  }
+
+  Packer text(byte[] text) {
+    return number(text.length).append(text);
+  }
+
+  Packer append(byte[] packed) {
+    room(packed.length).put(packed);
     return this;
   }
 

@@ -33,8 +33,8 @@ import java.util.function.Function;
  * <p>An admission is one round trip. One is on its way at a time, and the calls that come meanwhile
  * share the next. A second is needed when a replica first meets a tenant's own limits, or when a
  * burst finds less room than the replica last heard of. Charges never make the caller wait, and
- * leave within about 2 ms. The store has one connection. While it holds anything it renews one
- * lease each second, and otherwise it sends nothing.
+ * leave within about 2 ms. The store has one connection. Once it has been used, it sends at least
+ * one command a second, which renews its lease and notices a loss of data.
  *
  * <h2>When something fails</h2>
  *
@@ -53,12 +53,25 @@ import java.util.function.Function;
  * <tr><td>The server is lost <td>Only the calls that are asking wait for the timeout. Later
  *     ones go by the policy below. Charges are summed in memory for each account, and sent
  *     when it is back.
- * <tr><td>The server fails over <td>The charges that had not been replicated are lost. Holds
- *     are restored.
- * <tr><td>The server restarts empty, or evicts a key <td>What was used and granted, and
- *     tenants' own limits, are gone: <b>tenants start from zero</b>. Use {@code appendonly
- *     yes} and {@code maxmemory-policy noeviction}. A full server then counts as lost.
+ * <tr><td>The server restarts empty or from an older copy, fails over, or is flushed
+ *     <td>Running replicas write back their holds and the accounts that they know; see below.
+ * <tr><td>The server evicts a key <td>That account starts from zero. Use {@code
+ *     maxmemory-policy noeviction}. A full server then counts as lost.
  * </table>
+ *
+ * <p>Each replica keeps copies of the accounts that it used last, in about 32 MB at most: some
+ * 80,000 tenants with one calendar limit each. They have what was used and granted, and tenants'
+ * own limits. After a loss the fullest copy of each account counts, once, and what is spent
+ * meanwhile goes on top. A reset or a change of limits wins over any copy from before it, and all
+ * replicas hear of one within a second. These bounds remain:
+ *
+ * <ul>
+ *   <li>What no running replica has a copy of is lost, so still use {@code appendonly yes}.
+ *   <li>A replica begins to write back about a second after it reaches the server. Until it is
+ *       done, the others go by what they know themselves.
+ *   <li>One that is back over 15 minutes late sets counts to at least its own, with nothing on top.
+ *   <li>If the server is lost while it replies, that one command's charges can count twice.
+ * </ul>
  *
  * <table>
  * <caption>The outage policies</caption>
@@ -85,10 +98,11 @@ import java.util.function.Function;
  * <tr><th>Key, after {@code llm-bulkhead:{usage}:v1} <th>Holds <th>Expires
  * <tr><td>{@code :t:NAME}, {@code :c:NAME}, {@code :b:NAME} <td>A tenant's, class's or
  *     bulkhead's account <td>Within a minute after its last charge has lapsed; a day after its
- *     last change while something is held; never while a tenant has limits of its own
+ *     last change while something is held; never while a tenant has limits of its own. It stays
+ *     for a cycle and a day after a reset, and for 32 days after a change of limits
  * <tr><td>{@code :top:…} <td>The 10,000 largest tenants of an eighth of a cycle, for
  *     {@code largest} <td>Soon after their charges
- * <tr><td>Nothing <td>The replicas' leases <td>A day after its last use
+ * <tr><td>Nothing <td>The replicas' leases, and which accounts operators changed last <td>A day after its last use
  * </table>
  *
  * <p>{@code v1} is the format version. In a name, braces, {@code %} and all but printable ASCII are

@@ -15,7 +15,8 @@ final class Script {
   static final Script LIMITS =
       new Script(
           "state.lua", "quota.lua", "pauses.lua", "recovery.lua", "line.lua", "exchange.lua");
-  static final Script USAGE = new Script("usage-accounts.lua", "usage-exchange.lua");
+  static final Script USAGE =
+      new Script("usage-accounts.lua", "usage-recovery.lua", "usage-exchange.lua");
 
   final byte[] source;
   final byte[] digest;

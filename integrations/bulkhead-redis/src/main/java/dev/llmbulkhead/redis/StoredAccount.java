@@ -18,6 +18,13 @@ final class StoredAccount {
   /** Until when a count is kept, and the sum of its slices. */
   private static final int SUMMARY_BYTES = 20;
 
+  private static final int SLICE_BYTES = 16;
+
+  /** How the names of the notes of {@code usage-recovery.lua} begin. */
+  private static final String NOTES = "~!=";
+
+  private static final String NOTE_OF_RESET = "!";
+
   private StoredAccount() {}
 
   /**
@@ -62,21 +69,53 @@ final class StoredAccount {
     return plan == null ? "" : "=" + Escapes.escape(plan);
   }
 
+  private record Count(String name, ByteBuffer slices, ByteBuffer holds) {
+    static Count read(ByteBuffer in) {
+      String name = Packer.text(in);
+      in.position(in.position() + SUMMARY_BYTES);
+      return new Count(name, Packer.part(in), Packer.part(in));
+    }
+
+    boolean isNote() {
+      return NOTES.indexOf(name.charAt(0)) >= 0;
+    }
+  }
+
+  /** Returns each counter that is used or was reset, and when its newest slice lapses, or 0. */
+  static Map<Counter, Long> counters(ByteBuffer in) {
+    Packer.part(in);
+    Packer.part(in);
+    var newest = new HashMap<Counter, Long>();
+    while (in.hasRemaining()) {
+      Count count = Count.read(in);
+      if (count.name.startsWith(NOTE_OF_RESET)) {
+        newest.putIfAbsent(counter(count.name.substring(1)), 0L);
+      } else if (!count.isNote() && count.slices.hasRemaining()) {
+        long lapsesAt = (long) count.slices.getDouble(count.slices.limit() - SLICE_BYTES);
+        newest.put(counter(count.name), lapsesAt);
+      }
+    }
+    return newest;
+  }
+
   static Statement read(ByteBuffer in, long now) {
     String plan = Packer.text(in);
     OwnLimits own = OwnLimits.read(in);
     var held = new HashMap<Counter, Long>();
     var entries = new ArrayList<Entry>();
     while (in.hasRemaining()) {
-      Counter counter = counter(Packer.text(in));
-      in.position(in.position() + SUMMARY_BYTES);
-      for (ByteBuffer slices = Packer.part(in); slices.hasRemaining(); ) {
+      Count count = Count.read(in);
+      if (count.isNote()) {
+        continue;
+      }
+      Counter counter = counter(count.name);
+      for (ByteBuffer slices = count.slices; slices.hasRemaining(); ) {
         var entry = new Entry(counter, (long) slices.getDouble(), slices.getLong());
         if (entry.lapsesAt() > now) {
           entries.add(entry);
         }
       }
-      for (ByteBuffer holds = Packer.part(in); holds.hasRemaining(); ) {
+      for (ByteBuffer holds = count.holds; holds.hasRemaining(); ) {
         long amount = holds.position(holds.position() + OWNER_BYTES).getLong();
         held.merge(counter, amount, (a, b) -> a + b < 0 ? Long.MAX_VALUE : a + b);
       }

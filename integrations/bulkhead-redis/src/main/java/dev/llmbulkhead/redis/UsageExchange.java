@@ -45,7 +45,8 @@ final class UsageExchange {
     RESET,
     SET_LIMITS,
     PAGE,
-    ANSWER
+    ANSWER,
+    RESTORE
   }
 
   private record Ranked(Counter counter, long number) {}
@@ -60,17 +61,33 @@ final class UsageExchange {
   boolean abandoned;
 
   private final UsageKeys names;
+  private final AccountCopies copies;
   private final List<byte[]> keys = new ArrayList<>();
   private final Map<Object, Integer> keyPositions = new HashMap<>();
   private final Map<Counter, Integer> counterPositions = new HashMap<>();
   private final Packer header = new Packer();
   private final Packer operations = new Packer();
 
-  /** Begins an exchange. It opens a lease if {@code lease} is its own number. */
-  UsageExchange(UsageKeys names, long seq, long lease, long leaseMillis) {
+  /** These go before all other operations, so that none of those meets an account that is lost. */
+  private final Packer restorations = new Packer();
+
+  /**
+   * Begins an exchange. It opens a lease if {@code lease} is its own number.
+   *
+   * @param confirmed the latest exchange that the server has recorded, and so should still know of
+   */
+  UsageExchange(
+      UsageKeys names,
+      AccountCopies copies,
+      long seq,
+      long confirmed,
+      long lease,
+      long leaseMillis) {
     this.names = names;
+    this.copies = copies;
     this.seq = seq;
     header.time(seq).time(lease).time(leaseMillis);
+    header.time(confirmed).time(copies.generation()).time(copies.edits());
     keys.add(names.replicas().getBytes(UTF_8));
   }
 
@@ -83,7 +100,11 @@ final class UsageExchange {
    * them, and else makes sure that they never count.
    */
   List<byte[]> arguments(byte[] replica) {
-    return List.of(replica, header.bytes(), abandoned ? new byte[0] : operations.bytes());
+    var request = new Packer();
+    if (!abandoned) {
+      request.append(restorations.bytes()).append(operations.bytes());
+    }
+    return List.of(replica, header.bytes(), request.bytes());
   }
 
   boolean isEmpty() {
@@ -94,6 +115,25 @@ final class UsageExchange {
     question.write(this);
     begin(Operation.ANSWER, 0);
     questions.add(question);
+  }
+
+  /** Has the reply bring a copy of an account, which is first written back if it was lost. */
+  void include(Account account) {
+    int key = key(account);
+    if (copies.lost(account).length == 0) {
+      restore(account, key, new byte[0]);
+    }
+  }
+
+  private void restore(Account account, int key, byte[] copy) {
+    Map<Counter, Long> counters =
+        copy.length == 0 ? Map.of() : StoredAccount.counters(Packer.wrap(copy));
+    begin(restorations, Operation.RESTORE, key).text(copy).number(counters.size());
+    counters.forEach(
+        (counter, lapsesAt) ->
+            restorations
+                .number(counter(counter))
+                .number(lapsesAt == 0 ? 0 : rankingFor(account, counter, lapsesAt)));
   }
 
   /** States all that this replica holds on a counter. */
@@ -140,21 +180,38 @@ final class UsageExchange {
     begin(Operation.PAGE, ranking(counter, ranking)).number(from).number(from + size - 1);
   }
 
-  @SuppressWarnings("EnumOrdinal")
   private Packer begin(Operation operation, int key) {
-    return operations.code(operation.ordinal()).number(key);
+    return begin(operations, operation, key);
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  private static Packer begin(Packer out, Operation operation, int key) {
+    return out.code(operation.ordinal()).number(key);
   }
 
   private Packer slice(Account account, Counter counter, long lapsesAt) {
-    boolean ranked = account.kind() == Account.Kind.TENANT && !counter.granted();
     return operations
         .number(counter(counter))
-        .number(ranked ? ranking(counter, UsageKeys.rankingOf(counter, lapsesAt)) : 0)
+        .number(rankingFor(account, counter, lapsesAt))
         .time(lapsesAt);
   }
 
+  private int rankingFor(Account account, Counter counter, long lapsesAt) {
+    boolean ranked = account.kind() == Account.Kind.TENANT && !counter.granted();
+    return ranked ? ranking(counter, UsageKeys.rankingOf(counter, lapsesAt)) : 0;
+  }
+
   private int key(Account account) {
-    return keyPositions.computeIfAbsent(account, absent -> declare(names.of(account)));
+    Integer position = keyPositions.get(account);
+    if (position == null) {
+      position = declare(names.of(account));
+      keyPositions.put(account, position);
+      byte[] lost = copies.lost(account);
+      if (lost.length > 0) {
+        restore(account, position, lost);
+      }
+    }
+    return position;
   }
 
   private int ranking(Counter counter, long number) {

@@ -27,6 +27,16 @@ record UsageKeys(String replicas) {
     return replicas + kind + Escapes.escape(account.name());
   }
 
+  /** Reads what follows {@link #replicas} in an account's key. */
+  static Account account(String rest) {
+    String name = Escapes.unescape(rest.substring(":t:".length()));
+    return switch (rest.charAt(1)) {
+      case 't' -> Account.tenant(name);
+      case 'c' -> Account.admissionClass(name);
+      default -> Account.bulkhead(name);
+    };
+  }
+
   /** Returns the number of the sorted set for charges that lapse at this time. */
   static long rankingOf(Counter counter, long lapsesAt) {
     return Math.floorDiv(lapsesAt, Math.max(1, counter.cycle().length().toMillis() / RANKINGS));

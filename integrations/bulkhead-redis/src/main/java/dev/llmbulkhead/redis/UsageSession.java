@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One numbered exchange is on its way at a time, and all that comes up meanwhile shares the
  * next. If the server is lost, its questions are cut off, but the exchange is kept: the first thing
- * on a new link is to learn whether it counted. All holds stand under one lease, which is renewed
- * only while there are any. Everything here runs under the guard.
+ * on a new link is to learn whether it counted. All holds stand under one lease. A heartbeat renews
+ * that, and tells an idle replica when its {@link AccountCopies} are needed. Everything here runs
+ * under the guard.
  */
 final class UsageSession {
   /** Bounds the time for which one exchange keeps the server busy. */
@@ -36,6 +37,7 @@ final class UsageSession {
   private final UsageKeys keys;
   private final Guard guard;
   private final UsageHoldings holdings;
+  private final AccountCopies copies = new AccountCopies();
   private final Connector connector;
   private final byte[] id;
   private final ArrayDeque<Question> backlog = new ArrayDeque<>();
@@ -47,6 +49,9 @@ final class UsageSession {
   private @Nullable String trouble = "it has not replied yet";
 
   private long seq;
+
+  /** The number of the latest exchange that the server has recorded. */
+  private long confirmed;
 
   /** The number of the exchange that opened the lease; 0 if the next must open one. */
   private long lease;
@@ -133,7 +138,9 @@ final class UsageSession {
     seq++;
     lease = lease == 0 || holdings.isEmpty() ? seq : lease;
     var exchange =
-        new UsageExchange(keys, seq, lease, TimeUnit.NANOSECONDS.toMillis(settings.lease()));
+        new UsageExchange(
+            keys, copies, seq, confirmed, lease, TimeUnit.NANOSECONDS.toMillis(settings.lease()));
+    copies.renewSome(exchange, MOST_AT_ONCE);
     holdings.writeSome(exchange, MOST_AT_ONCE);
     while (!backlog.isEmpty() && exchange.questions.size() < MOST_AT_ONCE) {
       Question question = backlog.remove();
@@ -174,16 +181,16 @@ final class UsageSession {
       log(Level.INFO, "has reached its server");
     }
     trouble = null;
-    ByteBuffer reply = Packer.wrap(bytes);
-    if (reply.hasRemaining() && reply.get() != 0) {
-      exchange.questions.forEach(question -> question.read(Packer.part(reply)));
-    } else if (!exchange.isEmpty() || bytes.length == 0) {
-      takeBack(exchange, bytes.length == 0);
+    if (bytes.length > 0) {
+      read(exchange, Packer.wrap(bytes));
+    } else {
+      log(Level.WARNING, "restores its holds: it was silent for longer than its lease");
+      takeBack(exchange);
     }
     if (!firstTry.isDone()) {
       guard.defer(() -> firstTry.complete(true));
     }
-    if (!backlog.isEmpty()) {
+    if (!backlog.isEmpty() || copies.hasOutdated()) {
       step();
     } else if (closing && !holdings.hasNews()) {
       end();
@@ -192,14 +199,23 @@ final class UsageSession {
     }
   }
 
-  /** An exchange did not count. A new lease voids the holds whose release it carried. */
-  private void takeBack(UsageExchange exchange, boolean leaseEnded) {
-    if (leaseEnded) {
-      log(
-          Level.WARNING,
-          "restores its holds: it was silent for longer than its lease, or the server has lost"
-              + " data, and then tenants' usage may be lost too");
+  private void read(UsageExchange exchange, ByteBuffer reply) {
+    confirmed = exchange.seq;
+    boolean counted = reply.get() != 0;
+    long generation = copies.generation();
+    copies.read(Packer.part(reply));
+    if (generation != 0 && generation != copies.generation()) {
+      log(Level.WARNING, "finds that its server has lost data, and writes back what it knows");
+      takeBack(exchange);
+    } else if (counted) {
+      exchange.questions.forEach(question -> question.read(Packer.part(reply)));
+    } else if (!exchange.isEmpty()) {
+      takeBack(exchange);
     }
+  }
+
+  /** An exchange did not count. A new lease voids the holds whose release it carried. */
+  private void takeBack(UsageExchange exchange) {
     lease = 0;
     holdings.restore(exchange.charges);
     if (!exchange.abandoned) {
@@ -246,7 +262,7 @@ final class UsageSession {
 
   /** Reconnects, notices silence and renews the lease, for as long as any of those is needed. */
   private void tick() {
-    ticking = !ended && (link == null || sent != null || !holdings.isEmpty());
+    ticking = !ended && (link == null || sent != null || !holdings.isEmpty() || !copies.isEmpty());
     if (!ticking) {
       return;
     }
@@ -293,7 +309,8 @@ final class UsageSession {
   /** Takes no more questions, and ends once the server has all charges. */
   void close() {
     closing = true;
-    if ((sent == null || sent.isEmpty()) && backlog.isEmpty() && !holdings.hasNews()) {
+    boolean idle = (sent == null || sent.isEmpty()) && backlog.isEmpty();
+    if (idle && !holdings.hasNews() && !copies.hasOutdated()) {
       end();
     } else {
       step();

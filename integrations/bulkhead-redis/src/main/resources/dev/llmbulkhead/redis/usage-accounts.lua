@@ -1,5 +1,6 @@
--- The usage store's script is usage-accounts.lua and usage-exchange.lua, in that order. Its keys
--- are listed in UsageKeys.java. This part keeps accounts, each of which is one packed string:
+-- The usage store's script is usage-accounts.lua, usage-recovery.lua and usage-exchange.lua, in
+-- that order. Its keys are listed in UsageKeys.java. This part keeps accounts, each of which is one
+-- packed string:
 --
 --   account  the plan, the tenant's own limits, then its counts
 --   count    the counter's name, until when to keep it, the sum of its slices, the slices, the holds
@@ -14,6 +15,8 @@
 
 local COUNT, SLICE, HOLD, TEXT = '<I4c0dI4dI4c0I4c0', '<dI4i4', '<c16dI4i4', '<I4c0'
 local SLICE_SIZE, HOLD_SIZE, MOST_SLICES = 16, 32, 130
+-- How the names of some counts begin, which usage-recovery.lua explains.
+local ADDED, WAS_RESET, WAS_LIMITED = '~', '!', '='
 local NO_ACCOUNT = '\0\0\0\0\0\0\0\0'
 local WORD, DAY = 2 ^ 32, 86400000
 local MOST_LOW, MOST_HIGH = 4e18 % WORD, math.floor(4e18 / WORD)
@@ -74,27 +77,27 @@ local function sort_holds(account, count, holds)
   end
 end
 
+local function parsed(stored)
+  local plan, limits, at = unpack_at('<I4c0I4c0', stored == '' and NO_ACCOUNT or stored)
+  local account = {stored = stored, plan = plan, limits = limits, changed = false}
+  while at <= #stored do
+    local name, keep, low, high, slices, holds
+    name, keep, low, high, slices, holds, at = unpack_at(COUNT, stored, at)
+    local count = new_count(name, keep, low, high, slices)
+    account[#account + 1] = count
+    if holds ~= '' then
+      sort_holds(account, count, holds)
+    end
+  end
+  return account
+end
+
 -- Keys that are not accounts read as missing.
 local accounts, stored_accounts = {}, redis.call('MGET', unpack(KEYS))
 
 local function account_at(index)
-  local account = accounts[index]
-  if not account then
-    local stored = stored_accounts[index] or NO_ACCOUNT
-    local plan, limits, at = unpack_at('<I4c0I4c0', stored)
-    account = {plan = plan, limits = limits, changed = false}
-    accounts[index] = account
-    while at <= #stored do
-      local name, keep, low, high, slices, holds
-      name, keep, low, high, slices, holds, at = unpack_at(COUNT, stored, at)
-      local count = new_count(name, keep, low, high, slices)
-      account[#account + 1] = count
-      if holds ~= '' then
-        sort_holds(account, count, holds)
-      end
-    end
-  end
-  return account
+  accounts[index] = accounts[index] or parsed(stored_accounts[index] or '')
+  return accounts[index]
 end
 
 local function find(account, name)
@@ -105,10 +108,10 @@ local function find(account, name)
   end
 end
 
-local function count_to_change(account, counter)
-  local count = find(account, counter.name)
+local function count_to_change(account, name)
+  local count = find(account, name)
   if not count then
-    count = new_count(counter.name, 0, 0, 0, '')
+    count = new_count(name, 0, 0, 0, '')
     account[#account + 1] = count
   end
   account.changed = true
@@ -210,7 +213,9 @@ local function packed(account)
       local low, high = carried(count.low, count.high)
       counts = counts .. pack(COUNT, #count.name, count.name, count.keep, low, high,
         #count.slices, count.slices, #holds, holds)
-      keep = max(keep, count.keep, holds == '' and 0 or server_now + DAY)
+      if sub(count.name, 1, 1) ~= ADDED then
+        keep = max(keep, count.keep, holds == '' and 0 or server_now + DAY)
+      end
     end
   end
   local plan, limits = counts == '' and '' or account.plan, account.limits
@@ -226,12 +231,14 @@ local function save_accounts()
   for index, account in pairs(accounts) do
     if account.changed then
       local stored, keep = packed(account)
+      account.stored = stored
       if account.limits ~= '' then
         redis.call('SET', KEYS[index], stored)
       elseif keep > 0 then
         redis.call('SET', KEYS[index], stored, 'PX', lifetime(keep))
       else
         redis.call('DEL', KEYS[index])
+        account.stored = ''
       end
     end
   end

@@ -5,15 +5,18 @@
 --
 -- A replica has one exchange on its way at a time. The reply to its latest is kept, so a repeat
 -- gets that again and changes nothing. An empty reply says that nothing was done, because the
--- replica's lease has ended or the server has lost data. It then opens a new lease, and restores
--- its holds under that. Any other reply begins with whether there were operations.
+-- replica's lease has ended. It then opens a new lease, and restores its holds under that. Any
+-- other reply begins with whether there were operations, and the news for the replica's copies.
+-- Nothing is done either for a replica that has yet to hear that the server has lost data.
 
-local SET_HOLD, ADD, ASK, READ, RESET, SET_LIMITS, PAGE, ANSWER = 0, 1, 2, 3, 4, 5, 6, 7
+local SET_HOLD, ADD, ASK, READ, RESET, SET_LIMITS, PAGE, ANSWER, RESTORE =
+  0, 1, 2, 3, 4, 5, 6, 7, 8
 local GRANTED, DENIED, GUESSED_WRONG = '\0', '\1', '\2'
 local MINUTE, MOST_RANKED, SLICES_IN_RANKING = 60000, 10000, 9
 
 local header, request = ARGV[2], ARGV[3]
-local seq, lease, lease_length, at = unpack_at('<ddd', header)
+local seq, lease, lease_length, confirmed, known_generation, known_edits, at =
+  unpack_at('<dddddd', header)
 local LAST_REPLY = ME .. ':reply'
 
 local record = redis.call('HGET', REPLICAS, ME)
@@ -24,9 +27,15 @@ end
 if seq == last_seq then
   return redis.call('HGET', REPLICAS, LAST_REPLY)
 end
+if seq < last_seq then
+  return ''
+end
+check_generation(known_generation, last_seq < confirmed)
 -- A lease has the number of the exchange that opens it.
 local goes_on = seq == last_seq + 1 and lease == last_lease and lease_ends > server_now
-if seq < last_seq or not (goes_on or lease == seq) then
+if known_generation > 0 and known_generation ~= generation then
+  request, lease = '', 0
+elseif not (goes_on or lease == seq) then
   return ''
 end
 leases[ME] = lease
@@ -41,19 +50,42 @@ while at <= #header do
 end
 
 -- The replies to the operations of one question make up its answer.
-local answers, answer, rankings = {request == '' and '\0' or '\1'}, '', {}
+local answers, answer, rankings = {}, '', {}
 
 local function reply_with(account)
   local stored = packed(account)
   answer = answer .. pack(TEXT, #stored, stored)
 end
 
-local function charge(index, count, counter, ranking, due, life, low, high)
-  add(count, counter, due, life, low, high)
-  if ranking > 0 and low + high * WORD > 0 then
+local function rank(index, count, counter, ranking)
+  if ranking > 0 then
     rankings[ranking] = rankings[ranking] or {counter = counter, counts = {}}
     rankings[ranking].counts[index] = count
   end
+end
+
+local function charge(index, count, counter, ranking, due, life, low, high)
+  add(count, counter, due, life, low, high)
+  note_added(account_at(index), count, counter, due, low, high)
+  if low + high * WORD > 0 then
+    rank(index, count, counter, ranking)
+  end
+end
+
+local function restore(index)
+  local account = account_at(index)
+  local stored, size
+  stored, size, at = unpack_at('<I4c0I4', request, at)
+  local copy = parsed(stored)
+  for _ = 1, size do
+    local counter, ranking
+    counter, ranking, at = unpack_at('<I4I4', request, at)
+    local count = restore_count(account, copy, counters[counter])
+    if count and count.low + count.high * WORD > 0 then
+      rank(index, count, counters[counter], ranking)
+    end
+  end
+  restore_terms(account, copy)
 end
 
 -- Returns whether a draw fits, and what is used and held less what is granted, roughly.
@@ -75,7 +107,7 @@ end
 
 local function take(draw, now)
   local index, counter, ranking, due, low, high = unpack(draw)
-  local count = count_to_change(account_at(index), counter)
+  local count = count_to_change(account_at(index), counter.name)
   local given = max(due, newest_due(count))
   if not counter.spends then
     count.my_low, count.my_high, low, high = count.my_low + low, count.my_high + high, 0, 0
@@ -138,29 +170,40 @@ while at <= #request do
   elseif operation == SET_HOLD then
     local low, high
     counter, low, high, at = unpack_at('<I4I4i4', request, at)
-    local count = count_to_change(account_at(index), counters[counter])
+    local count = count_to_change(account_at(index), counters[counter].name)
     count.my_low, count.my_high = low, high
   elseif operation == ADD then
     local ranking, due, life, low, high
     counter, ranking, due, life, low, high, at = unpack_at('<I4I4ddI4i4', request, at)
     counter = counters[counter]
-    charge(index, count_to_change(account_at(index), counter), counter, ranking, due, life, low, high)
+    local count = count_to_change(account_at(index), counter.name)
+    charge(index, count, counter, ranking, due, life, low, high)
+    if sub(counter.name, 1, 1) == '+' then
+      announce_edit(index)
+    end
   elseif operation == READ then
     reply_with(account_at(index))
   elseif operation == RESET then
     counter, at = unpack_at('<I4', request, at)
-    reset(count_to_change(account_at(index), counters[counter]))
+    reset(count_to_change(account_at(index), counters[counter].name))
+    note_reset(account_at(index), counters[counter])
+    announce_edit(index)
   elseif operation == SET_LIMITS then
     local scope, limits
     scope, limits, at = unpack_at('<I4c0I4c0', request, at)
     set_limits(account_at(index), scope, limits)
+    note_until(account_at(index), WAS_LIMITED .. scope, server_now + LIMITS_NOTED)
+    announce_edit(index)
+  elseif operation == RESTORE then
+    restore(index)
   elseif operation == PAGE then
     read_page(KEYS[index])
   end
 end
 
 save_accounts()
-local reply = table.concat(answers)
+local news = news_since(known_generation == generation and known_edits or edits)
+local reply = pack('<BI4c0', request == '' and 0 or 1, #news, news) .. table.concat(answers)
 redis.call('HSET', REPLICAS, ME, pack(REPLICA, seq, lease, server_now + lease_length),
   LAST_REPLY, reply)
 if floor(lease_ends / MINUTE) ~= floor((server_now + lease_length) / MINUTE) then

@@ -89,7 +89,7 @@ class UsageOutageTest {
   }
 
   @Test
-  void callsShareRoundTripsAndAnIdleStoreIsSilent() throws InterruptedException {
+  void callsShareRoundTripsAndAnIdleStoreSendsOnlyItsHeartbeat() throws InterruptedException {
     long before = scripts();
     var holds = IntStream.range(0, 2_000).mapToObj(i -> call("t" + i, 1)).toList();
     server.freeze();
@@ -98,15 +98,14 @@ class UsageOutageTest {
     asked.forEach(hold -> ((Answer.Hold) done(hold)).settle(_ -> 1));
     Eventually.holds("the last charge", () -> done(witness.largest(TOKENS, 1, now)).size() == 1);
     await("t1999", 1, 1, 0);
-    Thread.sleep(LEASE);
+    long since = System.nanoTime();
     long idle = scripts();
     assertThat(idle - before).isLessThan(1_000);
 
     Thread.sleep(LEASE);
 
-    assertThat(scripts()).isEqualTo(idle);
-    call("t0", 1).askOf(witness);
-    assertThat(scripts()).as("though the lease had ended").isBetween(idle + 1, idle + 2);
+    long sent = scripts() - idle;
+    assertThat(sent).isLessThanOrEqualTo(2 + (System.nanoTime() - since) / (LEASE.toNanos() / 5));
   }
 
   @Test
@@ -186,7 +185,7 @@ class UsageOutageTest {
     ending.settle(unit -> unit == Unit.REQUESTS ? 1 : 50);
     server.startEmpty();
 
-    await("a", 0, 50, 600);
+    await("a", 2, 50, 600);
   }
 
   @Test

@@ -228,7 +228,8 @@ class UsageStoreTest {
     assertThat(lifeOf(":t:b")).isEqualTo(-1);
     done(store.setLimits(Account.tenant("b"), "", Map.of()));
     assertThat(Call.of(now, "c", 2, MINUTE, 1).askOf(store)).isInstanceOf(Answer.Denial.class);
-    assertThat(List.of(lifeOf(":t:b"), lifeOf(":t:c"))).containsOnly(-2L);
+    assertThat(lifeOf(":t:b")).as("the note of the change").isBetween(31 * DAY, 33 * DAY);
+    assertThat(lifeOf(":t:c")).isEqualTo(-2);
   }
 
   private long lifeOf(String suffix) {

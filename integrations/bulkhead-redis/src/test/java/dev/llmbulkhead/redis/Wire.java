@@ -20,6 +20,7 @@ final class Wire implements AutoCloseable {
   private final Map<Integer, ServerSocket> entrances = new ConcurrentHashMap<>();
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private volatile boolean cut;
+  private volatile boolean unplugged;
   private volatile Predicate<String> losesReplyTo = _ -> false;
 
   /** How many replies were lost on purpose. */
@@ -35,8 +36,21 @@ final class Wire implements AutoCloseable {
     cut = true;
   }
 
+  /** Breaks all connections so that the client notices, and takes no new ones. */
+  void unplug() {
+    unplugged = true;
+    try {
+      for (Socket socket : sockets) {
+        socket.close();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   void mend() {
     cut = false;
+    unplugged = false;
   }
 
   /** Lets the next matching command through, and breaks its connection in place of the reply. */
@@ -86,7 +100,7 @@ final class Wire implements AutoCloseable {
       var buffer = new byte[65_536];
       try (Socket from = toServer ? client : server;
           Socket to = toServer ? server : client) {
-        for (int n; (n = from.getInputStream().read(buffer)) > 0; ) {
+        for (int n; (n = from.getInputStream().read(buffer)) > 0 && !unplugged; ) {
           if (cut) {
             dead = true;
           }
@@ -114,8 +128,6 @@ final class Wire implements AutoCloseable {
     for (ServerSocket entrance : entrances.values()) {
       entrance.close();
     }
-    for (Socket socket : sockets) {
-      socket.close();
-    }
+    unplug();
   }
 }
