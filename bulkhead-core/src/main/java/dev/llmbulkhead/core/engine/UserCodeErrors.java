@@ -1,6 +1,7 @@
 package dev.llmbulkhead.core.engine;
 
 import dev.llmbulkhead.TokenUsage;
+import dev.llmbulkhead.core.report.Log;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -47,11 +48,7 @@ public final class UserCodeErrors {
     String type = thrown.getClass().getName();
     var stack = new Throwable(type + " (message withheld: it may quote a prompt)");
     stack.setStackTrace(thrown.getStackTrace());
-    try {
-      System.getLogger("dev.llmbulkhead")
-          .log(System.Logger.Level.WARNING, subject + " threw " + type, stack);
-    } catch (RuntimeException loggerFailed) {
-      // There is nowhere left to report to, and a release must not throw.
-    }
+    Log.write(
+        "dev.llmbulkhead", System.Logger.Level.WARNING, () -> subject + " threw " + type, stack);
   }
 }

@@ -91,7 +91,7 @@ public final class Journal {
         bypassed
             || refusal.reason == RejectReason.ABORTED
             || refusal.reason == RejectReason.SHUTDOWN;
-    write(
+    Log.write(
         "dev.llmbulkhead.refusals",
         wanted ? Level.INFO : Level.WARNING,
         () ->
@@ -100,7 +100,8 @@ public final class Journal {
                     : "")
                 + Words.oneLine(rejection.message())
                 + rejection.limit().map(limit -> " [limit=" + name(limit) + "]").orElse("")
-                + (skipped == 0 ? "" : " " + skipped + " more like it were not logged."));
+                + (skipped == 0 ? "" : " " + skipped + " more like it were not logged."),
+        null);
   }
 
   private static String name(Limit limit) {
@@ -115,12 +116,13 @@ public final class Journal {
       skipped = changes.take(now, CHANGES_A_MINUTE);
     }
     if (skipped != SILENT) {
-      write(
+      Log.write(
           "dev.llmbulkhead.changes",
           Level.INFO,
           () ->
               Words.oneLine("Bulkhead '" + bulkhead + "' " + what.get() + ".")
-                  + (skipped == 0 ? "" : " " + skipped + " earlier changes were not logged."));
+                  + (skipped == 0 ? "" : " " + skipped + " earlier changes were not logged."),
+          null);
     }
   }
 
@@ -130,13 +132,5 @@ public final class Journal {
 
   long now() {
     return time.nanoTime();
-  }
-
-  private static void write(String logger, Level level, Supplier<String> line) {
-    try {
-      System.getLogger(logger).log(level, line);
-    } catch (RuntimeException loggerFailed) {
-      // There is nowhere left to report to, and the caller must still get its verdict.
-    }
   }
 }
