@@ -1,6 +1,7 @@
 package dev.llmbulkhead.quota;
 
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.spi.Periods;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;
@@ -33,14 +34,7 @@ public record Rate(Meter meter, long amount, Duration period, long burst) {
   /** Returns it in words, such as "500 requests per minute, in bursts of 7". */
   @Override
   public String toString() {
-    String per =
-        switch (period.toString()) {
-          case "PT1S" -> "second";
-          case "PT1M" -> "minute";
-          case "PT1H" -> "hour";
-          case "PT24H" -> "day";
-          default -> period.toString();
-        };
+    String per = period.equals(Duration.ofDays(1)) ? "day" : Periods.afterPer(period);
     return "%s %s per %s%s"
         .formatted(
             amount,

@@ -52,6 +52,7 @@ public final class Checks {
 
   /** Returns the exception for a setting that breaks a rule. */
   public static IllegalArgumentException invalid(String setting, Object value, String rule) {
-    return new IllegalArgumentException(setting + " is " + value + ", but must be " + rule);
+    Object shown = value instanceof Duration length ? Periods.words(length) : value;
+    return new IllegalArgumentException(setting + " is " + shown + ", but must be " + rule);
   }
 }

@@ -4,6 +4,7 @@ import dev.llmbulkhead.quota.ChargingRule;
 import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.quota.Rate;
 import dev.llmbulkhead.spi.Checks;
+import dev.llmbulkhead.spi.Periods;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
@@ -66,12 +67,12 @@ public record Allowance(Unit unit, BigDecimal amount, Cycle cycle) {
         .toList();
   }
 
-  /** Returns words such as "5000 tokens per PT1H" or "25 per month in UTC". */
+  /** Returns words such as "5000 tokens per hour" or "25 per month in UTC". */
   @Override
   public String toString() {
     return amount.toPlainString()
         + (unit == Unit.MONEY ? "" : " " + unit.words())
         + " per "
-        + cycle;
+        + (cycle.kind() == Cycle.Kind.ROLLING ? Periods.afterPer(cycle.length()) : cycle);
   }
 }

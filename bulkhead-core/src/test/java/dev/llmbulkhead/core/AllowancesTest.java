@@ -56,7 +56,7 @@ class AllowancesTest extends AdmissionRig {
     assertThat(refusal.message())
         .isEqualTo(
             "Bulkhead 'test-model' refused the call (rate_limit): its tenant's limit of 1000 tokens"
-                + " per PT24H has 0 left (1000 used, 0 held by running calls) and resets by"
+                + " per 24 hours has 0 left (1000 used, 0 held by running calls) and resets by"
                 + " 2027-01-02T00:00:00Z, but the call may need 100. Retry after 23 h.");
     use(bulkhead, tenant("other"), 1_000);
     assertIdle(bulkhead);
@@ -318,7 +318,7 @@ class AllowancesTest extends AdmissionRig {
 
     assertThatIllegalArgumentException()
         .isThrownBy(daily::build)
-        .withMessageContainingAll("usageStore", "5 tokens per PT24H", "UsageStore.inMemory()");
+        .withMessageContainingAll("usageStore", "5 tokens per 24 hours", "UsageStore.inMemory()");
     assertThatIllegalArgumentException()
         .isThrownBy(inClass::build)
         .withMessageContaining("1 per week in UTC");

@@ -116,7 +116,8 @@ class ConfigurationTest {
     return Stream.of(
         invalid("maxQueue", "-1", "at least 0", b -> b.maxQueue(-1)),
         invalid("name", "\" \"", "not blank", b -> b.name(" ")),
-        invalid("queueTimeout", "PT-1S", "zero or longer", b -> b.queueTimeout(SECOND.negated())),
+        invalid(
+            "queueTimeout", "-1 second", "zero or longer", b -> b.queueTimeout(SECOND.negated())),
         invalid("tokenBudget", "-5", "10^12", b -> b.tokenBudget(-5)),
         invalid("tokenBudget", "1000000000001", "10^12", b -> b.tokenBudget(MAX_TOKENS + 1)),
         invalid("outputCap", "-1", "10^12", b -> b.outputCap(-1)),

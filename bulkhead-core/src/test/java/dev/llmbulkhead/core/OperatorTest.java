@@ -224,8 +224,8 @@ class OperatorTest {
               tenant 'beta': 1 call, 25% of the tokens reserved
 
             Allowances:
-              tenant 'acme': 240 used and 4610 left of 5000 tokens per PT1M
-              tenant 'beta': 120 used and 4880 left of 5000 tokens per PT1M
+              tenant 'acme': 240 used and 4610 left of 5000 tokens per minute
+              tenant 'beta': 120 used and 4880 left of 5000 tokens per minute
 
             Learned from the provider:
               a quota of 60000 tokens per minute, with 60000 available

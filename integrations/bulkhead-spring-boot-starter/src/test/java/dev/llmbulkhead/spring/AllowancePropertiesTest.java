@@ -107,8 +107,8 @@ class AllowancePropertiesTest {
 
     assertThat(all.get("chat").limits().allowances().byTenant())
         .hasToString(
-            "{007=[1000.25 per PT1H], A_B=[2 input tokens per PT1M30S], a-b=[1 requests per PT1S],"
-                + " a@b.c[0] =[4000 tokens per PT1M, 3 output tokens per PT1H]}");
+            "{007=[1000.25 per hour], A_B=[2 input tokens per 90 seconds], a-b=[1 requests per"
+                + " second], a@b.c[0] =[4000 tokens per minute, 3 output tokens per hour]}");
   }
 
   @Test

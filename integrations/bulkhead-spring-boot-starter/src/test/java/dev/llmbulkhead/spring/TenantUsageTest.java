@@ -84,7 +84,7 @@ class TenantUsageTest extends InShop {
     assertThat(refusal.headers().firstValueAsLong("retry-after").orElseThrow())
         .isBetween(86_000L, 86_400L);
     JsonNode balance = json(SHOP.get(BILLED + query)).at("/balances/0");
-    assertThat(balance.get("limit").asString()).isEqualTo("1 per PT24H");
+    assertThat(balance.get("limit").asString()).isEqualTo("1 per 24 hours");
     assertThat(balance.get("used").decimalValue()).isEqualByComparingTo("1");
     assertThat(balance.get("left").decimalValue()).isZero();
     assertThat(Instant.parse(balance.get("resetsAt").asString())).isAfter(Instant.now());
@@ -112,7 +112,7 @@ class TenantUsageTest extends InShop {
     assertThat(both.findValuesAsString("limit"))
         .containsExactlyInAnyOrder("9 per month in Asia/Tokyo", "2000 tokens per day in UTC");
     JsonNode after = json(SHOP.post(own, "{\"tenant\": \"vip\", \"spend\": \"\"}"));
-    assertThat(after.findValuesAsString("limit")).contains("1 per PT24H").hasSize(2);
+    assertThat(after.findValuesAsString("limit")).contains("1 per 24 hours").hasSize(2);
   }
 
   @Test
@@ -124,10 +124,10 @@ class TenantUsageTest extends InShop {
 
       assertThat(limits.at("/stats/limits/allowances").toString())
           .isEqualTo(
-              "{\"byTenant\":{},\"eachTenant\":[\"1 per PT24H\"],"
+              "{\"byTenant\":{},\"eachTenant\":[\"1 per 24 hours\"],"
                   + "\"total\":[\"0 per day in UTC\",\"1 per week in UTC\"]}");
       assertThat(limits.at("/stats/limits/classes/bulk/allowances/total/0").asString())
-          .isEqualTo("5 requests per PT1H");
+          .isEqualTo("5 requests per hour");
       problemIn(spend("innocent"), 503, "spend_limit");
     } finally {
       billed.applyLimits(before.withRevision(billed.limits().revision() + 1));

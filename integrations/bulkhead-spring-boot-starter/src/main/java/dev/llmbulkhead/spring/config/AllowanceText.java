@@ -22,6 +22,10 @@ public final class AllowanceText {
       Pattern.compile(
           "(?i)(\\S+)(?:\\s+(requests|tokens|(?:in|out)put[ _-]tokens))?\\s+per\\s+(\\S.*)");
 
+  /** What an allowance prints, so that it can be pasted back. A bare "day" is the calendar's. */
+  private static final Pattern ROLLING =
+      Pattern.compile("(?!days?$)(?:(\\d{1,9}(?:\\.\\d+)?)\\s*)?(second|minute|hour|day)s?");
+
   private AllowanceText() {}
 
   /**
@@ -100,14 +104,15 @@ public final class AllowanceText {
 
   private static Cycle cycle(String text) {
     String period = text.toLowerCase(Locale.ROOT);
-    return switch (period) {
-      case "second" -> Cycle.rolling(Duration.ofSeconds(1));
-      case "minute" -> Cycle.rolling(Duration.ofMinutes(1));
-      case "hour" -> Cycle.rolling(Duration.ofHours(1));
-      default ->
-          period.matches("\\d+(ms|s|m|h|d)")
-              ? Cycle.rolling(DurationStyle.SIMPLE.parse(period))
-              : Cycle.parse(text);
-    };
+    Matcher words = ROLLING.matcher(period);
+    if (words.matches()) {
+      Duration unit = DurationStyle.SIMPLE.parse("1" + words.group(2).charAt(0));
+      var count = new BigDecimal(Objects.requireNonNullElse(words.group(1), "1"));
+      return Cycle.rolling(
+          Duration.ofMillis(count.multiply(BigDecimal.valueOf(unit.toMillis())).longValue()));
+    }
+    return period.matches("\\d+(ms|s|m|h|d)")
+        ? Cycle.rolling(DurationStyle.SIMPLE.parse(period))
+        : Cycle.parse(text);
   }
 }
