@@ -48,6 +48,21 @@ interface RefusalReplies {
     assertThat(shop().get("/call?model=private").statusCode()).isEqualTo(200);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"/plan/call", "/plan/stream"})
+  default void aCallerOfAnUnknownClassIsA403(String path) {
+    JsonNode problem = problemIn(shop().get(path + "?plan=gold"), 403, "unknown_class");
+
+    assertThat(problem.get("retryable").asBoolean()).isFalse();
+    assertThat(shop().get(path + "?plan=bulk").statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  default void otherBadArgumentsKeepTheirStatus() {
+    assertThat(shop().get("/plan/number?plan=gold").statusCode()).isEqualTo(400);
+    assertThat(shop().get("/plan/number?plan=1").statusCode()).isEqualTo(500);
+  }
+
   @Test
   default void aQuotaSaysWhenToRetry() {
     assertThat(shop().get("/call?model=metered-1").body()).isEqualTo(InShop.ANSWER);

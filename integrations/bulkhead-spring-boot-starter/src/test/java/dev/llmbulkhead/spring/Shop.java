@@ -143,6 +143,36 @@ class Shop {
     }
   }
 
+  @RestController
+  static class Plans {
+    private final Chats chats;
+
+    Plans(Chats chats) {
+      this.chats = chats;
+    }
+
+    @GetMapping("/plan/call")
+    Mono<String> call(@RequestParam("plan") String plan) {
+      return Mono.fromCallable(() -> prompt(Vendor.OPENAI, plan).call().content())
+          .subscribeOn(Schedulers.boundedElastic());
+    }
+
+    @GetMapping(path = "/plan/stream", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
+    Flux<String> stream(@RequestParam("plan") String plan) {
+      return prompt(Vendor.ANTHROPIC, plan).stream().content();
+    }
+
+    @GetMapping("/plan/number")
+    String number(@RequestParam("plan") int plan) {
+      throw new IllegalArgumentException("plan is " + plan);
+    }
+
+    private ChatClient.ChatClientRequestSpec prompt(Vendor vendor, String plan) {
+      Caller caller = Caller.ofTenant("acme").withClass(plan);
+      return chats.prompt(vendor, "queued").advisors(BulkheadAdvisor.caller(caller));
+    }
+  }
+
   /** Many applications have one of these, and it must not turn refusals into 500s. */
   @ControllerAdvice(assignableTypes = Questions.class)
   static class CatchAll {

@@ -25,18 +25,27 @@ final class Problems {
 
   static ResponseEntity<ProblemDetail> replyTo(Rejection rejection) {
     HttpStatus status = status(rejection);
-    ProblemDetail problem = ProblemDetail.forStatusAndDetail(status, detail(rejection));
-    problem.setProperty("reason", rejection.reason().name().toLowerCase(Locale.ROOT));
-    problem.setProperty(
-        "retryable", !rejection.neverFits() && rejection.reason() != RejectReason.NO_TENANT);
-    // The type is set because the client may have asked for an event stream.
-    var reply = ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
+    String reason = rejection.reason().name().toLowerCase(Locale.ROOT);
+    boolean retryable = !rejection.neverFits() && rejection.reason() != RejectReason.NO_TENANT;
+    var reply = start(status);
     rejection
         .retryAfter()
         .or(() -> Optional.of(AFTER_OUTAGE).filter(wait -> isOutage(rejection)))
         .filter(wait -> !rejection.neverFits())
         .ifPresent(wait -> reply.header(HttpHeaders.RETRY_AFTER, wholeSeconds(wait)));
-    return reply.body(problem);
+    return reply.body(problem(status, detail(rejection), reason, retryable));
+  }
+
+  /** The type is set because the client may have asked for an event stream. */
+  static ResponseEntity.BodyBuilder start(HttpStatus status) {
+    return ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
+  }
+
+  static ProblemDetail problem(HttpStatus status, String detail, String reason, boolean retryable) {
+    ProblemDetail problem = ProblemDetail.forStatusAndDetail(status, detail);
+    problem.setProperty("reason", reason);
+    problem.setProperty("retryable", retryable);
+    return problem;
   }
 
   /** Money that has run out for all, and a store that is lost, are none of the caller's doing. */
