@@ -15,6 +15,7 @@ import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,7 @@ final class Link {
       }
       return new Link(commands, messages);
     } catch (RuntimeException e) {
-      close(commands);
-      close(messages);
+      var unused = CompletableFuture.allOf(closing(commands), closing(messages));
       throw e;
     }
   }
@@ -130,13 +130,19 @@ final class Link {
   }
 
   void close() {
-    close(commands);
-    close(messages);
+    close(() -> {});
   }
 
-  private static void close(@Nullable StatefulConnection<?, ?> connection) {
-    if (connection != null && !isClosed(connection)) {
-      var unused = connection.closeAsync();
-    }
+  /** Runs {@code then} once the client is rid of both. It warns if it is shut down before. */
+  void close(Runnable then) {
+    var unused =
+        CompletableFuture.allOf(closing(commands), closing(messages))
+            .whenComplete((done, failure) -> then.run());
+  }
+
+  private static CompletableFuture<?> closing(@Nullable StatefulConnection<?, ?> connection) {
+    return connection == null || isClosed(connection)
+        ? CompletableFuture.completedFuture(true)
+        : connection.closeAsync();
   }
 }

@@ -58,7 +58,7 @@ final class RedisGate implements Gate, Session.Owner {
     this.session = new Session(settings, guard, holdings, terms, configuration, this);
   }
 
-  static Gate open(Settings settings, SharedTerms terms, Listener listener) {
+  static RedisGate open(Settings settings, SharedTerms terms, Listener listener) {
     var gate = new RedisGate(settings, terms, listener);
     gate.guard.run(gate.session::tick);
     settings.awaitFirstTry(
@@ -142,6 +142,11 @@ final class RedisGate implements Gate, Session.Owner {
               SharedStats.of(session.state()).withOutages(outages).withAdmittedAlone(admittedAlone);
           return last == null ? own : own.withTotals(last.replicas, last.slots, last.tokens);
         });
+  }
+
+  /** Completes once it is closed, and needs the client no more. */
+  CompletableFuture<Boolean> left() {
+    return session.left;
   }
 
   @Override

@@ -11,6 +11,10 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Keeps the limits of bulkheads on Redis or Valkey, so that all replicas share them.
@@ -163,6 +167,7 @@ public final class RedisLimits implements SharedLimits {
   private final Duration timeout;
   private final OutagePolicy policy;
   private final int assumedReplicas;
+  private final Set<RedisGate> gates = ConcurrentHashMap.newKeySet();
 
   private RedisLimits(
       AbstractRedisClient client,
@@ -270,7 +275,24 @@ public final class RedisLimits implements SharedLimits {
   @Override
   public Gate open(String name, SharedTerms terms, Gate.Listener listener) {
     String key = keyPrefix + ":" + FORMAT + ":{" + URLEncoder.encode(name, UTF_8) + "}";
-    return RedisGate.open(settings("Bulkhead '" + name + "'", key), terms, listener);
+    RedisGate gate = RedisGate.open(settings("Bulkhead '" + name + "'", key), terms, listener);
+    gates.add(gate);
+    var unused = gate.left().thenRun(() -> gates.remove(gate));
+    return gate;
+  }
+
+  /**
+   * Waits until the bulkheads that were built with this very object have left the server, which
+   * each does just after it is closed and drained. Call it before you shut the client down.
+   *
+   * @return false if one has not left within two seconds more than the timeout
+   */
+  public boolean awaitDisconnected() {
+    var leaving = gates.stream().map(RedisGate::left).toArray(CompletableFuture<?>[]::new);
+    return CompletableFuture.allOf(leaving)
+        .thenApply(all -> true)
+        .completeOnTimeout(false, timeout.plusSeconds(2).toNanos(), TimeUnit.NANOSECONDS)
+        .join();
   }
 
   Settings forUsage() {

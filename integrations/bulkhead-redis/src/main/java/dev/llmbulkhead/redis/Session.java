@@ -51,6 +51,9 @@ final class Session {
   /** Completes when the first try has come to an end, and fails if the client is unusable. */
   final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
 
+  /** Completes once it has left, and its connections are closed. */
+  final CompletableFuture<Boolean> left = new CompletableFuture<>();
+
   private final Settings settings;
   private final Guard guard;
   private final Holdings holdings;
@@ -380,8 +383,10 @@ final class Session {
       byte[] leaving = Joining.write(settings.lease(), holdings.spent, last, alone, now);
       send(pipeline.begin(Kind.LEAVE, now), last.stamp, holdings.takeTotals(now), leaving, null);
       var unused = Timer.after(settings.timeout(), () -> guard.run(this::closeLink));
-    } else {
+    } else if (link != null) {
       closeLink();
+    } else {
+      guard.defer(() -> left.complete(true));
     }
   }
 
@@ -389,7 +394,8 @@ final class Session {
     Link old = link;
     link = null;
     if (old != null) {
-      guard.defer(old::close);
+      guard.defer(
+          state == SharedState.CLOSED ? () -> old.close(() -> left.complete(true)) : old::close);
     }
   }
 

@@ -30,7 +30,7 @@ final class UsageSession {
   /** Completes when the first try has come to an end, and fails if the client is unusable. */
   final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
 
-  /** Completes once it is closed, and the server has all charges or is lost. */
+  /** Completes once it is closed, the server has all charges or is lost, and the link is gone. */
   final CompletableFuture<Boolean> flushed = new CompletableFuture<>();
 
   private final Settings settings;
@@ -326,8 +326,11 @@ final class UsageSession {
     if (holdings.hasNews() || (sent != null && !sent.charges.isEmpty())) {
       log(Level.WARNING, "is closed, and its latest charges may not have reached the server");
     }
+    Link last = link;
+    link = null;
     lose("it is closed");
-    guard.defer(() -> flushed.complete(true));
+    Runnable done = () -> flushed.complete(true);
+    guard.defer(last == null ? done : () -> last.close(done));
   }
 
   private void closeLink() {

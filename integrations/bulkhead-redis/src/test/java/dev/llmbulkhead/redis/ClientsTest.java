@@ -43,6 +43,25 @@ class ClientsTest {
   }
 
   @Test
+  void afterAwaitDisconnectedTheClientHasNoConnectionOfOurs() throws InterruptedException {
+    try (var node = new Node();
+        RedisClient redis = client(RedisURI.Builder.redis(Node.HOST, node.port))) {
+      RedisLimits limits = RedisLimits.of(redis).withTimeout(Fleet.NEVER_LATE);
+      LlmBulkhead bulkhead = fleet.join(limits, 1, builder -> builder);
+      node.signal("STOP");
+      bulkhead.close();
+      bulkhead.drain();
+
+      var disconnected =
+          CompletableFuture.supplyAsync(limits::awaitDisconnected, Thread::startVirtualThread);
+      node.signal("CONT");
+
+      assertThat(disconnected.join()).isTrue();
+      assertThat(node.say("PUBSUB CHANNELS")).doesNotContain(fleet.name);
+    }
+  }
+
+  @Test
   void theManualsExamplesWork() throws InterruptedException {
     try (var node = new Node()) {
       String redisUri = "redis://" + Node.HOST + ":" + node.port;

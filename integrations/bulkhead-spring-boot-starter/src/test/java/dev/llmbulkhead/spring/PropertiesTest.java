@@ -14,6 +14,7 @@ import dev.llmbulkhead.quota.Quota;
 import dev.llmbulkhead.request.LlmRequest;
 import dev.llmbulkhead.snapshot.Snapshots;
 import dev.llmbulkhead.spring.autoconfigure.LlmBulkheadAutoConfiguration;
+import dev.llmbulkhead.spring.config.AllowanceText;
 import dev.llmbulkhead.usage.Allowances;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -304,6 +305,40 @@ class PropertiesTest {
     assertThatException()
         .isThrownBy(() -> bulkheads("chat.max-concurrent: 1"))
         .withStackTraceContaining("LLMBULKHEAD_BULKHEADS_CHAT_TOKENBUGET is not a known key");
+  }
+
+  @Test
+  void aBulkheadTakesItsModelFromWhatIsConfiguredBeforeItsName() throws IOException {
+    load(
+        """
+        spring.ai:
+          model.chat: openai
+          anthropic.chat.model: claude-sonnet-4-5
+          openai.chat.options: { model: gpt-4.1, stop: [a, b] }
+          openai.embedding.model: text-embedding-3-small
+        llm-bulkhead.bulkheads:
+          chat: { max-concurrent: 1 }
+          vectors: { max-concurrent: 1, models: text-* }
+          exact: { max-concurrent: 1, models: "o*, o3" }
+          spread:
+            max-concurrent: 1
+            models: gemini-*
+            deployments:
+              spare: { tier: 1, model: gemini-2.5-pro }
+              usual: { model: gemini-2.5-flash }
+        """);
+
+    assertThat(Stream.of("chat", "vectors", "exact", "spread"))
+        .map(name -> context.getBean(Bulkheads.class).get(name).model())
+        .containsExactly("gpt-4.1", "text-embedding-3-small", "o3", "gemini-2.5-flash");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0.25 seconds", "minute", "90 seconds", "24 hours", "30 days"})
+  void anAllowanceIsReadAsItIsPrinted(String period) {
+    String text = "5 tokens per " + period;
+
+    assertThat(AllowanceText.quota("quota", List.of(text)).getFirst()).hasToString(text);
   }
 
   @ParameterizedTest

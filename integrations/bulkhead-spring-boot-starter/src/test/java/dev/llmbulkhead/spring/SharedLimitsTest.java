@@ -83,7 +83,8 @@ class SharedLimitsTest {
   @Test
   void replicasShareLimitsAndOneThatShutsDownGivesItsSlotBackAndItsLastCharge() throws Exception {
     try (Running first = replica();
-        Running second = replica()) {
+        Running second = replica();
+        var warnings = new Warnings("io.lettuce")) {
       LlmBulkhead bulkhead = first.bulkhead("chat");
       ChatClient chat = second.bean(ChatClient.Builder.class).build();
       bulkhead.applyLimits(bulkhead.limits().nextRevision().withMaxConcurrent(1));
@@ -106,6 +107,9 @@ class SharedLimitsTest {
 
       await("the slot", () -> second.bulkhead("chat").stats().shared().get().slotsInUse() == 0);
       assertThat(chat.prompt("Hello").call().content()).isEqualTo(InShop.ANSWER);
+
+      second.context.close();
+      assertThat(warnings.all()).isEmpty();
     }
   }
 }

@@ -14,6 +14,7 @@ import dev.llmbulkhead.spring.config.ConfiguredBulkheads;
 import dev.llmbulkhead.spring.config.StarterProperties;
 import dev.llmbulkhead.spring.web.ReactiveRefusals;
 import dev.llmbulkhead.spring.web.ServletRefusals;
+import dev.llmbulkhead.spring.web.UnknownClasses;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.ai.chat.client.ChatClient;
@@ -61,7 +62,7 @@ public final class LlmBulkheadAutoConfiguration {
   @Bean
   StoreShutdown llmBulkheadStoreShutdown(
       ConfiguredBulkheads bulkheads, ConfigurableApplicationContext context) {
-    return new StoreShutdown(bulkheads::close, context::isClosed);
+    return new StoreShutdown(bulkheads::leaveStores, context::isClosed);
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -143,12 +144,12 @@ public final class LlmBulkheadAutoConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
   @ConditionalOnBooleanProperty(name = PREFIX + ".problem-details", matchIfMissing = true)
-  @Import(ServletRefusals.class)
+  @Import({ServletRefusals.class, UnknownClasses.Servlet.class})
   static class ForServlets {}
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
   @ConditionalOnBooleanProperty(name = PREFIX + ".problem-details", matchIfMissing = true)
-  @Import(ReactiveRefusals.class)
+  @Import({ReactiveRefusals.class, UnknownClasses.Reactive.class})
   static class ForWebFlux {}
 }

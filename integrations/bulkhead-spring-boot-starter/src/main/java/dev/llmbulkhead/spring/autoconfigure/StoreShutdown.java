@@ -3,13 +3,13 @@ package dev.llmbulkhead.spring.autoconfigure;
 import java.util.function.BooleanSupplier;
 import org.springframework.context.SmartLifecycle;
 
-/** Writes the last charges once calls have ended, just before Redis is disconnected in phase 0. */
+/** Leaves the stores once calls have ended, just before Redis is disconnected in phase 0. */
 final class StoreShutdown implements SmartLifecycle {
-  private final Runnable closeStore;
+  private final Runnable leaveStores;
   private final BooleanSupplier contextIsClosing;
 
-  StoreShutdown(Runnable closeStore, BooleanSupplier contextIsClosing) {
-    this.closeStore = closeStore;
+  StoreShutdown(Runnable leaveStores, BooleanSupplier contextIsClosing) {
+    this.leaveStores = leaveStores;
     this.contextIsClosing = contextIsClosing;
   }
 
@@ -29,7 +29,7 @@ final class StoreShutdown implements SmartLifecycle {
   @Override
   public void stop() {
     if (contextIsClosing.getAsBoolean()) {
-      closeStore.run();
+      leaveStores.run();
     }
   }
 }

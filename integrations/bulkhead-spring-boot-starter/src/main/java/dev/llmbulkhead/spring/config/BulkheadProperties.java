@@ -10,10 +10,13 @@ import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.usage.Allowance;
 import dev.llmbulkhead.usage.Allowances;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationPropertiesSource;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
@@ -84,14 +87,43 @@ public record BulkheadProperties(
     quota = QuotaProperties.NONE.equals(quota) ? null : quota;
   }
 
-  BulkheadBuilder toBuilder(String name) {
+  /**
+   * Returns the model of a request that names none. The bulkhead's name is the last resort.
+   *
+   * @param defaults those of Spring AI's configured models that this bulkhead covers
+   */
+  private String usualModel(String name, List<String> defaults) {
+    return Stream.of(
+            models.stream().filter(pattern -> !pattern.contains("*")),
+            byPreference().limit(1).flatMap(first -> Stream.ofNullable(first.model())),
+            defaults.stream(),
+            models.stream().map(pattern -> pattern.replace("*", "")))
+        .flatMap(Function.identity())
+        .filter(StringUtils::hasText)
+        .findFirst()
+        .orElse(name);
+  }
+
+  private Stream<DeploymentProperties> byPreference() {
+    return deployments.values().stream()
+        .sorted(Comparator.comparingInt(each -> Objects.requireNonNullElse(each.tier(), 0)));
+  }
+
+  /** Returns the classes of the chat models that stand behind the most preferred one. */
+  Stream<String> fallbackModels() {
+    return byPreference()
+        .flatMap(each -> Stream.ofNullable(each.provider()))
+        .map(provider -> provider.chatModel)
+        .distinct()
+        .skip(1);
+  }
+
+  BulkheadBuilder toBuilder(String name, List<String> defaultModels) {
     if (maxConcurrent == null) {
       throw new IllegalArgumentException("maxConcurrent is not set, but must be");
     }
-    // The model only matters to the estimate of a request that names none.
-    String model = models.stream().filter(m -> !m.matches("[* ]*")).findFirst().orElse(name);
     BulkheadBuilder builder =
-        LlmBulkhead.builder(model.replace("*", ""), maxConcurrent)
+        LlmBulkhead.builder(usualModel(name, defaultModels), maxConcurrent)
             .name(name)
             .mode(mode)
             .initialRevision(initialRevision);

@@ -15,8 +15,10 @@ import dev.llmbulkhead.spring.ai.ModelClients;
 import dev.llmbulkhead.spring.ai.TraceParents;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.env.Environment;
@@ -29,6 +31,7 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
   private final Map<String, LlmBulkhead> byName = new LinkedHashMap<>();
   private final Map<LlmBulkhead, Map<String, DeploymentTarget>> targets = new HashMap<>();
   private final ModelRoutes models = new ModelRoutes();
+  private final Set<String> fallbackModels = new HashSet<>();
   private final HttpBulkhead routes;
   private final Environment environment;
   private final Stores stores;
@@ -51,6 +54,11 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
     routes = Settings.under(PREFIX + ".clients", () -> properties.clients().applyTo(byModel));
     stores = new Stores(properties, beans);
     try {
+      properties
+          .bulkheads()
+          .forEach(
+              (name, settings) ->
+                  Settings.under(PREFIX + ".bulkheads." + name, () -> cover(name, settings)));
       properties
           .bulkheads()
           .forEach(
@@ -82,9 +90,15 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
     return ClassUtils.isPresent(className, ConfiguredBulkheads.class.getClassLoader());
   }
 
-  private LlmBulkhead build(String name, BulkheadProperties settings, BeanFactory beans) {
+  private BulkheadProperties cover(String name, BulkheadProperties settings) {
     models.add(name, settings.models());
-    BulkheadBuilder builder = settings.toBuilder(name);
+    settings.fallbackModels().forEach(fallbackModels::add);
+    return settings;
+  }
+
+  private LlmBulkhead build(String name, BulkheadProperties settings, BeanFactory beans) {
+    BulkheadBuilder builder =
+        settings.toBuilder(name, models.coveredBy(name, DefaultModels.in(environment)));
     Map<String, DeploymentTarget> ownTargets = settings.targets();
     stores.addTo(builder, settings.shared());
     beans
@@ -129,8 +143,16 @@ public final class ConfiguredBulkheads implements Bulkheads, AutoCloseable {
       throw unsupported(model);
     }
     clients.protect(routes);
-    models.expect(DefaultTarget.of(model, environment));
+    models.expect(
+        DefaultTarget.of(model, environment),
+        fallbackModels.contains(model.getClass().getSimpleName()));
     return model;
+  }
+
+  /** Does what must come after the last call, and before the connections to stores are closed. */
+  public void leaveStores() {
+    close();
+    stores.awaitDisconnected();
   }
 
   /** Closes the usage store that the properties chose, which writes its last charges. */

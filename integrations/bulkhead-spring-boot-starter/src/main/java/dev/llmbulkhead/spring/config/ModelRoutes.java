@@ -46,8 +46,12 @@ final class ModelRoutes {
     }
   }
 
-  /** Lets an Azure deployment count as its model, and says at start-up if neither is covered. */
-  void expect(DefaultTarget target) {
+  /**
+   * Lets an Azure deployment count as its model, and says at start-up if neither is covered.
+   *
+   * @param isFallback whether it is there to serve calls that were made for another model
+   */
+  void expect(DefaultTarget target, boolean isFallback) {
     String model = target.model();
     String deployment = target.deployment();
     if (deployment != null && model != null) {
@@ -55,9 +59,19 @@ final class ModelRoutes {
     }
     // Spring AI makes an embedding model whether the application uses it or not.
     String sent = deployment == null && target.isChat() ? model : deployment;
-    if (sent != null && !bulkheadByPattern.isEmpty()) {
+    if (sent != null && !isFallback && !bulkheadByPattern.isEmpty()) {
       bulkheadFor(sent);
     }
+  }
+
+  List<String> coveredBy(String bulkhead, List<String> models) {
+    return models.stream()
+        .filter(
+            model -> {
+              String pattern = patternFor(model);
+              return pattern != null && bulkhead.equals(bulkheadByPattern.get(pattern));
+            })
+        .toList();
   }
 
   @Nullable String bulkheadFor(String model) {

@@ -35,6 +35,10 @@ final class RedisSharing {
     return RedisUsageStore.open((RedisLimits) settings);
   }
 
+  static void awaitDisconnected(SharedLimits limits) {
+    ((RedisLimits) limits).awaitDisconnected();
+  }
+
   private static RedisLimits withPolicy(RedisLimits limits, RedisProperties.Outage policy) {
     return limits.withOutagePolicy(OutagePolicy.valueOf(policy.name()));
   }

@@ -78,6 +78,13 @@ final class Stores {
     }
   }
 
+  /** Waits for closed bulkheads to leave Redis, whose client is about to be shut down. */
+  void awaitDisconnected() {
+    if (limits != null) {
+      RedisSharing.awaitDisconnected(limits);
+    }
+  }
+
   /** Closes the usage store, unless it is the application's own. */
   void close() {
     if (properties.usageStore() != null && usage instanceof AutoCloseable open) {
