@@ -50,6 +50,9 @@ final class Search {
   private double alarmDelay;
   private double alarmInFlight;
 
+  /** When the calls in flight were last within the limit, or else when it was first tried. */
+  private long keptAt;
+
   private boolean slow;
   private long slowSince;
 
@@ -107,6 +110,7 @@ final class Search {
       begin(round, Math.min(round.inFlight() / 2, round.inFlightFor(SHORT_DELAY)), now);
       return;
     }
+    keptAt = isPassed(round) ? keptAt : now;
     switch (stage) {
       case Open open -> watch(open, round, standing, now);
       case Trial trial -> judge(trial, round, now);
@@ -125,14 +129,26 @@ final class Search {
   private void begin(Round round, double limit, long now) {
     stage = new Trial((int) Math.max(1, Math.round(limit)));
     triedAt = now;
+    keptAt = now;
     alarmDelay = round.delay();
     alarmInFlight = round.inFlight();
   }
 
+  private boolean isPassed(Round round) {
+    return round.inFlight() - 1 > limit();
+  }
+
+  /**
+   * Calls that a limit cannot hold, as when their timeouts end, may keep it from ever being judged.
+   * It then delays the waiters, and spares the server nothing.
+   */
+  private boolean isIgnored(Round round, long now) {
+    return now - keptAt > 3 * (alarmDelay + round.service()) * Nanos.SECOND;
+  }
+
   private void judge(Trial trial, Round round, long now) {
-    if (round.inFlight() > trial.limit + 1) {
-      // Calls that the limit cannot hold may keep it from ever being tried.
-      if (now - triedAt > 3 * (alarmDelay + round.service()) * Nanos.SECOND) {
+    if (isPassed(round)) {
+      if (isIgnored(round, now)) {
         lift(round, false, now);
       }
     } else if (round.delay() < SHORT_DELAY || round.isCureOf(alarmDelay, alarmInFlight)) {
@@ -148,7 +164,7 @@ final class Search {
     boolean relapsed =
         !tracker.isProven()
             && round.leastDelay() - tracker.floor() > Math.max(3 * SHORT_DELAY, alarmDelay);
-    if (relapsed || !tracker.follow(round, backlog, now)) {
+    if (relapsed || (!firm && isIgnored(round, now)) || !tracker.follow(round, backlog, now)) {
       lift(round, firm && !tracker.isProven(), now);
     } else if (!firm && !backlog) {
       // The callers that made the queue stand have gone, or the API has recovered.

@@ -268,6 +268,24 @@ class SearchTest {
     assertRestsFor(8);
   }
 
+  @ParameterizedTest
+  @CsvSource({"false, true", "true, false"})
+  void aLimitThatTimedOutWaitersPassForThreeCallsTimeIsLiftedUnlessFirm(
+      boolean firm, boolean lifted) {
+    stand(12);
+    if (firm) {
+      grow(12);
+    }
+    play(20, 1);
+    now += MINUTE;
+    play(20, 1);
+
+    now += MINUTE;
+    assertThat(play(40, 1)).isLessThan(39);
+    now++;
+    assertThat(play(40, 1) == NO_LIMIT).isEqualTo(lifted);
+  }
+
   @Test
   void aProvenLimitThatWentWithItsBacklogIsTriedAgainAtOnce() {
     stand(12);
