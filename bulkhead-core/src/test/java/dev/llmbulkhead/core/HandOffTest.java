@@ -5,6 +5,7 @@ import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.llmbulkhead.CallOptions;
 import dev.llmbulkhead.LlmBulkhead;
 import dev.llmbulkhead.Mode;
 import dev.llmbulkhead.Permit;
@@ -14,7 +15,11 @@ import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Deployment;
 import dev.llmbulkhead.quota.Quota;
+import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -44,6 +49,29 @@ class HandOffTest extends AdmissionRig {
 
     assertThat(permit(large).bypassed()).isPresent();
     assertThat(permit(small).bypassed()).isEmpty();
+  }
+
+  @Test
+  void roomThatAWaiterHasWaitedForIsNotKeptForALaterOne() {
+    LlmBulkhead bulkhead =
+        builder(9)
+            .deployment("east", Deployment.of(Quota.settled().tokensPerMinute(600)))
+            .deployment("west", Deployment.of().withMaxConcurrent(0))
+            .fairQueue(5)
+            .build();
+    use(bulkhead, DEFAULTS, 600);
+    CallOptions eastOnly = DEFAULTS.withDeployments(Set.of("east"));
+    var first = ask(bulkhead, eastOnly, 100, 0);
+    var second = ask(bulkhead, eastOnly, 100, 0);
+    var large = ask(bulkhead, DEFAULTS, 500, 0);
+
+    time.advance(Duration.ofSeconds(10));
+    permit(first);
+    time.advance(Duration.ofSeconds(50));
+    permit(large);
+    assertThat(second).isNotDone();
+    time.advance(Duration.ofSeconds(10));
+    permit(second);
   }
 
   @Test
@@ -133,6 +161,27 @@ class HandOffTest extends AdmissionRig {
 
     assertThat(permit(parked).deployment()).contains("west");
     permit(parked).close();
+    assertIdle(bulkhead);
+  }
+
+  /** After a run of grants a line lets all its calls go, and each of these comes straight back. */
+  @Test
+  @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void anAllowanceAndADeploymentThatFillTogetherLeaveTheRestWaiting() {
+    LlmBulkhead bulkhead =
+        builder(20)
+            .deployment("east", Deployment.of().withMaxConcurrent(9))
+            .tenantQuota(tokensPerDay(901))
+            .fairQueue(20)
+            .build();
+    Permit first = permit(ask(bulkhead, ACME, 901, 0));
+    var waiters = Stream.generate(() -> ask(bulkhead, ACME, 100, 0)).limit(12).toList();
+
+    first.release(TokenUsage.of(1, 0));
+
+    waiters.subList(0, 9).forEach(this::permit);
+    assertThat(bulkhead.stats().pending()).isEqualTo(3);
+    waiters.forEach(waiter -> permit(waiter).release(TokenUsage.of(1, 0)));
     assertIdle(bulkhead);
   }
 

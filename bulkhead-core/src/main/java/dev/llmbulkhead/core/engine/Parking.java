@@ -153,6 +153,9 @@ final class Parking {
         lines.put(shortage.account(), line);
       }
       sleep(line);
+    } else if (wait.shortage != null) {
+      // It was let go and is denied again, so the line must not let it go once more.
+      line.streak = 0;
     }
     Share share = line.shares.computeIfAbsent(ticket.tenantName(), tenant -> new Share());
     double served = Math.max(share.served, line.clock);

@@ -8,9 +8,9 @@ import dev.llmbulkhead.core.upstream.Charge;
 import dev.llmbulkhead.core.upstream.Fate;
 import dev.llmbulkhead.core.upstream.Quotas;
 import dev.llmbulkhead.limits.Limits;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -128,13 +128,14 @@ public record Providers(Quotas quotas, Router router) {
   /**
    * Keeps a deployment's room for each of these waiters that none has room for, the one that has
    * been at its front the longest first.
+   *
+   * @param fronts in their order of arrival, which decides among those that are new at a front
    */
   public void keepRoomFor(List<? extends Claim> fronts) {
     router.keepNothing();
-    fronts.stream()
-        .sorted(
-            Comparator.comparingLong(front -> router.turnOf(Objects.requireNonNull(front.trip))))
-        .forEachOrdered(front -> router.keepFor(front, Objects.requireNonNull(front.trip)));
+    var byTurn = new TreeMap<Long, Claim>();
+    fronts.forEach(front -> byTurn.put(router.turnOf(Objects.requireNonNull(front.trip)), front));
+    byTurn.values().forEach(front -> router.keepFor(front, Objects.requireNonNull(front.trip)));
   }
 
   void take(Claim claim) {

@@ -173,7 +173,7 @@ final class Backlogs {
 
   private void keepRoomForFronts() {
     if (!ledger.limits().deployments().isEmpty()) {
-      providers.keepRoomFor(fronts().map(front -> front.claim).toList());
+      providers.keepRoomFor(fronts().sorted(Waiter.BY_ARRIVAL).map(front -> front.claim).toList());
       // Room that has just been kept may hold the common front.
       setAside();
     }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A place in the queue. */
 public class Waiter {
+  static final Comparator<Waiter> BY_ARRIVAL = Comparator.comparingLong(waiter -> waiter.arrival);
+
   final Contender claim;
   @Nullable FairQueue queue;
   @Nullable Flow flow;
@@ -27,7 +29,7 @@ public class Waiter {
 
   /** Returns an empty line of waiters, in the order of their arrival. */
   static NavigableSet<Waiter> line() {
-    return new TreeSet<>(Comparator.comparingLong(waiter -> waiter.arrival));
+    return new TreeSet<>(BY_ARRIVAL);
   }
 
   /** Makes this go ahead of those with a later turn or none, whenever it is queued again. */

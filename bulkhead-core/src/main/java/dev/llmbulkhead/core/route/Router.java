@@ -202,7 +202,10 @@ public final class Router {
 
   /** Keeps no room for any waiter. */
   public void keepNothing() {
-    byTier.forEach(site -> site.keptFor = null);
+    for (Site site : byTier) {
+      site.keptFor = null;
+      site.spokenFor = false;
+    }
   }
 
   /** Returns the turn of a call at the front of its route, which it gets when it is first asked. */
@@ -213,9 +216,11 @@ public final class Router {
 
   /** Keeps the room of the deployment that could first take a waiter, if none can now. */
   public void keepFor(Billable call, Trip trip) {
-    Site site = delay(call, trip, false) > 0 ? trip.site : null;
-    if (site != null && site.keptFor == null) {
-      site.keptFor = trip;
+    boolean held = delay(call, trip, false) > 0;
+    Site site = trip.site;
+    if (site != null && !site.spokenFor) {
+      site.spokenFor = true;
+      site.keptFor = held ? trip : null;
     }
   }
 

@@ -34,6 +34,9 @@ public final class Site {
   /** The waiter that its room is kept for, so that calls with more choice cannot starve it. */
   @Nullable Trip keptFor;
 
+  /** Whether a waiter is going here, so that its room cannot be kept for a later one. */
+  boolean spokenFor;
+
   // Other replicas' calls are known only from denials. After one, it is asked for one call at a
   // time, and for two more with each grant.
   private long deniedUntil = Nanos.LONG_AGO;
