@@ -141,6 +141,15 @@ final class Exchange {
 
   private void sendWhole(int status, String body, Reply reply)
       throws IOException, InterruptedException {
+    boolean heldHalfway = status == 200 && reply.holdAt >= 0 && reply.holdAt != Reply.NEVER;
+    if (heldHalfway) {
+      call.pass(Reply.BEFORE_HEADERS);
+      response.sendHalf(headers, body);
+      call.pass(Reply.NEVER - 1);
+      end(Outcome.SERVED, status);
+      response.sendRest(body);
+      return;
+    }
     call.pass(Reply.NEVER - 1);
     if (reply.dropAt != Reply.NEVER) {
       response.sendHalf(headers, body);

@@ -82,7 +82,7 @@ public final class Reply {
     return heldAfterChunks(BEFORE_HEADERS);
   }
 
-  /** Pauses a stream after this many chunks, until released. A plain reply is held whole. */
+  /** Pauses a stream after this many chunks, or a plain body after half of it, until released. */
   public Reply heldAfterChunks(int chunks) {
     return with(reply -> reply.holdAt = chunks);
   }

@@ -26,6 +26,11 @@ public final class Response {
     write(head(200, headers, json) + json.substring(0, json.length() / 2));
   }
 
+  /** Sends what {@link #sendHalf} left out. */
+  public void sendRest(String json) throws IOException {
+    write(json.substring(json.length() / 2));
+  }
+
   /** Starts a stream of a media type. */
   public void startStream(Map<String, String> headers, String type) throws IOException {
     write(head(200, headers, type, "transfer-encoding: chunked"));

@@ -107,10 +107,11 @@ class SharedTimeoutsTest extends Scenario {
       names = {"JDK", "OKHTTP", "OPENAI", "REST_CLIENT", "REST_CLIENT_FACTORY", "WEB_CLIENT"})
   void aFollowerOutlivesALeaderThatIsCancelledHalfway(Clients kind) throws Exception {
     use(slots(1).maxQueue(1).deduplicate());
-    try (var server = new HalfwayServer()) {
-      client = kind.open(HttpBulkhead.of(bulkhead), server.uri(), "key", 0);
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    client = kind.open(HttpBulkhead.of(bulkhead), provider.uri(), "key", 0);
+    try {
       Answer leader = start(Ask.plain());
-      await("half a reply", server::hasStalled);
+      provider.awaitCall(1);
       Answer follower = start(Ask.plain());
       await("a follower", () -> bulkhead.stats().dedup().followers() == 1);
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.llmbulkhead.Permit;
 import dev.llmbulkhead.http.HttpBulkhead;
+import dev.llmbulkhead.simulator.Reply;
 import dev.llmbulkhead.springweb.BulkheadRestClient;
 import dev.llmbulkhead.springweb.BulkheadWebClient;
 import io.netty.handler.timeout.ReadTimeoutException;
@@ -108,21 +109,19 @@ class SpringTimeoutsTest extends Scenario {
     RestClient patient = rest(jdk(LONG));
     RestClient hasty = patient.mutate().requestFactory(jdk(Duration.ofMillis(500))).build();
     post(patient);
-    try (var server = new HalfwayServer()) {
-      String url = server.uri() + "/v1/chat/completions";
-      Future<String> leader;
-      Future<String> follower;
+    provider.enqueue(Reply.normal().heldAfterChunks(1));
+    Future<String> leader;
+    Future<String> follower;
 
-      try (Permit _ = takeSlot()) {
-        leader = start(() -> post(hasty, url));
-        awaitPending(1);
-        follower = start(() -> post(patient, url));
-        await("a follower", () -> bulkhead.stats().dedup().followers() == 1);
-      }
-
-      assertThatThrownBy(leader::get).hasCauseInstanceOf(RestClientException.class);
-      assertThat(follower.get()).contains(TEXT);
+    try (Permit _ = takeSlot()) {
+      leader = start(() -> post(hasty));
+      awaitPending(1);
+      follower = start(() -> post(patient));
+      await("a follower", () -> bulkhead.stats().dedup().followers() == 1);
     }
+
+    assertThatThrownBy(leader::get).hasCauseInstanceOf(RestClientException.class);
+    assertThat(follower.get()).contains(TEXT);
   }
 
   @Test
@@ -165,11 +164,7 @@ class SpringTimeoutsTest extends Scenario {
   }
 
   private String post(RestClient rest) {
-    return post(rest, url());
-  }
-
-  private static String post(RestClient rest, String url) {
-    return rest.post().uri(url).body(JSON).retrieve().body(String.class);
+    return rest.post().uri(url()).body(JSON).retrieve().body(String.class);
   }
 
   private String post(WebClient web, Consumer<ClientHttpRequest> settings) {
