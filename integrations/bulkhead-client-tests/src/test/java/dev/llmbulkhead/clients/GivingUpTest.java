@@ -50,15 +50,21 @@ class GivingUpTest extends Scenario {
   }
 
   @Test
-  void everyClientsSilentStreamIsCutOffAndFails() throws Exception {
-    use(slots(20));
+  void everyClientsStalledReplyIsCutOffAndFails() throws Exception {
+    use(slots(80));
     var impatient = HttpBulkhead.of(bulkhead).withLongestSilence(Duration.ofMillis(1_500));
     List<Answer> answers = new ArrayList<>();
     for (Clients each : Clients.values()) {
-      provider.enqueue(Reply.normal().heldAfterChunks(2));
-      client = open(each, impatient, "key", 0);
-      answers.add(start(Ask.stream()));
-      provider.awaitCall(answers.size());
+      Client through = open(each, impatient, "key", 0);
+      for (Ask ask : List.of(Ask.stream(), Ask.plain())) {
+        for (Thread.Builder thread : List.of(Thread.ofVirtual(), Thread.ofPlatform())) {
+          provider.enqueue(Reply.normal().heldAfterChunks(2));
+          var answer = new Answer();
+          thread.start(() -> through.ask(ask, answer));
+          answers.add(answer);
+          provider.awaitCall(answers.size());
+        }
+      }
     }
 
     for (Answer answer : answers) {

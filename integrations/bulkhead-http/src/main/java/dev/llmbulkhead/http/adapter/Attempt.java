@@ -112,7 +112,7 @@ public final class Attempt implements AutoCloseable {
    * @throws E whatever {@code send} throws, or else the reason for the interrupt
    */
   public <T, E extends Exception> T sendInterruptibly(Callable<T> send, Runnable stop) throws E {
-    var sender = new BlockedSender();
+    var sender = new BlockedThread();
     try {
       onCancel(
           () -> {
@@ -344,7 +344,7 @@ public final class Attempt implements AutoCloseable {
   }
 
   /** A request that was not understood may be for a stream too. */
-  boolean mayStream() {
+  private boolean mayStream() {
     return request.streams() || !request.parsed();
   }
 

@@ -7,14 +7,14 @@ import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream's body whose reads can be broken off, for clients that offer no way to do that.
+ * A body whose reads can be broken off, for clients that offer no way to do that.
  *
- * <p>The vendors' SDKs make whoever closes a stream wait for the read under way, which lasts for as
- * long as the model is silent. So a read that may block is made on a virtual thread, where an
- * interrupt ends it and hangs up.
+ * <p>The vendors' SDKs cannot close a body beside a read, which lasts for as long as the model is
+ * silent. So a read that may block is made on a virtual thread, where an interrupt ends it and
+ * hangs up. Plain replies need this too, since a gateway may send their headers early.
  */
 final class InterruptibleBody extends FilterInputStream {
-  private volatile @Nullable Thread reader;
+  private volatile @Nullable BlockedThread reader;
   private volatile boolean broken;
 
   InterruptibleBody(InputStream body) {
@@ -24,7 +24,7 @@ final class InterruptibleBody extends FilterInputStream {
   /** Fails the read under way, or the one that is about to begin. */
   void breakRead() {
     broken = true;
-    Thread current = reader;
+    BlockedThread current = reader;
     if (current != null) {
       current.interrupt();
     }
@@ -32,16 +32,27 @@ final class InterruptibleBody extends FilterInputStream {
 
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
+    if (Thread.currentThread().isVirtual()) {
+      return readInterruptibly(bytes, offset, length);
+    }
     if (in.available() > 0) {
       return in.read(bytes, offset, length);
     }
-    var read = new FutureTask<>(() -> in.read(bytes, offset, length));
-    Thread thread = Thread.startVirtualThread(read);
-    reader = thread;
-    if (broken) {
-      breakRead();
-    }
+    var read = new FutureTask<>(() -> readInterruptibly(bytes, offset, length));
     // Even if interrupted, this waits for the read to end, since that writes to the caller's array.
-    return ClientThreads.<Integer, IOException>await(read, thread);
+    return ClientThreads.<Integer, IOException>await(read, Thread.startVirtualThread(read));
+  }
+
+  private int readInterruptibly(byte[] bytes, int offset, int length) throws IOException {
+    var blocked = new BlockedThread();
+    reader = blocked;
+    try {
+      if (broken) {
+        throw new IOException("closed");
+      }
+      return in.read(bytes, offset, length);
+    } finally {
+      var unused = blocked.leave();
+    }
   }
 }

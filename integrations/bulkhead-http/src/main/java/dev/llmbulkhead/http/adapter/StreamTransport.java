@@ -165,7 +165,7 @@ public abstract class StreamTransport<R, E extends Exception>
       attempt.opened(status, headers(reply));
       InputStream body = body(reply);
       Runnable breakRead = readBreaker(reply);
-      if (breakRead == null && attempt.mayStream() && !ClientThreads.mayPin(head())) {
+      if (breakRead == null && !ClientThreads.mayPin(head())) {
         var interruptible = new InterruptibleBody(body);
         body = interruptible;
         breakRead = interruptible::breakRead;

@@ -2,8 +2,8 @@ package dev.llmbulkhead.http.adapter;
 
 import org.jspecify.annotations.Nullable;
 
-/** The thread of a blocking send, which may be interrupted while that lasts and never after. */
-final class BlockedSender {
+/** The thread of a send or read, which may be interrupted while that lasts and never after. */
+final class BlockedThread {
   private @Nullable Thread thread = Thread.currentThread();
   private boolean interrupted;
 
@@ -14,7 +14,7 @@ final class BlockedSender {
     }
   }
 
-  /** Ends the send, on its own thread. Takes the interrupt back, and says whether there was one. */
+  /** Ends the wait, on its own thread. Takes the interrupt back, and says whether there was one. */
   synchronized boolean leave() {
     if (thread != null && interrupted) {
       var unused = Thread.interrupted();
