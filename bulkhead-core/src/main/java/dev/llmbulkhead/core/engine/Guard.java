@@ -34,8 +34,15 @@ final class Guard implements Reentry {
   @GuardedBy("lock")
   private final State state;
 
-  /** Whether a step has begun and not ended. Outside the lock, it is only a hint. */
+  /** Whether a step has begun and not ended. */
+  @GuardedBy("lock")
   private boolean unfinished;
+
+  /**
+   * Counts the steps that found the lock free. Read before the lock is taken and again after, it
+   * shows whether a thread was overtaken. Of two that overtake each other, only one is told so.
+   */
+  private int steps;
 
   @GuardedBy("lock")
   private boolean patrolling;
@@ -66,10 +73,11 @@ final class Guard implements Reentry {
   <T extends @Nullable Object> T step(Function<State, T> step) {
     T result;
     Effects.Task due;
-    if (unfinished && !Thread.currentThread().isVirtual()) {
-      standBack();
-    }
+    int seen = steps;
+    boolean overtaken;
     synchronized (lock) {
+      overtaken = steps != seen;
+      steps += overtaken ? 0 : 1;
       begin();
       result = step.apply(state);
       if (state.watched) {
@@ -77,7 +85,7 @@ final class Guard implements Reentry {
       }
       unfinished = false;
       due = state.effects.first;
-      if (due == null) {
+      if (due == null && !overtaken) {
         return result;
       }
       state.effects.first = null;
@@ -101,20 +109,23 @@ final class Guard implements Reentry {
       }
       throw cutOff;
     }
+    if (overtaken && !Thread.currentThread().isVirtual()) {
+      standBack();
+    }
     return result;
   }
 
   /**
    * Threads that fight for a monitor spin and pass its memory to and fro, which costs more than ten
-   * steps. So those that find it taken come back one at a time, each after the shortest nap there
-   * is. That wait is timed, because a stack overflow can leave such a lock held. A virtual thread
-   * does not: few run at once, and on Java 21 it would keep its carrier inside an SDK's monitor.
+   * steps. So those that were overtaken go on one at a time, each after the shortest nap there is.
+   * That wait is timed, because a stack overflow can leave such a lock held. A virtual thread does
+   * not: few run at once, and on Java 21 it would keep its carrier inside an SDK's monitor.
    */
   private void standBack() {
     try {
       if (turnstile.tryLock(LONGEST_STANDING_BACK_MILLIS, TimeUnit.MILLISECONDS)) {
         try {
-          LockSupport.parkNanos(unfinished ? 1 : 0);
+          LockSupport.parkNanos(1);
         } finally {
           turnstile.unlock();
         }
