@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -62,7 +63,8 @@ public final class AdaptedCall implements Experiment {
     One blocking call over loopback, to a server that answers at once with 200 tokens. Cells are **the µs that our adapter
     adds / that a lean wrapper adds**, by the size of the prompt. The wrapper parses the request, takes characters ÷ 4 from
     Bucket4j and a slot from Resilience4j, and parses only the events that state usage. It is handed the bytes for free,
-    and reads no headers.
+    and reads no headers. Callers are platform threads, whose reads of openai-java's replies move to a virtual thread so
+    that a cancel can end them.
     """;
   }
 
@@ -88,6 +90,12 @@ public final class AdaptedCall implements Experiment {
           List<Added> row = measure(client, provider, warmUp, each);
           table.row(Stream.concat(Stream.of(client.title), row.stream()).toArray());
           all.addAll(row);
+          if (client == TimedClient.OPENAI) {
+            var call = new FutureTask<>(() -> measure(client, provider, warmUp, each));
+            Thread.startVirtualThread(call);
+            String title = client.title + ", virtual thread";
+            table.row(Stream.concat(Stream.of(title), call.get().stream()).toArray());
+          }
         }
       }
     }
@@ -104,8 +112,10 @@ public final class AdaptedCall implements Experiment {
                     range(all, Added::wrapperKb, "%.0f")))
         .headline(
             "Time added to a call",
-            range(all, added -> added.adapterMicros() / 1e3, "%.2f") + " ms",
-            "A lean wrapper: " + range(all, added -> added.wrapperMicros() / 1e3, "%.2f") + " ms");
+            range(all, added -> Math.round(added.adapterMicros()), "%.0f") + " µs",
+            "A lean wrapper: "
+                + range(all, added -> Math.round(added.wrapperMicros()), "%.0f")
+                + " µs");
   }
 
   private static String range(List<Added> all, ToDoubleFunction<Added> figure, String format) {
