@@ -30,6 +30,11 @@
           <groupId>com.squareup.okio</groupId>
           <artifactId>okio</artifactId>
         </exclusion>
+        <!-- It shares a package with javax.annotation-api, which Javadoc refuses. -->
+        <exclusion>
+          <groupId>com.google.code.findbugs</groupId>
+          <artifactId>jsr305</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>
