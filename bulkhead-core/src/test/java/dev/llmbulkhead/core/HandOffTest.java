@@ -1,8 +1,10 @@
 package dev.llmbulkhead.core;
 
 import static dev.llmbulkhead.core.Fixtures.DEFAULTS;
+import static dev.llmbulkhead.core.Fixtures.REQUEST;
 import static dev.llmbulkhead.core.Fixtures.SECOND;
 import static dev.llmbulkhead.core.Fixtures.assertIdle;
+import static dev.llmbulkhead.core.Fixtures.reserving;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.llmbulkhead.CallOptions;
@@ -14,6 +16,8 @@ import dev.llmbulkhead.Rejection;
 import dev.llmbulkhead.TokenUsage;
 import dev.llmbulkhead.limits.ClassLimits;
 import dev.llmbulkhead.limits.Deployment;
+import dev.llmbulkhead.quota.Feedback;
+import dev.llmbulkhead.quota.Meter;
 import dev.llmbulkhead.quota.Quota;
 import java.time.Duration;
 import java.util.Set;
@@ -49,6 +53,30 @@ class HandOffTest extends AdmissionRig {
 
     assertThat(permit(large).bypassed()).isPresent();
     assertThat(permit(small).bypassed()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aWaiterStartsWhenARefusedOrPreviewedCallHasItsUpstreamSetAside(boolean previewed) {
+    LlmBulkhead bulkhead = builder(2).tokenBudget(5_000).fairQueue(5).build();
+    CallOptions served = DEFAULTS.withUpstream("a").withTenant("served");
+    permit(ask(bulkhead, served, 1_000, 0));
+    Permit ending = permit(ask(bulkhead, served, 10, 0));
+    ending.feedback(Feedback.limit(Meter.INPUT_TOKENS, 6_000, 2_000));
+    var small = ask(bulkhead, served, 50, 0);
+    var large = ask(bulkhead, served.withTenant("new"), 3_000, 0);
+    ending.release();
+    assertThat(small).isNotDone();
+
+    CallOptions elsewhere = reserving(4_500, 0).withUpstream("b").withTimeout(Duration.ZERO);
+    if (previewed) {
+      assertThat(bulkhead.wouldAdmit(REQUEST, elsewhere).rejection()).isPresent();
+    } else {
+      assertThat(bulkhead.acquire(REQUEST, elsewhere)).isNotInstanceOf(Permit.class);
+    }
+
+    permit(small);
+    assertThat(large).isNotDone();
   }
 
   @Test

@@ -38,7 +38,7 @@ class MixedTrafficTest {
   private static final int SEEDS = Integer.getInteger("seeds", 60);
 
   /** Seeds that once left a waiter asleep. */
-  private static final int[] LOST_A_WAKE_UP = {115, 119};
+  private static final int[] LOST_A_WAKE_UP = {115, 119, 2822, 5643};
 
   private static final int STEPS = 200;
 

@@ -46,8 +46,17 @@ record Admissions(
     // Even a call that runs unbooked changes what its upstream allows the waiters.
     if (ticket.phase == Phase.RUNNING || ticket.phase == Phase.CONFIRMING) {
       dispatcher.holdingsChanged(ticket);
+    } else if (wait == null) {
+      passedBy(ticket);
     }
     return wait;
+  }
+
+  /** A call that only looked may have had an upstream's waiters set aside, which reorders them. */
+  private void passedBy(Ticket ticket) {
+    if (room.pending() > 0 && room.waitsForAll(ticket)) {
+      dispatcher.dispatch();
+    }
   }
 
   private @Nullable Wait decide(
@@ -271,7 +280,7 @@ record Admissions(
     return quotaDelay > Math.max(0, timeout) && quotaDelay < Alarm.NEVER;
   }
 
-  /** Returns what {@link #arrive} would decide for an enforced call, changing nothing. */
+  /** Returns what {@link #arrive} would decide for an enforced call, booking nothing for it. */
   Preview preview(Ticket ticket, @Nullable Ticket parent) {
     boolean prepaid = plan(ticket, parent);
     RejectReason barred = barred(ticket, parent);
@@ -288,10 +297,13 @@ record Admissions(
             : whyNotWait(ticket, obstacle, shortage, ticket.timeout());
     Preview.Outcome outcome =
         obstacle == null && shortage == null ? Preview.Outcome.ADMITTED : Preview.Outcome.QUEUED;
-    return new Preview(
-        rejection == null ? outcome : Preview.Outcome.REJECTED,
-        ledger.limits().revision(),
-        rejection == null ? rejections.capacity(ticket) : rejection.capacity(),
-        Optional.ofNullable(rejection));
+    var preview =
+        new Preview(
+            rejection == null ? outcome : Preview.Outcome.REJECTED,
+            ledger.limits().revision(),
+            rejection == null ? rejections.capacity(ticket) : rejection.capacity(),
+            Optional.ofNullable(rejection));
+    passedBy(ticket);
+    return preview;
   }
 }
