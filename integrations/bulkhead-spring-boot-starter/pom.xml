@@ -121,6 +121,17 @@
       <artifactId>spring-ai-google-genai</artifactId>
       <version>${spring-ai.version}</version>
       <optional>true</optional>
+      <exclusions>
+        <!-- They share a package with each other, which Javadoc refuses. -->
+        <exclusion>
+          <groupId>com.google.code.findbugs</groupId>
+          <artifactId>jsr305</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>javax.annotation</groupId>
+          <artifactId>javax.annotation-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
