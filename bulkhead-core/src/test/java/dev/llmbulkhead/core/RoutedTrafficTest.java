@@ -70,7 +70,9 @@ class RoutedTrafficTest {
   }
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("seeds", 60));
+    // The last two once asked the store and a gate in turn, without end.
+    return IntStream.concat(
+        IntStream.range(0, Integer.getInteger("seeds", 60)), IntStream.of(9_711, 14_121));
   }
 
   private <T> T any(List<T> choices) {

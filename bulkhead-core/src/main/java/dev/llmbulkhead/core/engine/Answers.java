@@ -88,7 +88,11 @@ record Answers(
     }
     question.giveBack();
     room.undo(ticket);
-    bills.giveBack(ticket);
+    if (wait.queued) {
+      bills.giveBackQuietly(ticket);
+    } else {
+      bills.giveBack(ticket);
+    }
     if (question.storeFailed) {
       verdicts.refuse(ticket, rejections.ofOutage(ticket), wait.queued);
     } else if (shortage != null && wait.queued) {

@@ -96,6 +96,16 @@ record Bills(Billing billing, Parking parking, Effects effects) {
     }
   }
 
+  /**
+   * Gives back the hold of a waiter that a gate has denied, and leaves parked calls to their next
+   * poll. One that came back now would let the waiter ask again, and so on without a pause.
+   */
+  void giveBackQuietly(Ticket ticket) {
+    if (ticket.bill != null) {
+      var unused = billing.settle(ticket.bill, Cost.NOTHING, effects);
+    }
+  }
+
   /** Charges a call that has ended. */
   void settle(Ticket ticket, Ending ending) {
     Bill bill = ticket.bill;
