@@ -245,6 +245,8 @@ class RoutedTrafficTest {
   }
 
   private void assertChargedExactly(String tenant) {
+    // The last charge may still be on its way, and the reader must not overtake it.
+    time.runDue();
     var reader = Fixtures.start(() -> bulkhead.usage().balances(Account.tenant(tenant)));
     Fixtures.await(
         () -> {
