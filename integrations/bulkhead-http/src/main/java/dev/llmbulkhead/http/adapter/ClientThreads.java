@@ -1,5 +1,6 @@
 package dev.llmbulkhead.http.adapter;
 
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -15,8 +16,16 @@ final class ClientThreads {
    * Returns whether a virtual thread that waits for this request may be pinned. OkHttp waits for
    * HTTP/2 inside a monitor, and speaks it only over TLS.
    */
-  static boolean mayPin(RequestHead head) {
+  private static boolean mayPin(RequestHead head) {
     return MONITORS_PIN && !"http".equalsIgnoreCase(head.uri().getScheme());
+  }
+
+  /** Returns the same for reading its reply, whose headers may be some that HTTP/2 forbids. */
+  static boolean mayPin(RequestHead head, Map<String, ?> replyHeaders) {
+    return mayPin(head)
+        && replyHeaders.keySet().stream()
+            .noneMatch(
+                name -> name.equalsIgnoreCase("transfer-encoding") || name.equalsIgnoreCase("connection"));
   }
 
   /** Prefers a virtual thread, where an interrupt also ends a socket's read. */

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Closes a reply once, and if possible not beside a read.
@@ -19,13 +18,13 @@ final class Connection {
       CompletableFuture.delayedExecutor(1, SECONDS, Thread::startVirtualThread);
 
   private final Runnable close;
-  private final @Nullable Runnable breakRead;
+  private final Runnable breakRead;
   private boolean reading;
   private boolean closeDue;
   private boolean closed;
 
-  /** {@code breakRead} makes a read under way return, and is null if nothing can. */
-  Connection(Runnable close, @Nullable Runnable breakRead) {
+  /** {@code breakRead} tries to make a read under way return. */
+  Connection(Runnable close, Runnable breakRead) {
     this.close = close;
     this.breakRead = breakRead;
   }
@@ -55,9 +54,8 @@ final class Connection {
     }
     if (!besideRead) {
       closeNow();
-    } else if (breakRead != null) {
-      breakRead.run();
     } else {
+      breakRead.run();
       ONCE_STALLED.execute(() -> Abort.runQuietly(this::closeNow));
     }
   }

@@ -14,11 +14,14 @@ import org.jspecify.annotations.Nullable;
  * hangs up. Plain replies need this too, since a gateway may send their headers early.
  */
 final class InterruptibleBody extends FilterInputStream {
+  private final boolean movesReads;
   private volatile @Nullable BlockedThread reader;
   private volatile boolean broken;
 
-  InterruptibleBody(InputStream body) {
+  /** Unless it {@code movesReads}, it interrupts the caller, which ends a wait for HTTP/2. */
+  InterruptibleBody(InputStream body, boolean movesReads) {
     super(body);
+    this.movesReads = movesReads;
   }
 
   /** Fails the read under way, or the one that is about to begin. */
@@ -32,7 +35,7 @@ final class InterruptibleBody extends FilterInputStream {
 
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
-    if (Thread.currentThread().isVirtual()) {
+    if (!movesReads || Thread.currentThread().isVirtual()) {
       return readInterruptibly(bytes, offset, length);
     }
     if (in.available() > 0) {

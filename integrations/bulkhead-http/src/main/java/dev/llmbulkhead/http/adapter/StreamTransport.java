@@ -162,11 +162,12 @@ public abstract class StreamTransport<R, E extends Exception>
   private WatchedBody watch(R reply, Attempt attempt) {
     try {
       int status = status(reply);
-      attempt.opened(status, headers(reply));
+      Map<String, List<String>> headers = headers(reply);
+      attempt.opened(status, headers);
       InputStream body = body(reply);
       Runnable breakRead = readBreaker(reply);
-      if (breakRead == null && !ClientThreads.mayPin(head())) {
-        var interruptible = new InterruptibleBody(body);
+      if (breakRead == null) {
+        var interruptible = new InterruptibleBody(body, !ClientThreads.mayPin(head(), headers));
         body = interruptible;
         breakRead = interruptible::breakRead;
       }
