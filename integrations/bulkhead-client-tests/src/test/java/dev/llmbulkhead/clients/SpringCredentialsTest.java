@@ -118,6 +118,8 @@ class SpringCredentialsTest {
               throws IOException {
             super.prepareConnection(connection, method);
             connection.setInstanceFollowRedirects(true);
+            connection.setRequestProperty("x-own", "clientskey");
+            connection.setRequestProperty("Authorization", "Bearer clientskey");
           }
         },
         new BufferingClientHttpRequestFactory(new JdkClientHttpRequestFactory(jdk())),

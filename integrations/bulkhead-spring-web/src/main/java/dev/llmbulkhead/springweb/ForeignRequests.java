@@ -3,13 +3,20 @@ package dev.llmbulkhead.springweb;
 import dev.llmbulkhead.http.adapter.Destination;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URL;
+import java.util.Objects;
 import java.util.Optional;
+import javax.net.ssl.HttpsURLConnection;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.http.client.support.HttpRequestWrapper;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Makes a blocking client's requests to other targets. They follow no redirect, and pass no further
@@ -72,9 +79,15 @@ final class ForeignRequests {
       case SPRING + "JettyClientHttpRequest" ->
           Confinement.applyToJetty(
               ReadTimeouts.innermost(factory), Fields.required(request, "request"), to);
-      case SPRING + "SimpleClientHttpRequest" ->
-          ((HttpURLConnection) Fields.required(request, "connection"))
-              .setInstanceFollowRedirects(false);
+      case SPRING + "SimpleClientHttpRequest" -> {
+        var prepared = (HttpURLConnection) Fields.required(request, "connection");
+        HttpURLConnection plain =
+            ReadTimeouts.innermost(factory) instanceof SimpleClientHttpRequestFactory maker
+                ? withoutHeaders(prepared, maker)
+                : prepared;
+        plain.setInstanceFollowRedirects(false);
+        Fields.replace(request, "connection", own -> plain);
+      }
       case SPRING + "HttpComponentsClientHttpRequest" -> confineApache(request, to);
       default -> {
         // The requests of MockRestServiceServer go nowhere.
@@ -84,6 +97,33 @@ final class ForeignRequests {
       }
     }
     return request;
+  }
+
+  /**
+   * A subclass may add a key in {@code prepareConnection}, and a connection cannot lose a header.
+   * So the factory opens another, which gets the first one's settings alone.
+   */
+  private static HttpURLConnection withoutHeaders(
+      HttpURLConnection prepared, SimpleClientHttpRequestFactory maker) throws IOException {
+    Method open =
+        Objects.requireNonNull(
+            ReflectionUtils.findMethod(
+                SimpleClientHttpRequestFactory.class, "openConnection", URL.class, Proxy.class));
+    ReflectionUtils.makeAccessible(open);
+    Object proxy = Fields.read(maker, "proxy").orElse(null);
+    var plain =
+        (HttpURLConnection)
+            Objects.requireNonNull(
+                ReflectionUtils.invokeMethod(open, maker, prepared.getURL(), proxy));
+    plain.setRequestMethod(prepared.getRequestMethod());
+    plain.setDoOutput(prepared.getDoOutput());
+    plain.setConnectTimeout(prepared.getConnectTimeout());
+    plain.setReadTimeout(prepared.getReadTimeout());
+    if (prepared instanceof HttpsURLConnection from && plain instanceof HttpsURLConnection to) {
+      to.setSSLSocketFactory(from.getSSLSocketFactory());
+      to.setHostnameVerifier(from.getHostnameVerifier());
+    }
+    return plain;
   }
 
   /** A request's own settings go before its context's, which other requests may share. */

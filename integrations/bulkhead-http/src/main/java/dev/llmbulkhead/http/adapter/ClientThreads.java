@@ -25,7 +25,9 @@ final class ClientThreads {
     return mayPin(head)
         && replyHeaders.keySet().stream()
             .noneMatch(
-                name -> name.equalsIgnoreCase("transfer-encoding") || name.equalsIgnoreCase("connection"));
+                name ->
+                    name.equalsIgnoreCase("transfer-encoding")
+                        || name.equalsIgnoreCase("connection"));
   }
 
   /** Prefers a virtual thread, where an interrupt also ends a socket's read. */
